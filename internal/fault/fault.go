@@ -1,0 +1,87 @@
+// Package fault builds the errors that users read: a cause, the file it lies
+// in, and the fix.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+)
+
+// Error is a failure with what the user needs to mend it.
+type Error struct {
+	err  error
+	fix  string
+	file string
+	line int
+}
+
+// Errorf returns an Error whose cause is formatted as by fmt.Errorf.
+func Errorf(format string, args ...any) *Error {
+	return &Error{err: fmt.Errorf(format, args...)}
+}
+
+// WithFix says what the user should do.
+func (e *Error) WithFix(format string, args ...any) *Error {
+	e.fix = fmt.Sprintf(format, args...)
+	return e
+}
+
+// At records where the fault lies, for annotations. It adds nothing to the
+// message. A line of 0 means the whole file.
+func (e *Error) At(file string, line int) *Error {
+	e.file, e.line = file, line
+	return e
+}
+
+func (e *Error) Error() string { return e.err.Error() }
+func (e *Error) Unwrap() error { return e.err }
+
+// Fix returns the advice of this error alone.
+func (e *Error) Fix() string { return e.fix }
+
+// Position returns the file and line of this error alone.
+func (e *Error) Position() (string, int) { return e.file, e.line }
+
+// Fix returns the advice nearest to the root cause of err, which knows most
+// about it, or "" if there is none.
+func Fix(err error) string {
+	fix := ""
+	for ; err != nil; err = errors.Unwrap(err) {
+		if e, ok := err.(interface{ Fix() string }); ok && e.Fix() != "" {
+			fix = e.Fix()
+		}
+	}
+	return fix
+}
+
+// Position returns the file and line nearest to the root cause of err.
+func Position(err error) (file string, line int) {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if e, ok := err.(interface{ Position() (string, int) }); ok {
+			if f, l := e.Position(); f != "" {
+				file, line = f, l
+			}
+		}
+	}
+	return file, line
+}
+
+// Rewrite returns err with its message and fix passed through edit. The result
+// does not wrap err, so the text that edit removed cannot be reached.
+func Rewrite(err error, edit func(string) string) error {
+	if err == nil {
+		return nil
+	}
+	file, line := Position(err)
+	return &Error{err: errors.New(edit(err.Error())), fix: edit(Fix(err)), file: file, line: line}
+}
+
+// Bare strips the operation and absolute path from a file system error, for a
+// message that names the file in the user's own terms.
+func Bare(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Severity says what a finding does to a run.
+type Severity string
+
+const (
+	// SeverityError stops verify and push.
+	SeverityError Severity = "error"
+	// SeverityWarning is always printed.
+	SeverityWarning Severity = "warning"
+	// SeverityNote is printed with -v, and in JSON.
+	SeverityNote Severity = "note"
+)
+
+// Code names a kind of finding. Scripts rely on these, so none is ever renamed.
+type Code string
+
+// The codes, as docs/findings.md describes them.
+const (
+	EmptyOutput          Code = "empty-output"
+	UnstableOutput       Code = "unstable-output"
+	PlaintextSecret      Code = "plaintext-secret"
+	NamespaceConflict    Code = "namespace-conflict"
+	HelmReleaseExpanded  Code = "helmrelease-expanded"
+	HookDropped          Code = "hook-dropped"
+	HookKept             Code = "hook-kept"
+	CRDsOmitted          Code = "crds-omitted"
+	NamespaceMissing     Code = "namespace-missing"
+	ChartVersionMismatch Code = "chart-version-mismatch"
+	ChartUnlocked        Code = "chart-unlocked"
+	PatchUnmatched       Code = "patch-unmatched"
+	Resealed             Code = "resealed"
+	LookupOffline        Code = "lookup-offline"
+	HelmReleaseInexact   Code = "helmrelease-inexact"
+	KsopsEntryUnneeded   Code = "ksops-entry-unneeded"
+	IgnoreUnused         Code = "ignore-unused"
+	DangerousRemoval     Code = "dangerous-removal"
+	DeprecatedField      Code = "deprecated-field"
+)
+
+// Codes lists every Code.
+var Codes = []Code{
+	EmptyOutput, UnstableOutput, PlaintextSecret, NamespaceConflict, HelmReleaseExpanded, HookDropped, HookKept,
+	CRDsOmitted, NamespaceMissing, ChartVersionMismatch, ChartUnlocked, PatchUnmatched, Resealed, LookupOffline,
+	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
+}
+
+// Finding is something that the user should know about a target.
+type Finding struct {
+	Code     Code
+	Severity Severity
+	// Object is what the finding is about, or zero if that is the target.
+	Object  ID
+	Message string
+	Fix     string
+	File    string
+	Line    int
+	// Allowed is true once --allow has turned the finding into a note.
+	Allowed bool
+}
+
+// NewFinding returns a finding with a formatted message.
+func NewFinding(code Code, severity Severity, format string, args ...any) Finding {
+	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...)}
+}
+
+// About ties the finding to an object.
+func (f Finding) About(id ID) Finding {
+	f.Object = id
+	return f
+}
+
+// At ties the finding to a file. A line of 0 means the whole file.
+func (f Finding) At(file string, line int) Finding {
+	f.File, f.Line = file, line
+	return f
+}
+
+// WithFix says what the user should do.
+func (f Finding) WithFix(format string, args ...any) Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+// Findings is a list of findings without repeats.
+type Findings []Finding
+
+// Add appends the findings that the list lacks.
+func (fs *Findings) Add(more ...Finding) {
+	for _, f := range more {
+		if !slices.Contains(*fs, f) {
+			*fs = append(*fs, f)
+		}
+	}
+}
+
+// Blocking reports whether any finding is an error.
+func (fs Findings) Blocking() bool {
+	return slices.ContainsFunc(fs, func(f Finding) bool { return f.Severity == SeverityError })
+}

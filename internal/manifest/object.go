@@ -1,0 +1,123 @@
+package manifest
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+)
+
+// Draft is an object that is still being rendered, and may be edited.
+type Draft struct {
+	Fields Map
+	// Origin is the template or file that the object came from.
+	Origin string
+	// Line is where the object starts in Origin, or 0 if that is not known.
+	Line int
+	// FromCRDs is true for the contents of a chart's crds folder.
+	FromCRDs bool
+	// FilledNamespace is the namespace that the object was given because its
+	// chart left it out.
+	FilledNamespace string
+}
+
+// ID returns the draft's current identity.
+func (d Draft) ID() ID { return IDOf(d.Fields) }
+
+// Annotation returns one annotation, or "".
+func (d Draft) Annotation(key string) string {
+	return GetString(d.Fields, "metadata", "annotations", key)
+}
+
+// Object prints the draft.
+func (d Draft) Object() Object {
+	return Object{ID: d.ID(), Origin: d.Origin, Line: d.Line, YAML: Print(d.Fields)}
+}
+
+// Object is a finished Kubernetes object. It is kept in its printed form, so
+// that equal objects have equal bytes and cost nothing to compare or write.
+type Object struct {
+	ID     ID
+	Origin string
+	Line   int
+	// YAML is the output of Print. It must not be changed.
+	YAML []byte
+}
+
+// Fields returns a fresh copy of the object's fields.
+func (o Object) Fields() Map {
+	values, err := Document{Text: o.YAML}.Decode()
+	if err != nil || len(values) != 1 {
+		panic(fmt.Sprintf("%s does not hold the output of Print", o.ID))
+	}
+	fields, _ := values[0].(Map)
+	return fields
+}
+
+// With returns the object with other fields.
+func (o Object) With(fields Map) Object {
+	return Draft{Fields: fields, Origin: o.Origin, Line: o.Line}.Object()
+}
+
+// Set is a target's objects, in order.
+type Set []Object
+
+// Finish prints drafts.
+func Finish(drafts []Draft) Set {
+	set := make(Set, len(drafts))
+	for i, draft := range drafts {
+		set[i] = draft.Object()
+	}
+	return set
+}
+
+// WriteTo writes the set as one YAML stream.
+func (s Set) WriteTo(w io.Writer) (int64, error) {
+	var total int64
+	for i, object := range s {
+		parts := [][]byte{[]byte("---\n"), object.YAML}
+		if i == 0 {
+			parts = parts[1:]
+		}
+		for _, part := range parts {
+			n, err := w.Write(part)
+			total += int64(n)
+			if err != nil {
+				return total, err
+			}
+		}
+	}
+	return total, nil
+}
+
+// YAML returns the set as one YAML stream.
+func (s Set) YAML() []byte {
+	var b bytes.Buffer
+	_, _ = s.WriteTo(&b) // A bytes.Buffer never fails.
+	return b.Bytes()
+}
+
+// ByID indexes the set.
+func (s Set) ByID() map[ID]Object {
+	index := make(map[ID]Object, len(s))
+	for _, object := range s {
+		index[object.ID] = object
+	}
+	return index
+}
+
+// CheckUnique fails if two objects have one identity, since a cluster would
+// keep only one of them.
+func (s Set) CheckUnique() error {
+	seen := make(map[ID]Object, len(s))
+	for _, object := range s {
+		if first, ok := seen[object.ID]; ok {
+			return &Error{
+				File: object.Origin, Line: object.Line,
+				Cause:  fmt.Sprintf("%s is also defined in %s", object.ID, first.Origin),
+				Advice: "remove or rename one of the two",
+			}
+		}
+		seen[object.ID] = object
+	}
+	return nil
+}

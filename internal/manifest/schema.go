@@ -1,0 +1,133 @@
+package manifest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// SchemaKey is the field of a CRD version that holds its schema.
+const SchemaKey = "openAPIV3Schema"
+
+// SchemaTokenPrefix starts every Schema token.
+const SchemaTokenPrefix = "gitops-build-schema-"
+
+// schemaKeyLine is how Print starts spec.versions[].schema.openAPIV3Schema.
+const schemaKeyLine = "      " + SchemaKey + ":"
+
+// Schema is the schema of one CRD version, already printed. Schemas are most
+// of the bytes of real charts and are rarely edited, so a Draft may hold one
+// in place of its fields, at spec.versions[].schema.openAPIV3Schema only.
+type Schema struct {
+	token   string
+	printed []byte
+}
+
+// NewSchema prints fields as a schema known by token.
+func NewSchema(token string, fields Map) *Schema {
+	// Long lines fold by column, so the schema is printed at its true depth.
+	text := Print(Map{"spec": Map{"versions": []any{Map{"schema": Map{SchemaKey: fields}}}}})
+	return &Schema{token: token, printed: text[bytes.Index(text, []byte(schemaKeyLine)):]}
+}
+
+// Token returns the text that stands for the schema while it is set aside.
+func (s *Schema) Token() string { return s.token }
+
+// MarshalYAML prints the token, which Print then replaces.
+func (s *Schema) MarshalYAML() (any, error) { return s.token, nil }
+
+// SchemaHolders returns the mappings of a CRD that have a SchemaKey.
+func SchemaHolders(fields Map) []Map {
+	if !IDOf(fields).IsCRD() {
+		return nil
+	}
+	var holders []Map
+	for _, version := range GetMaps(fields, "spec", "versions") {
+		if holder := GetMap(version, "schema"); holder[SchemaKey] != nil {
+			holders = append(holders, holder)
+		}
+	}
+	return holders
+}
+
+// Schemas returns the printed schemas that fields holds.
+func Schemas(fields Map) []*Schema {
+	var schemas []*Schema
+	for _, holder := range SchemaHolders(fields) {
+		if schema, ok := holder[SchemaKey].(*Schema); ok {
+			schemas = append(schemas, schema)
+		}
+	}
+	return schemas
+}
+
+// CutSchemas returns d with each block under a SchemaKey replaced by a token,
+// and the blocks by token. It goes by indentation alone: the caller must check
+// that the rest parses, with every token in a SchemaHolder, and that each block
+// parses as a mapping. Line numbers after a cut are lost.
+func (d Document) CutSchemas() (Document, map[string][]byte) {
+	if !bytes.Contains(d.Text, []byte(SchemaKey+":")) {
+		return d, nil
+	}
+	blocks := map[string][]byte{}
+	var rest []byte
+	for text := d.Text; len(text) > 0; {
+		line := firstLine(text)
+		text = text[len(line):]
+		size := 0
+		if string(bytes.TrimSpace(line)) == SchemaKey+":" {
+			size = blockSize(text, indentOf(line))
+		}
+		if size == 0 {
+			rest = append(rest, line...)
+			continue
+		}
+		sum := sha256.Sum256(text[:size])
+		token := SchemaTokenPrefix + hex.EncodeToString(sum[:16])
+		blocks[token] = text[:size]
+		rest = append(rest, strings.Repeat(" ", indentOf(line))+SchemaKey+": "+token+"\n"...)
+		text = text[size:]
+	}
+	// An alias may mean an anchor that was cut away.
+	if bytes.Contains(rest, []byte(" *")) {
+		return d, nil
+	}
+	d.Text = rest
+	return d, blocks
+}
+
+// blockSize returns the length of the lines that are nested deeper than
+// indent, or 0 if they hold nothing.
+func blockSize(text []byte, indent int) int {
+	size, hasContent := 0, false
+	for line := range bytes.Lines(text) {
+		depth := indentOf(line)
+		if depth < len(line) && line[depth] != '\n' && line[depth] != '\r' && line[depth] != '#' {
+			if depth <= indent {
+				break
+			}
+			hasContent = true
+		}
+		size += len(line)
+	}
+	if !hasContent {
+		return 0
+	}
+	return size
+}
+
+func firstLine(text []byte) []byte {
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		return text[:i+1]
+	}
+	return text
+}
+
+func indentOf(line []byte) int {
+	n := 0
+	for n < len(line) && line[n] == ' ' {
+		n++
+	}
+	return n
+}

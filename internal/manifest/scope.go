@@ -1,0 +1,50 @@
+package manifest
+
+import "slices"
+
+// clusterKinds lists, by group, Kubernetes' built-in kinds that have no namespace.
+var clusterKinds = map[string][]string{
+	"": {"ComponentStatus", "Namespace", "Node", "PersistentVolume"},
+	"admissionregistration.k8s.io": {
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
+	},
+	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
+	"apiregistration.k8s.io":       {"APIService"},
+	"authentication.k8s.io":        {"SelfSubjectReview", "TokenReview"},
+	"authorization.k8s.io":         {"SelfSubjectAccessReview", "SelfSubjectRulesReview", "SubjectAccessReview"},
+	"certificates.k8s.io":          {"CertificateSigningRequest", "ClusterTrustBundle"},
+	"extensions":                   {"PodSecurityPolicy"},
+	"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
+	"internal.apiserver.k8s.io":    {"StorageVersion"},
+	"networking.k8s.io":            {"IPAddress", "IngressClass", "ServiceCIDR"},
+	"node.k8s.io":                  {"RuntimeClass"},
+	"policy":                       {"PodSecurityPolicy"},
+	"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
+	"resource.k8s.io":              {"DeviceClass", "DeviceTaintRule", "ResourcePoolStatusRequest", "ResourceSlice"},
+	"scheduling.k8s.io":            {"PriorityClass"},
+	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
+	"storagemigration.k8s.io":      {"StorageVersionMigration"},
+}
+
+// Scopes knows which kinds have a namespace. The zero value knows Kubernetes'
+// built-in kinds.
+type Scopes struct {
+	cluster map[ID]bool
+}
+
+// Learn takes note of the kind that fields defines, if it is a CRD.
+func (s *Scopes) Learn(fields Map) {
+	if !IDOf(fields).IsCRD() || GetString(fields, "spec", "scope") != "Cluster" {
+		return
+	}
+	if s.cluster == nil {
+		s.cluster = map[ID]bool{}
+	}
+	s.cluster[ID{Group: GetString(fields, "spec", "group"), Kind: GetString(fields, "spec", "names", "kind")}] = true
+}
+
+// Namespaced reports whether id's kind has a namespace. An unknown kind does.
+func (s *Scopes) Namespaced(id ID) bool {
+	return !slices.Contains(clusterKinds[id.Group], id.Kind) && !s.cluster[ID{Group: id.Group, Kind: id.Kind}]
+}

@@ -1,0 +1,194 @@
+package secret
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/getsops/sops/v3"
+	"github.com/getsops/sops/v3/aes"
+	"github.com/getsops/sops/v3/age"
+	"github.com/getsops/sops/v3/cmd/sops/formats"
+	"github.com/getsops/sops/v3/version"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+// Sealer encrypts objects in the form that Flux decrypts.
+type Sealer struct {
+	Keys *Keys
+	// Recipients are age recipients. With none, nothing is sealed.
+	Recipients []string
+	// Mask picks the ConfigMaps to seal.
+	Mask Mask
+}
+
+// CheckRecipient fails unless recipient is an age recipient. It never repeats
+// the text, which may be a private key given by mistake.
+func CheckRecipient(recipient string) error {
+	if _, err := age.MasterKeyFromRecipient(recipient); err != nil {
+		return fault.Errorf("a value of seal is not an age recipient").
+			WithFix("give the public key, which starts with age1; `age-keygen -y KEYFILE` prints it")
+	}
+	return nil
+}
+
+// Seal returns the set with its secret data encrypted. An object keeps the
+// ciphertext that it has in previous if that holds the same for the same
+// recipients, because fresh ciphertext would look like a change.
+func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Findings, error) {
+	sealed := slices.Clone(set)
+	earlier := previous.ByID()
+	var findings manifest.Findings
+	for i, object := range set {
+		fields, err := s.plaintext(object)
+		if err != nil {
+			return nil, nil, err
+		}
+		if fields == nil {
+			continue
+		}
+		if old, ok := earlier[object.ID]; ok && IsSealed(old) {
+			opened, to, err := s.Keys.openObject(old)
+			if opened == nil {
+				findings.Add(resealed(object, err))
+			} else if err == nil && slices.Equal(to, s.recipients()) && bytes.Equal(manifest.Print(opened), manifest.Print(fields)) {
+				sealed[i].YAML = old.YAML
+				continue
+			}
+		}
+		if fields, err = s.encrypt(fields); err != nil {
+			return nil, nil, fmt.Errorf("cannot seal %s: %w", object.ID, err)
+		}
+		sealed[i] = object.With(fields)
+	}
+	return sealed, findings, nil
+}
+
+func resealed(object manifest.Object, cause error) manifest.Finding {
+	return manifest.NewFinding(manifest.Resealed, manifest.SeverityWarning,
+		"%s counts as changed, because its earlier copy cannot be opened: %v", object.ID, cause).
+		About(object.ID).WithFix("seal to CI's key too, with one more --seal, and give CI that key")
+}
+
+func (s Sealer) recipients() []string {
+	return slices.Compact(slices.Sorted(slices.Values(s.Recipients)))
+}
+
+// plaintext returns the fields to encrypt, or nil if the object stays as it is.
+func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
+	isSecret := object.ID.IsCore("Secret")
+	if len(s.Recipients) == 0 || !isSecret && !object.ID.IsCore("ConfigMap") {
+		return nil, nil
+	}
+	fields := object.Fields()
+	switch {
+	case HasMetadata(fields):
+		return nil, nil
+	case !isSecret && (s.Mask.Holds(fields["data"]) || s.Mask.Holds(fields["binaryData"])):
+		return fields, nil
+	case !isSecret:
+		return nil, nil
+	}
+	if err := foldStringData(fields); err != nil {
+		return nil, fault.Errorf("cannot seal %s: %w", object.ID, err).At(object.Origin, object.Line).WithFix("put the value in quotes")
+	}
+	files := encryptedFiles(fields)
+	switch len(files) {
+	case len(manifest.GetMap(fields, "data")):
+		return nil, nil
+	case 0:
+		return fields, nil
+	}
+	// Flux decrypts a Secret or the files in it, never both.
+	return nil, fault.Errorf("cannot seal %s: it holds plain data beside the encrypted file %s, which Flux would then not decrypt",
+		object.ID, strings.Join(files, ", ")).At(object.Origin, object.Line).WithFix("move the encrypted files to a Secret of their own")
+}
+
+// foldStringData moves stringData into data. Flux without a key refuses
+// encrypted data, but would apply encrypted stringData as it is.
+func foldStringData(fields manifest.Map) error {
+	for key, value := range manifest.GetMap(fields, "stringData") {
+		text, ok := value.(string)
+		if !ok && value != nil {
+			return fmt.Errorf("stringData.%s is not a string", key)
+		}
+		manifest.Put(fields, base64.StdEncoding.EncodeToString([]byte(text)), "data", key)
+	}
+	delete(fields, "stringData")
+	return nil
+}
+
+func (s Sealer) encrypt(fields manifest.Map) (manifest.Map, error) {
+	store := storeFor(formats.Yaml)
+	// The MAC covers values in their order, which must be the printed one.
+	branches, err := store.LoadPlainFile(manifest.Print(fields))
+	if err != nil {
+		return nil, err
+	}
+	tree := sops.Tree{Branches: branches, Metadata: sops.Metadata{
+		KeyGroups: []sops.KeyGroup{nil}, EncryptedRegex: "^(data|stringData)$", Version: version.Version, LastModified: time.Now().UTC(),
+	}}
+	if fields["binaryData"] != nil {
+		tree.Metadata.EncryptedRegex = "^(data|binaryData)$"
+	}
+	for _, recipient := range s.recipients() {
+		key, err := age.MasterKeyFromRecipient(recipient)
+		if err != nil {
+			return nil, err
+		}
+		tree.Metadata.KeyGroups[0] = append(tree.Metadata.KeyGroups[0], key)
+	}
+	key, errs := tree.GenerateDataKey()
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	mac, err := tree.Encrypt(key, aes.NewCipher())
+	if err != nil {
+		return nil, err
+	}
+	tree.Metadata.MessageAuthenticationCode, err = aes.NewCipher().Encrypt(mac, key, tree.Metadata.LastModified.Format(time.RFC3339))
+	if err != nil {
+		return nil, err
+	}
+	data, err := store.EmitEncryptedFile(tree)
+	if err != nil {
+		return nil, err
+	}
+	return onlyObject(data)
+}
+
+// openObject returns the plaintext of a sealed object, and its recipients. As
+// in Flux, a bad MAC alone does not stop it: fields and an error both return.
+func (k *Keys) openObject(object manifest.Object) (manifest.Map, []string, error) {
+	tree, err := load(formats.Yaml, object.YAML)
+	if err != nil {
+		return nil, nil, err
+	}
+	macErr := k.decrypt(&tree, aes.NewCipher())
+	if macErr != nil && !errors.Is(macErr, errBadMAC) {
+		return nil, recipients(tree.Metadata), macErr
+	}
+	data, err := emit(formats.Yaml, tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	fields, err := onlyObject(data)
+	return fields, recipients(tree.Metadata), errors.Join(err, macErr)
+}
+
+func onlyObject(data []byte) (manifest.Map, error) {
+	drafts, err := manifest.Parse("", data)
+	if err != nil {
+		return nil, err
+	}
+	if len(drafts) != 1 {
+		return nil, errors.New("it is not one object")
+	}
+	return drafts[0].Fields, nil
+}

@@ -1,0 +1,241 @@
+package secret
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/getsops/sops/v3"
+	"github.com/getsops/sops/v3/aes"
+	"github.com/getsops/sops/v3/cmd/sops/formats"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+// Mode says what a Vault gives for an encrypted value.
+type Mode int
+
+const (
+	// Decrypt gives the true value.
+	Decrypt Mode = iota
+	// StandIn gives a made-up value of the same type, and needs no key.
+	StandIn
+	// OtherStandIn gives a value that differs from StandIn's, to show what
+	// depends on it.
+	OtherStandIn
+)
+
+// Use is what a decrypted file is for.
+type Use int
+
+const (
+	// AsIs keeps the file's format.
+	AsIs Use = iota
+	// AsEnv gives KEY=value lines.
+	AsEnv
+	// AsObjects is for Kubernetes objects. Their kind, type and metadata reach
+	// the cluster in the clear however they are sealed, so are not tracked.
+	AsObjects
+)
+
+// Vault decrypts the files of one render and remembers their values. It is
+// safe for concurrent use.
+type Vault struct {
+	keys *Keys
+	mode Mode
+
+	mu        sync.Mutex
+	used      bool
+	decrypted map[string]bool
+	guarded   map[string]bool
+}
+
+// Vault returns an empty Vault.
+func (k *Keys) Vault(mode Mode) *Vault {
+	return &Vault{keys: k, mode: mode, decrypted: map[string]bool{}, guarded: map[string]bool{}}
+}
+
+// Used reports whether the Vault has met an encrypted file.
+func (v *Vault) Used() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.used
+}
+
+// Open returns the plaintext of a SOPS file, and any other file as it is.
+func (v *Vault) Open(name string, data []byte, use Use) ([]byte, error) {
+	text := manifest.UTF8(data)
+	format, ok := formatOf(name, text)
+	if !ok {
+		return data, nil
+	}
+	v.mu.Lock()
+	v.used = true
+	v.mu.Unlock()
+	plain, err := v.open(format, text, use)
+	if err != nil {
+		return nil, fault.Errorf("cannot decrypt %s: %w", name, err).At(name, 0)
+	}
+	return plain, nil
+}
+
+func (v *Vault) open(format formats.Format, data []byte, use Use) ([]byte, error) {
+	tree, err := load(format, data)
+	if err != nil {
+		return nil, err
+	}
+	if v.mode == Decrypt {
+		err = v.keys.decrypt(&tree, trackingCipher{Cipher: aes.NewCipher(), vault: v, use: use})
+	} else {
+		err = v.standIn(&tree, format, use)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if use == AsEnv && format != formats.Binary {
+		format = formats.Dotenv
+	}
+	return emit(format, tree)
+}
+
+func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
+	const fix = "encrypt only its values, as YAML or dotenv (for objects, with --encrypted-regex '^(data|stringData)$'), or provide the key"
+	if format == formats.Binary && use != AsIs {
+		return fault.Errorf("it is encrypted as a whole, so --no-decrypt cannot tell its shape").WithFix(fix)
+	}
+	cipher := &standInCipher{other: v.mode == OtherStandIn}
+	if _, err := tree.Decrypt(nil, cipher); err != nil {
+		return fault.Errorf("a value was added or changed without sops").WithFix("restore the file from Git, and edit it with sops")
+	}
+	if use == AsObjects && cipher.hidIdentity {
+		return fault.Errorf("its kind or name is encrypted, so --no-decrypt cannot tell what it holds").WithFix(fix)
+	}
+	return nil
+}
+
+// trackingCipher tells the Vault each value that it decrypts.
+type trackingCipher struct {
+	sops.Cipher
+	vault *Vault
+	use   Use
+}
+
+var identityPath = regexp.MustCompile(`^(apiVersion:|kind:|type:|metadata:)`)
+
+func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any, error) {
+	value, err := c.Cipher.Decrypt(ciphertext, key, path)
+	if err != nil || c.use == AsObjects && identityPath.MatchString(path) {
+		return value, err
+	}
+	c.vault.mu.Lock()
+	defer c.vault.mu.Unlock()
+	for _, text := range spellings(value) {
+		track(c.vault.decrypted, text)
+		if decoded, ok := decodeBase64(text); ok && strings.HasPrefix(path, "data:") {
+			track(c.vault.decrypted, string(decoded))
+		}
+	}
+	return value, nil
+}
+
+// spellings returns how a template may print a decrypted scalar.
+func spellings(value any) []string {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []byte:
+		return []string{string(value)}
+	case int:
+		// Helm reads every number as a float.
+		return []string{fmt.Sprint(value), fmt.Sprint(float64(value))}
+	case float64:
+		return []string{fmt.Sprint(value)}
+	}
+	return nil
+}
+
+var assignment = regexp.MustCompile(`(?m)^\s*[\w.-]+=(.+)$`)
+
+// track adds a value and, since it may be a whole file that is later taken
+// apart, its lines and the values inside it.
+func track(values map[string]bool, text string) {
+	values[text] = true
+	values[strings.TrimSpace(text)] = true
+	if !strings.Contains(text, "\n") && !strings.HasPrefix(text, "{") {
+		return
+	}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); len(line) >= minLineLength {
+			values[line] = true
+		}
+	}
+	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+		values[strings.TrimSpace(match[1])] = true
+	}
+	inner, _ := manifest.Document{Text: []byte(text)}.Decode()
+	manifest.Walk(inner, func(_ manifest.Path, scalar any) {
+		if _, isBool := scalar.(bool); !isBool && scalar != nil {
+			values[fmt.Sprint(scalar)] = true
+		}
+	})
+}
+
+// Guard remembers the data of a Secret that was never encrypted, to keep it out
+// of error messages. It ignores other kinds.
+func (v *Vault) Guard(fields manifest.Map) {
+	if !manifest.IDOf(fields).IsCore("Secret") {
+		return
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, value := range manifest.GetMap(fields, "stringData") {
+		v.guarded[fmt.Sprint(value)] = true
+	}
+	for _, value := range manifest.GetMap(fields, "data") {
+		v.guarded[fmt.Sprint(value)] = true
+		if decoded, ok := decodeBase64(fmt.Sprint(value)); ok {
+			v.guarded[string(decoded)] = true
+		}
+	}
+}
+
+// standInCipher makes up a value from the type that SOPS leaves in the clear.
+type standInCipher struct {
+	sops.Cipher
+	other       bool
+	hidIdentity bool
+}
+
+var ciphertextType = regexp.MustCompile(`^ENC\[AES256_GCM,.*,type:(\w+)\]$`)
+
+func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, error) {
+	if ciphertext == "" {
+		return "", nil
+	}
+	match := ciphertextType.FindStringSubmatch(ciphertext)
+	if match == nil {
+		return nil, fmt.Errorf("not ciphertext")
+	}
+	c.hidIdentity = c.hidIdentity || path == "kind:" || path == "metadata:name:"
+	number := 1
+	if c.other {
+		number = 2
+	}
+	switch match[1] {
+	case "int":
+		return number, nil
+	case "float":
+		return float64(number) + 0.5, nil
+	case "bool":
+		return !c.other, nil
+	case "comment":
+		return sops.Comment{}, nil
+	}
+	// Sixteen lower-case letters and digits pass as a name and as base64.
+	sum := sha256.Sum256(fmt.Append(nil, number, path))
+	return "standin" + hex.EncodeToString(sum[:])[:9], nil
+}
