@@ -41,6 +41,7 @@ const (
 	IgnoreUnused         Code = "ignore-unused"
 	DangerousRemoval     Code = "dangerous-removal"
 	DeprecatedField      Code = "deprecated-field"
+	ValuesIgnored        Code = "values-ignored"
 )
 
 // Codes lists every Code.
@@ -48,6 +49,7 @@ var Codes = []Code{
 	EmptyOutput, UnstableOutput, PlaintextSecret, NamespaceConflict, HelmReleaseExpanded, HookDropped, HookKept,
 	CRDsOmitted, NamespaceMissing, ChartVersionMismatch, ChartUnlocked, PatchUnmatched, Resealed, LookupOffline,
 	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
+	ValuesIgnored,
 }
 
 // Finding is something that the user should know about a target.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 )
 
@@ -130,4 +131,21 @@ func indentOf(line []byte) int {
 		n++
 	}
 	return n
+}
+
+// HoldsToken reports whether a Schema's token is left anywhere in value as text.
+func HoldsToken(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.Contains(value, SchemaTokenPrefix)
+	case []any:
+		return slices.ContainsFunc(value, HoldsToken)
+	case Map:
+		for _, child := range value {
+			if HoldsToken(child) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -1,0 +1,147 @@
+package chart
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/ignore"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+	"gitops-build/internal/manifest"
+)
+
+// onDisk is a local chart with the record of its reading.
+type onDisk struct {
+	chart  *Chart
+	record *input.Reader
+}
+
+// Local loads the chart in a folder or archive, and gets the dependencies that
+// it lacks.
+func (s *Source) Local(ctx context.Context, r *input.Reader, at string) (*Chart, error) {
+	return s.local(ctx, r, at, nil)
+}
+
+func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents []string) (*Chart, error) {
+	kind, real, err := r.Stat(at)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.Contains(parents, real):
+		return nil, fault.Errorf("the chart %s depends on itself", r.Name(at)).WithFix("remove one of the file:// dependencies")
+	}
+	read, err := s.locals.Do(r.ScopeKey(at)+"\x00"+at, func() (onDisk, error) {
+		record := r.Fork()
+		c, err := readChart(record, at, kind)
+		return onDisk{chart: c, record: record}, err
+	})
+	r.Absorb(read.record)
+	if err != nil || kind != input.Dir {
+		return read.chart, err
+	}
+	c := *read.chart
+	c.fetched, err = s.dependencies(ctx, r, &c, real, append(slices.Clip(parents), real))
+	return &c, err
+}
+
+func readChart(r *input.Reader, at string, kind input.Kind) (*Chart, error) {
+	if kind != input.Dir {
+		archive, err := r.ReadFile(at)
+		if err != nil {
+			return nil, err
+		}
+		return fromArchive(r.Name(at), archive)
+	}
+	rules, err := ignoreRules(r, at)
+	if err != nil {
+		return nil, err
+	}
+	w := folderWalk{reader: r, rules: rules}
+	if err := w.walk(at, "", nil); err != nil {
+		return nil, err
+	}
+	c, err := fromFiles(r.Name(at), w.files)
+	if err != nil {
+		return nil, err
+	}
+	c.Folder = r.Name(at)
+	return c, nil
+}
+
+func ignoreRules(r *input.Reader, dir string) (*ignore.Rules, error) {
+	file := filepath.Join(dir, ignore.HelmIgnore)
+	data, err := r.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	rules, err := ignore.Parse(bytes.NewReader(data))
+	if err != nil {
+		return nil, fault.Errorf("%s: %w", r.Name(file), err).At(r.Name(file), 0).WithFix("correct the pattern")
+	}
+	rules.AddDefaults()
+	return rules, nil
+}
+
+// folderWalk reads a chart's folder as Helm does, but through a Reader.
+type folderWalk struct {
+	reader *input.Reader
+	rules  *ignore.Rules
+	files  []*loader.BufferedFile
+	size   int
+}
+
+func (w *folderWalk) walk(dir, prefix string, parents []string) error {
+	names, err := w.reader.List(dir)
+	if err != nil {
+		return err
+	}
+	for _, base := range names {
+		at, name := filepath.Join(dir, base), path.Join(prefix, base)
+		// What is ignored either way may be a link that leads anywhere.
+		if w.rules.Ignore(name, entryInfo{isDir: false}) && w.rules.Ignore(name, entryInfo{isDir: true}) {
+			continue
+		}
+		kind, real, err := w.reader.Stat(at)
+		switch {
+		case err != nil:
+		case w.rules.Ignore(name, entryInfo{isDir: kind == input.Dir}):
+		case kind != input.Dir:
+			err = w.add(at, name)
+		case slices.Contains(parents, real):
+			err = fault.Errorf("the symlink %s leads back to a folder above it", w.reader.Name(at)).WithFix("remove it, or list it in .helmignore")
+		default:
+			err = w.walk(at, name, append(parents, real))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *folderWalk) add(at, name string) error {
+	data, err := w.reader.ReadFile(at)
+	if err != nil {
+		return err
+	}
+	if w.size += len(data); w.size > manifest.MaxSize {
+		return fault.Errorf("with %s the chart is larger than the limit of 256 MiB", w.reader.Name(at)).WithFix("list what is not needed in .helmignore")
+	}
+	w.files = append(w.files, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\uFEFF"))})
+	return nil
+}
+
+// entryInfo tells ignore.Rules the one thing that it asks about a file.
+type entryInfo struct {
+	fs.FileInfo
+	isDir bool
+}
+
+func (e entryInfo) IsDir() bool { return e.isDir }

@@ -1,0 +1,74 @@
+package chart
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/oci"
+)
+
+// archiveTypes are the media types of a chart's layer, new and old.
+var archiveTypes = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
+
+func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string) (listing, error) {
+	access := oci.Access{
+		ConfigFile: helmFile(ref, "HELM_REGISTRY_CONFIG", "registry/config.json"),
+		CAFiles:    s.CAFiles, Insecure: s.Insecure || ref.PlainHTTP,
+	}
+	repo, err := access.Registry(ctx, repository)
+	if err != nil {
+		return listing{}, err
+	}
+	version, top, err := resolveTag(ctx, repo, ref.Version)
+	if err != nil {
+		return listing{}, oci.Explain(err)
+	}
+	_, parsed, err := oci.FetchManifest(ctx, repo, top)
+	if err != nil {
+		return listing{}, oci.Explain(err)
+	}
+	i := slices.IndexFunc(parsed.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(archiveTypes, layer.MediaType) })
+	if i < 0 {
+		return listing{}, fault.Errorf("what the registry holds there is not a Helm chart").WithFix("name a chart that helm push published")
+	}
+	download := func(ctx context.Context) ([]byte, error) {
+		data, err := oci.FetchBlob(ctx, repo, parsed.Layers[i])
+		if err != nil {
+			return nil, oci.Explain(err)
+		}
+		return data, nil
+	}
+	return listing{version: version, digest: parsed.Layers[i].Digest.String(), manifest: top.Digest.String(), download: download}, nil
+}
+
+// resolveTag finds a digest, a tag, or the highest tag in a range. A tag cannot
+// hold "+", so Helm writes "_" for it.
+func resolveTag(ctx context.Context, repo *remote.Repository, asked string) (string, ocispec.Descriptor, error) {
+	if _, notRange := semver.NewConstraint(asked); notRange != nil || isExact(asked) {
+		top, err := repo.Resolve(ctx, strings.ReplaceAll(asked, "+", "_"))
+		// A version may still be there with or without a "v".
+		if !oci.IsNotFound(err) || notRange != nil {
+			return asked, top, err
+		}
+	}
+	tags, err := registry.Tags(ctx, repo)
+	if err != nil {
+		return "", ocispec.Descriptor{}, err
+	}
+	for i, tag := range tags {
+		tags[i] = strings.ReplaceAll(tag, "_", "+")
+	}
+	version, err := choose(tags, asked)
+	if err != nil {
+		return "", ocispec.Descriptor{}, err
+	}
+	top, err := repo.Resolve(ctx, strings.ReplaceAll(version, "+", "_"))
+	return version, top, err
+}

@@ -1,0 +1,60 @@
+package chart
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"gitops-build/internal/fault"
+)
+
+// Satisfies reports whether version is the one asked for, or lies in its range.
+func Satisfies(version, asked string) bool {
+	if version == asked {
+		return true
+	}
+	v, err := semver.NewVersion(version)
+	if err != nil {
+		return false
+	}
+	constraint, err := semver.NewConstraint(asked)
+	return err == nil && constraint.Check(v)
+}
+
+// isExact reports whether asked is one version, not a range.
+func isExact(asked string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(asked, "v"))
+	return err == nil
+}
+
+// choose picks as Helm does: the very text asked for, else the highest version
+// in its range.
+func choose(versions []string, asked string) (string, error) {
+	if slices.Contains(versions, asked) {
+		return asked, nil
+	}
+	if _, err := semver.NewConstraint(asked); err != nil {
+		return "", fault.Errorf("%q is neither a version nor a range", asked).WithFix("write it as 1.2.3 or as a range such as ^1.2")
+	}
+	var known []*semver.Version
+	for _, text := range versions {
+		if v, err := semver.NewVersion(text); err == nil {
+			known = append(known, v)
+		}
+	}
+	slices.SortStableFunc(known, func(a, b *semver.Version) int { return b.Compare(a) })
+	var newest []string
+	for _, v := range known {
+		if Satisfies(v.Original(), asked) {
+			return v.Original(), nil
+		}
+		if len(newest) < 5 {
+			newest = append(newest, v.Original())
+		}
+	}
+	if len(newest) == 0 {
+		return "", fault.Errorf("no version fits %q, since there are none", asked).WithFix("check the chart's name")
+	}
+	return "", fault.Errorf("no version fits %q", asked).WithFix("ask for one that exists; the newest are %s", strings.Join(newest, ", "))
+}

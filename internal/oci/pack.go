@@ -1,0 +1,123 @@
+package oci
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+	"github.com/opencontainers/image-spec/specs-go"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+
+	"gitops-build/internal/manifest"
+)
+
+// Flux's media types.
+const (
+	configType = "application/vnd.cncf.flux.config.v1+json"
+	layerType  = "application/vnd.cncf.flux.content.v1.tar+gzip"
+)
+
+const (
+	manifestsFile     = "manifests.yaml"
+	kustomizationFile = "kustomization.yaml"
+	kustomization     = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
+)
+
+// Artifact is a set packed for Flux, or what a repository holds.
+type Artifact struct {
+	manifest blob
+	// blobs is empty for an artifact that was fetched.
+	blobs []blob
+	// tar is the layer, uncompressed.
+	tar []byte
+}
+
+type blob struct {
+	ocispec.Descriptor
+	data []byte
+}
+
+func newBlob(mediaType string, data []byte) blob {
+	return blob{Descriptor: content.NewDescriptorFromBytes(mediaType, data), data: data}
+}
+
+func jsonBlob(mediaType string, value any) (blob, error) {
+	data, err := json.Marshal(value)
+	return newBlob(mediaType, data), err
+}
+
+// Digest returns the digest of the artifact's manifest.
+func (a *Artifact) Digest() string { return a.manifest.Digest.String() }
+
+// Holds reports whether the artifact's content is set, under subdir. It looks
+// beneath the compression, which may differ between releases of Go.
+func (a *Artifact) Holds(set manifest.Set, subdir string) bool {
+	archive, err := packTar(set, subdir)
+	return err == nil && bytes.Equal(a.tar, archive)
+}
+
+// Pack builds an artifact from its arguments alone, so that they fix its digest.
+func Pack(set manifest.Set, subdir string, annotations map[string]string) (*Artifact, error) {
+	archive, err := packTar(set, subdir)
+	if err != nil {
+		return nil, err
+	}
+	var compressed bytes.Buffer
+	zip := gzip.NewWriter(&compressed)
+	if _, err := zip.Write(archive); err != nil {
+		return nil, err
+	}
+	if err := zip.Close(); err != nil {
+		return nil, err
+	}
+	layer := newBlob(layerType, compressed.Bytes())
+	config, err := jsonBlob(configType, ocispec.Image{RootFS: ocispec.RootFS{Type: "layers", DiffIDs: []digest.Digest{digest.FromBytes(archive)}}})
+	if err != nil {
+		return nil, err
+	}
+	top, err := jsonBlob(ocispec.MediaTypeImageManifest, ocispec.Manifest{
+		Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: ocispec.MediaTypeImageManifest,
+		Config: config.Descriptor, Layers: []ocispec.Descriptor{layer.Descriptor}, Annotations: annotations,
+	})
+	return &Artifact{manifest: top, blobs: []blob{layer, config}, tar: archive}, err
+}
+
+func packTar(set manifest.Set, subdir string) ([]byte, error) {
+	var out bytes.Buffer
+	archive := tar.NewWriter(&out)
+	add := func(kind byte, name string, mode int64, data []byte) error {
+		header := &tar.Header{Typeflag: kind, Name: name, Mode: mode, Size: int64(len(data)), ModTime: time.Unix(0, 0)}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		_, err := archive.Write(data)
+		return err
+	}
+	dir := ""
+	for name := range strings.FieldsFuncSeq(subdir, func(r rune) bool { return r == '/' }) {
+		dir = path.Join(dir, name)
+		if err := add(tar.TypeDir, dir+"/", 0o755, nil); err != nil {
+			return nil, err
+		}
+	}
+	if err := add(tar.TypeReg, path.Join(dir, kustomizationFile), 0o644, []byte(kustomization)); err != nil {
+		return nil, err
+	}
+	if err := add(tar.TypeReg, path.Join(dir, manifestsFile), 0o644, set.YAML()); err != nil {
+		return nil, err
+	}
+	if err := archive.Close(); err != nil {
+		return nil, err
+	}
+	if out.Len() > manifest.MaxSize {
+		return nil, fmt.Errorf("the artifact would be larger than the limit of 256 MiB, so could not be pulled")
+	}
+	return out.Bytes(), nil
+}

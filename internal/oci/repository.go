@@ -1,0 +1,167 @@
+package oci
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/content/memory"
+	layout "oras.land/oras-go/v2/content/oci"
+	"oras.land/oras-go/v2/errdef"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/web"
+)
+
+// Repository is a place that holds artifacts.
+type Repository struct {
+	Location Location
+	store    oras.ReadOnlyGraphTarget
+}
+
+// Open prepares to use a repository. A layout is not created until it is written.
+func Open(ctx context.Context, location Location, access Access) (*Repository, error) {
+	r := &Repository{Location: location}
+	var err error
+	if !location.IsLayout {
+		r.store, err = access.Registry(ctx, location.Repository)
+		return r, err
+	}
+	if _, err := os.Stat(filepath.Join(location.Repository, ocispec.ImageIndexFile)); errors.Is(err, os.ErrNotExist) {
+		r.store = emptyLayout{memory.New()}
+		return r, nil
+	}
+	if r.store, err = layout.NewFromFS(ctx, os.DirFS(location.Repository)); err != nil {
+		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new folder")
+	}
+	return r, nil
+}
+
+// emptyLayout has no methods to write with.
+type emptyLayout struct{ oras.ReadOnlyGraphTarget }
+
+func (r *Repository) writable(ctx context.Context) (oras.GraphTarget, error) {
+	if target, ok := r.store.(oras.GraphTarget); ok {
+		return target, nil
+	}
+	target, err := layout.NewWithContext(ctx, r.Location.Repository)
+	if err != nil {
+		return nil, fault.Errorf("cannot write %s: %w", r.Location.URL(), fault.Bare(err)).WithFix("name a folder that can be written")
+	}
+	r.store = target
+	return target, nil
+}
+
+// Fetch returns the artifact at a tag or digest. If there is none, IsNotFound
+// holds for the error.
+func (r *Repository) Fetch(ctx context.Context, reference string) (*Artifact, error) {
+	artifact, err := r.fetch(ctx, reference)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", r.Location.At(reference), Explain(err))
+	}
+	return artifact, nil
+}
+
+func (r *Repository) fetch(ctx context.Context, reference string) (*Artifact, error) {
+	descriptor, err := r.store.Resolve(ctx, reference)
+	if err != nil {
+		return nil, err
+	}
+	data, parsed, err := FetchManifest(ctx, r.store, descriptor)
+	if err != nil {
+		return nil, err
+	}
+	if len(parsed.Layers) == 0 {
+		return nil, errForeign("it has no layer")
+	}
+	// Flux reads the first layer only.
+	layer, err := FetchBlob(ctx, r.store, parsed.Layers[0])
+	if err != nil {
+		return nil, err
+	}
+	archive, err := gunzip(layer)
+	descriptor.Annotations = nil
+	return &Artifact{manifest: blob{Descriptor: descriptor, data: data}, tar: archive}, err
+}
+
+// FetchManifest downloads and parses a manifest.
+func FetchManifest(ctx context.Context, store content.Fetcher, descriptor ocispec.Descriptor) ([]byte, ocispec.Manifest, error) {
+	var parsed ocispec.Manifest
+	data, err := FetchBlob(ctx, store, descriptor)
+	if err == nil && json.Unmarshal(data, &parsed) != nil {
+		err = errForeign("its manifest is not JSON")
+	}
+	return data, parsed, err
+}
+
+// FetchBlob downloads content, and checks its size and digest.
+func FetchBlob(ctx context.Context, store content.Fetcher, descriptor ocispec.Descriptor) ([]byte, error) {
+	if descriptor.Size > manifest.MaxSize {
+		return nil, errForeign("its layer is larger than the limit of 256 MiB")
+	}
+	data, err := web.Download(ctx, func() (io.ReadCloser, error) { return store.Fetch(ctx, descriptor) })
+	if IsNotFound(err) {
+		// This must not pass for a tag that does not exist yet.
+		return nil, errForeign("its content %s is missing", descriptor.Digest)
+	} else if err != nil {
+		return nil, err
+	}
+	if descriptor.Digest.Validate() != nil || descriptor.Digest.Algorithm().FromBytes(data) != descriptor.Digest {
+		return nil, fault.Errorf("the content received does not have the digest %s", descriptor.Digest).
+			WithFix("check the registry and any proxy before it")
+	}
+	return data, nil
+}
+
+// Upload stores the artifact under its digest, and moves no tag.
+func (r *Repository) Upload(ctx context.Context, artifact *Artifact) error {
+	target, err := r.writable(ctx)
+	if err != nil {
+		return err
+	}
+	for _, b := range artifact.blobs {
+		exists, err := target.Exists(ctx, b.Descriptor)
+		if err == nil && !exists {
+			err = push(ctx, target, b)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot upload to %s: %w", r.Location.URL(), Explain(err))
+		}
+	}
+	// Always sent: a run that died may have stored it and not listed it as a referrer.
+	if err := push(ctx, target, artifact.manifest); err != nil {
+		return fmt.Errorf("cannot upload to %s: %w", r.Location.URL(), Explain(err))
+	}
+	return nil
+}
+
+func push(ctx context.Context, target content.Pusher, b blob) error {
+	if err := target.Push(ctx, b.Descriptor, bytes.NewReader(b.data)); !errors.Is(err, errdef.ErrAlreadyExists) {
+		return err
+	}
+	return nil
+}
+
+// Tag points a tag at an artifact that the repository holds, unless it points there already.
+func (r *Repository) Tag(ctx context.Context, artifact *Artifact, tag string) error {
+	if current, err := r.store.Resolve(ctx, tag); err == nil && current.Digest == artifact.manifest.Digest {
+		return nil
+	}
+	target, err := r.writable(ctx)
+	if err != nil {
+		return err
+	}
+	if err := target.Tag(ctx, artifact.manifest.Descriptor, tag); err != nil {
+		return fmt.Errorf("cannot set %s: %w", r.Location.At(tag), Explain(err))
+	}
+	return nil
+}
