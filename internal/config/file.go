@@ -1,0 +1,150 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+)
+
+// FileName is the name of the config file.
+const FileName = "gitops-build.yaml"
+
+const fileVersion = 1
+
+// file is the content of a config file.
+type file struct {
+	Version  int     `key:"version" help:"the format of this file"`
+	Defaults layer   `key:"defaults" help:"options for every target"`
+	Targets  []entry `key:"targets" help:"what to render"`
+}
+
+// entry is an item of targets.
+type entry struct {
+	layer
+	Name string `key:"name" help:"the target's name (default: its folder's, or its wildcard parts joined with -)"`
+	Path string `key:"path" help:"a kustomization, a chart or plain manifests; with wildcards, one target a folder; with repo, a chart's name"`
+	line int
+}
+
+func (l *layer) decode(d decoder, node *yaml.Node, what string) (err error) {
+	l.given, err = d.fields(node, what, reflect.ValueOf(&l.Options).Elem())
+	return err
+}
+
+func (e *entry) decode(d decoder, node *yaml.Node, what string) error {
+	given, err := d.fields(node, what, reflect.ValueOf(e).Elem())
+	if err != nil {
+		return err
+	}
+	for _, o := range allOptions() {
+		if slices.ContainsFunc(given, func(g option) bool { return g.key() == o.key() }) {
+			e.given = append(e.given, o)
+		}
+	}
+	if e.line = node.Line; e.Path == "" {
+		return d.errorf(node, "this target has no path").WithFix("add path")
+	}
+	return nil
+}
+
+func (d decoder) file(data []byte) (*file, error) {
+	root, err := d.parse(data)
+	if err != nil {
+		return nil, err
+	}
+	var f file
+	if root != nil {
+		err = d.value(root, "the file", reflect.ValueOf(&f).Elem())
+	}
+	switch {
+	case f.Version > fileVersion:
+		return nil, fault.Errorf("%s has version %d, and this release reads up to %d", d.name, f.Version, fileVersion).
+			At(d.name, 0).WithFix("upgrade gitops-build")
+	case err == nil && f.Version != fileVersion:
+		return nil, fault.Errorf("%s does not say `version: 1`", d.name).At(d.name, 0).WithFix("add that line at the top")
+	}
+	return &f, err
+}
+
+func (d decoder) read(path string) ([]byte, error) {
+	data, err := input.ReadFile(path)
+	if err != nil {
+		return nil, fault.Errorf("cannot read %s: %w", d.name, fault.Bare(err)).WithFix("check the path")
+	}
+	return data, nil
+}
+
+// GitTop returns the top of the Git repository that holds path, or "".
+func GitTop(path string) string {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if filepath.Dir(dir) == dir {
+			return ""
+		}
+	}
+}
+
+// findUpward returns the nearest file of this name from dir up to top, or "".
+func findUpward(dir, top, name string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			return filepath.Join(dir, name)
+		}
+		if top == "" || dir == top || filepath.Dir(dir) == dir {
+			return ""
+		}
+	}
+}
+
+// match is a folder that an entry's path stands for.
+type match struct{ name, path string }
+
+// matches expands an entry's wildcards. Hidden folders never match, and files
+// only if the pattern ends in an extension.
+func (e *entry) matches(dir string) ([]match, error) {
+	start, pattern := dir, filepath.ToSlash(filepath.Clean(e.Path))
+	if filepath.IsAbs(e.Path) {
+		start = string(filepath.Separator)
+	}
+	if strings.Contains(pattern, "**") {
+		return nil, fault.Errorf("** is not a wildcard here").WithFix("use one * for each level, with one entry for each depth")
+	}
+	found := []match{{path: start}}
+	for part := range strings.SplitSeq(pattern, "/") {
+		var next []match
+		for _, m := range found {
+			if !hasWildcard(part) {
+				next = append(next, match{m.name, filepath.Join(m.path, part)})
+				continue
+			}
+			children, _ := os.ReadDir(m.path) // What is no folder matches nothing.
+			for _, child := range children {
+				ok, err := filepath.Match(part, child.Name())
+				if err != nil {
+					return nil, fault.Errorf("%q is not a valid pattern", e.Path).WithFix("close its brackets")
+				}
+				if ok && !strings.HasPrefix(child.Name(), ".") {
+					next = append(next, match{strings.TrimPrefix(m.name+"-"+child.Name(), "-"), filepath.Join(m.path, child.Name())})
+				}
+			}
+		}
+		found = next
+	}
+	return slices.DeleteFunc(found, func(m match) bool {
+		info, err := os.Stat(m.path)
+		return err != nil || !info.IsDir() && filepath.Ext(pattern) == ""
+	}), nil
+}
+
+func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }

@@ -1,0 +1,166 @@
+// Package config turns flags and gitops-build.yaml into Targets.
+package config
+
+import "time"
+
+// Options is all that can be set for one target. Each field is the one
+// definition of a key, its flag, its help and its JSON Schema; see option.go
+// for the tags.
+type Options struct {
+	Render
+	Chart
+	Compare
+	Seal
+	Publish
+	Flux
+}
+
+// Render holds the options for every kind of target.
+type Render struct {
+	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ for charts that set none"`
+	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for charts that set none"`
+	Raw                bool          `key:"raw" help:"leave chart output as Helm prints it: no namespaces filled, no hooks changed"`
+	Allow              []string      `key:"allow" is:"adds,commas" help:"let a finding through, as ~CODE[:KIND/NAME]~"`
+	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
+	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
+	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
+	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of sources and values for HelmReleases that live outside the target"`
+	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`
+	NoExec             bool          `key:"noExec" help:"make any plugin or exec post-renderer an error"`
+	PluginHome         string        `key:"pluginHome" is:"path" help:"~folder~ of legacy exec plugins (default: KUSTOMIZE_PLUGIN_HOME)"`
+	PluginTimeout      time.Duration `key:"pluginTimeout" help:"how long one plugin may run"`
+	Network            bool          `key:"network" help:"let container functions use the network"`
+	Mount              []string      `key:"mount" help:"~mount~ for container functions, as type=bind,src=PATH,dst=PATH"`
+	Env                []string      `key:"env" short:"e" help:"variable for container functions, as ~KEY[=VALUE]~"`
+}
+
+// Chart holds the options for a target that is a chart.
+type Chart struct {
+	Repo                 string         `key:"repo" help:"chart repository ~URL~; the target is then a chart's name"`
+	Version              string         `key:"version" help:"chart version or ~range~"`
+	ReleaseName          string         `key:"releaseName" is:"named" help:"release ~name~ (default: the chart's name)"`
+	Namespace            string         `key:"namespace" short:"n" is:"named" help:"release ~namespace~"`
+	Values               []string       `key:"values" short:"f" is:"path,named,commas" help:"values ~file~ or URL, plain or encrypted with SOPS"`
+	Set                  []string       `key:"set" is:"adds" help:"set values, as ~KEY=VALUE~"`
+	SetString            []string       `key:"setString" is:"adds" help:"set values as strings, as ~KEY=VALUE~"`
+	SetJSON              []string       `key:"setJSON" flag:"set-json" is:"adds" help:"set values from JSON, as ~KEY=JSON~"`
+	SetFile              []string       `key:"setFile" is:"adds,keyed-path" help:"set values from files, as ~KEY=PATH~"`
+	SetLiteral           []string       `key:"setLiteral" is:"adds" help:"set one value verbatim, as ~KEY=VALUE~"`
+	IncludeCRDs          *bool          `key:"includeCRDs" flag:"include-crds" help:"include the chart's crds folder"`
+	NoHooks              bool           `key:"noHooks" help:"leave out all hooks"`
+	SkipTests            bool           `key:"skipTests" help:"leave out test hooks, also under raw"`
+	SkipSchemaValidation bool           `key:"skipSchemaValidation" help:"do not check values against the chart's schema"`
+	PostRenderers        []PostRenderer `key:"postRenderers" flag:"-" help:"changes to the chart's output, made in order"`
+	PostRenderer         string         `key:"postRenderer" is:"command" help:"~program~ that filters the chart's output, after postRenderers"`
+	PostRendererArgs     []string       `key:"postRendererArgs" help:"~argument~ for that program"`
+}
+
+// Compare holds the options of verify and diff.
+type Compare struct {
+	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file or a folder"`
+	Loose     bool     `key:"loose" help:"compare with manifests kept by hand: overlook Helm's labels, the release prefix and empty fields"`
+	Subset    bool     `key:"subset" help:"allow objects that the manifests lack"`
+	Ignore    []Ignore `key:"ignore" is:"adds" help:"hide changes, as ~KIND[/NAME][:PATH]~"`
+}
+
+// Seal holds the options for secrets in the output.
+type Seal struct {
+	Recipients []string `key:"seal" is:"commas" help:"encrypt secret data for this age ~recipient~"`
+}
+
+// Publish holds the options of push.
+type Publish struct {
+	To           string   `key:"to" is:"location,named" help:"~URL~ to publish to: oci://host/repo[:tag] or oci-layout://DIR[:tag]"`
+	Tag          []string `key:"tag" is:"named,commas" help:"~tag~ to set; may hold {name}, {sha}, {shortSha}, {branch} and {gitTag}"`
+	ImmutableTag []string `key:"immutableTag" is:"named,commas" help:"~tag~ to set that may never move to other content"`
+	Subdir       string   `key:"subdir" is:"named" help:"~folder~ of the artifact that holds the manifests"`
+	Source       string   `key:"source" help:"source ~URL~ to record (default: from Git)"`
+	Revision     string   `key:"revision" help:"~revision~ to record (default: from Git)"`
+	Annotations  Pairs    `key:"annotations" is:"adds" help:"annotation of the artifact, as ~KEY=VALUE~"`
+	SignKey      string   `key:"signKey" is:"path" help:"cosign private ~key~: a file or env://NAME"`
+}
+
+// Flux holds the options for the objects that consume an artifact.
+type Flux struct {
+	FluxNamespace    string        `key:"fluxNamespace" is:"named" help:"~namespace~ of the two Flux objects"`
+	Semver           string        `key:"semver" alias:"tag-semver" help:"follow the newest tag in this ~range~"`
+	Digest           string        `key:"digest" help:"stay on this ~digest~"`
+	PullSecret       string        `key:"pullSecret" alias:"secret-ref" help:"~Secret~ with the registry login"`
+	Interval         time.Duration `key:"interval" help:"how often Flux reconciles"`
+	Timeout          time.Duration `key:"timeout" help:"how long Flux waits for an apply"`
+	TargetNamespace  string        `key:"targetNamespace" is:"named" help:"~namespace~ that Flux puts every object in"`
+	Prune            bool          `key:"prune" help:"let Flux delete objects that leave the artifact"`
+	Wait             bool          `key:"wait" help:"let Flux wait until the objects are ready"`
+	ServiceAccount   string        `key:"serviceAccount" is:"named" help:"~ServiceAccount~ that Flux applies as"`
+	KubeconfigSecret string        `key:"kubeconfigSecret" alias:"kubeconfig-secret-ref" is:"named" help:"~Secret~ with the kubeconfig of another cluster"`
+	DependsOn        []string      `key:"dependsOn" is:"commas" help:"Kustomization that must be ready first, as ~[NAMESPACE/]NAME~"`
+	DecryptionSecret string        `key:"decryptionSecret" help:"~Secret~ with the SOPS key (default: sops-age, if the objects need one)"`
+	VerifySecret     string        `key:"verifySecret" help:"~Secret~ with the cosign public key (default: cosign-pub, if signKey is set)"`
+}
+
+// builtIn returns the options that hold when nothing is set.
+func builtIn() Options {
+	return Options{
+		Render: Render{PluginTimeout: 5 * time.Minute},
+		Flux:   Flux{FluxNamespace: "flux-system", Interval: 10 * time.Minute, Prune: true},
+	}
+}
+
+// PostRenderer is one step of postRenderers. It has one of the two fields.
+type PostRenderer struct {
+	Kustomize *Patches `key:"kustomize" help:"patches and image changes"`
+	Exec      *Exec    `key:"exec" help:"a program that reads and prints a YAML stream"`
+}
+
+// Patches has the shape of a HelmRelease's postRenderers[].kustomize.
+type Patches struct {
+	Patches []Patch `key:"patches" help:"strategic merge or JSON 6902 patches"`
+	Images  []Image `key:"images" help:"image changes"`
+}
+
+// Patch is a strategic merge or JSON 6902 patch.
+type Patch struct {
+	Patch  string    `key:"patch" help:"the patch, as YAML text"`
+	Path   string    `key:"path" is:"path" help:"a file that holds the patch"`
+	Target *Selector `key:"target" help:"the objects to patch"`
+}
+
+// Selector picks objects as kustomize does.
+type Selector struct {
+	Group              string `key:"group"`
+	Version            string `key:"version"`
+	Kind               string `key:"kind"`
+	Namespace          string `key:"namespace"`
+	Name               string `key:"name"`
+	LabelSelector      string `key:"labelSelector"`
+	AnnotationSelector string `key:"annotationSelector"`
+}
+
+// Image changes the name, tag or digest of an image.
+type Image struct {
+	Name    string `key:"name"`
+	NewName string `key:"newName"`
+	NewTag  string `key:"newTag"`
+	Digest  string `key:"digest"`
+}
+
+// Exec is a post-renderer program.
+type Exec struct {
+	Command string   `key:"command" is:"command" help:"the program; with a slash, a path from this file"`
+	Args    []string `key:"args"`
+	// Dir is the folder that the program runs in.
+	Dir string
+}
+
+// Ignore hides the changes that match all of its fields. Kind, Namespace and
+// Name may hold * wildcards.
+type Ignore struct {
+	Kind      string `key:"kind"`
+	Namespace string `key:"namespace"`
+	Name      string `key:"name"`
+	Path      string `key:"path" help:"a field and all beneath it; without one, the whole object"`
+}
+
+// Pairs is a list of KEY=VALUE, in which a later key wins. The config file may
+// also give it as a mapping.
+type Pairs []string

@@ -1,0 +1,341 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+)
+
+// Request is what a command line asks for.
+type Request struct {
+	// Dir is the working folder, with its symlinks resolved.
+	Dir string
+	// File is the config file, or "" to look for one.
+	File string
+	// Args are names of targets, or paths.
+	Args  []string
+	Flags *Flags
+	// Lenient lets a wildcard match nothing, and an argument name nothing, for a
+	// comparison in which the other side may have them.
+	Lenient bool
+
+	// top stands for the top of the Git repository, and move leads there.
+	top  string
+	move func(string) string
+}
+
+// In returns the same request for a copy of the repository at top, made in dir.
+func (r Request) In(top, dir string) Request {
+	r.top, r.Lenient = dir, true
+	r.move = func(path string) string {
+		if real := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(real, filepath.Base(path))) {
+			return filepath.Join(dir, disk.Rel(top, filepath.Join(real, filepath.Base(path))))
+		}
+		return path
+	}
+	return r
+}
+
+// locate returns the absolute path for one on the command line.
+func (r Request) locate(path string) string {
+	if path = from(r.Dir)(path); r.move != nil {
+		return r.move(filepath.Clean(path))
+	}
+	return path
+}
+
+func (r Request) gitTop(path string) string {
+	if r.top != "" && disk.Within(r.top, path) {
+		return r.top
+	}
+	return GitTop(path)
+}
+
+// Project is the targets of a run.
+type Project struct {
+	// File is the config file, or "" if there is none.
+	File    string
+	Targets []Target
+	// All is true if the targets were not picked by arguments.
+	All bool
+
+	dir, top string
+}
+
+// Beside returns where the project keeps a file of this name: beside the config
+// file, else where one already lies in the repository, else in the working folder.
+func (p *Project) Beside(name string) string {
+	if p.File != "" {
+		return filepath.Join(filepath.Dir(p.File), name)
+	}
+	return cmp.Or(findUpward(p.dir, p.top, name), filepath.Join(p.dir, name))
+}
+
+type resolver struct {
+	Request
+	*Project
+	config   *file
+	fileName string
+	flags    *layer
+	named    []string
+}
+
+// Resolve reads the config file, if there is one, and returns the targets asked for.
+func Resolve(request Request) (*Project, error) {
+	r := resolver{Request: request, Project: &Project{dir: request.locate("."), All: len(request.Args) == 0}, config: &file{}}
+	r.Project.top = r.gitTop(r.dir)
+	var err error
+	if r.flags, r.named, err = r.Flags.layer(r.locate); err != nil {
+		return nil, err
+	}
+	if err := r.load(); err != nil {
+		return nil, err
+	}
+	configured, err := r.configured()
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDistinct(configured, "name", func(t Target) string { return t.Name }); err != nil {
+		return nil, err
+	}
+	if r.Targets = configured; len(r.Args) > 0 || len(r.config.Targets) == 0 {
+		if r.Targets, err = r.pick(configured); err != nil {
+			return nil, err
+		}
+	}
+	return r.Project, r.checkTargets()
+}
+
+func (r *resolver) load() error {
+	path := findUpward(r.dir, r.Project.top, FileName)
+	if r.Request.File != "" {
+		path = r.locate(r.Request.File)
+	}
+	if _, err := os.Stat(path); path == "" || err != nil && r.move != nil {
+		return nil //nolint:nilerr // An earlier commit need not have the file.
+	}
+	r.Project.File = filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path))
+	r.fileName = disk.Rel(cmp.Or(r.Project.top, r.dir), r.Project.File)
+	d := decoder{name: r.fileName, dir: filepath.Dir(r.Project.File)}
+	data, err := d.read(path)
+	if err == nil {
+		r.config, err = d.file(data)
+	}
+	return err
+}
+
+func (r *resolver) configured() ([]Target, error) {
+	var targets []Target
+	dir := filepath.Dir(r.Project.File)
+	for i := range r.config.Targets {
+		e := &r.config.Targets[i]
+		matches, err := []match{{name: nameOf(e.Path, dir), path: e.Path}}, error(nil)
+		if hasWildcard(e.Path) {
+			if matches, err = e.matches(dir); err == nil && len(matches) == 0 && !r.Lenient {
+				err = fault.Errorf("%s matches no folder", e.Path).WithFix("correct the path, or remove the entry")
+			}
+		}
+		for _, m := range matches {
+			if err != nil {
+				break
+			}
+			name := strings.ReplaceAll(cmp.Or(e.Name, "{name}"), "{name}", m.name)
+			t := Target{Name: name, Label: name, Path: m.path, File: r.fileName, Line: e.line}
+			err = r.settle(&t, &e.layer, from(dir))
+			targets = append(targets, t)
+		}
+		if err != nil {
+			return nil, fault.Errorf("%s:%d: %w", r.fileName, e.line, err).At(r.fileName, e.line)
+		}
+	}
+	return targets, nil
+}
+
+// nameOf returns the default name of a target at path.
+func nameOf(path, dir string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	name := filepath.Base(from(dir)(path))
+	for _, extension := range []string{".yaml", ".yml", ".json", ".tgz"} {
+		name = strings.TrimSuffix(name, extension)
+	}
+	return name
+}
+
+func (r *resolver) pick(configured []Target) ([]Target, error) {
+	args := r.Args
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	byName, byPath := map[string][]Target{}, map[string][]Target{}
+	for _, t := range configured {
+		byName[t.Name], byPath[t.Path] = []Target{t}, append(byPath[t.Path], t)
+	}
+	var targets []Target
+	seen := map[[2]string]bool{}
+	for _, arg := range args {
+		found := byName[arg]
+		if found == nil {
+			found = byPath[realPath(r.locate(arg))]
+		}
+		switch {
+		case arg == "":
+			return nil, errEmpty("a target")
+		case len(found) > 1:
+			return nil, fault.Errorf("%s is the path of both %s and %s in %s", arg, found[0].Name, found[1].Name, r.fileName).WithFix("give the target's name")
+		case len(found) == 0:
+			t, err := r.unconfigured(arg, configured)
+			if err != nil {
+				return nil, err
+			}
+			found = []Target{t}
+		}
+		if key := [2]string{found[0].Name, found[0].Path}; !seen[key] {
+			seen[key], targets = true, append(targets, found[0])
+		}
+	}
+	return targets, nil
+}
+
+func (r *resolver) unconfigured(arg string, configured []Target) (Target, error) {
+	t := Target{Name: nameOf(arg, r.Dir), Path: arg}
+	if err := r.settle(&t, &layer{}, r.locate); err != nil {
+		return t, err
+	}
+	if t.Label = t.Shown; t.Shown == "." {
+		t.Label = t.Name
+	}
+	if t.Exists() || r.Lenient {
+		return t, nil
+	}
+	if len(configured) == 0 {
+		return t, fault.Errorf("%s does not exist", arg).WithFix("give the path of a kustomization, a chart or manifests")
+	}
+	names := make([]string, len(configured))
+	for i, c := range configured {
+		names[i] = c.Name
+	}
+	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, r.fileName).WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
+}
+
+// Exists reports whether there is anything at the target's path.
+func (t Target) Exists() bool {
+	_, err := os.Lstat(t.Path)
+	return err == nil || !t.IsLocal()
+}
+
+// IsLocal reports whether Path is on the disk.
+func (t Target) IsLocal() bool { return t.Repo == "" && t.Path != "-" }
+
+// realPath resolves the symlinks that lead to path, and keeps its own name.
+func realPath(path string) string {
+	path = filepath.Clean(path)
+	return filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path))
+}
+
+// settle gives t its options, its absolute path and its root.
+func (r *resolver) settle(t *Target, own *layer, locate func(string) string) error {
+	t.Options = builtIn()
+	r.config.Defaults.onto(&t.Options, false)
+	own.onto(&t.Options, false)
+	r.flags.onto(&t.Options, true)
+	for _, o := range allOptions() {
+		if o.is(isNamed) {
+			editStrings(o.in(&t.Options), func(text string) string { return strings.ReplaceAll(text, "{name}", t.Name) })
+		}
+	}
+	for _, o := range slices.Concat(own.given, r.flags.given) {
+		if o.group() == "Chart" {
+			t.ChartOnly = append(t.ChartOnly, fmt.Sprintf("%s (--%s)", o.key(), o.flag()))
+		}
+	}
+	for _, path := range r.named {
+		t.Named = append(t.Named, filepath.Clean(strings.ReplaceAll(path, "{name}", t.Name)))
+	}
+	if t.Shown = t.Path; strings.HasPrefix(t.Path, "oci://") {
+		cut := strings.LastIndex(t.Path, "/")
+		t.Repo, t.Path = t.Path[:cut], t.Path[cut+1:]
+	}
+	holder := r.dir
+	if t.IsLocal() {
+		t.Path = realPath(locate(t.Path))
+		t.Shown, holder = disk.Rel(r.dir, t.Path), t.Path
+		if t.File == "" {
+			holder = disk.Real(t.Path)
+		}
+	}
+	if t.Root == "" {
+		t.Root = r.rootOf(holder)
+	}
+	if t.Root = disk.Real(t.Root); t.File == "" && t.IsLocal() && !disk.Within(t.Root, holder) {
+		t.Named = append(t.Named, t.Path, holder)
+	} else if t.File == "" && t.IsLocal() && !disk.Within(t.Root, t.Path) {
+		t.Path = holder
+	}
+	return t.check()
+}
+
+func (r *resolver) rootOf(path string) string {
+	switch top := r.gitTop(path); {
+	case top != "":
+		return top
+	case disk.Within(r.dir, path):
+		return r.dir
+	case r.Project.File != "" && disk.Within(filepath.Dir(r.Project.File), path):
+		return filepath.Dir(r.Project.File)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
+}
+
+func (r *resolver) checkTargets() error {
+	if err := checkDistinct(r.Targets, "name", func(t Target) string { return t.Name }); err != nil {
+		return err
+	}
+	if err := checkDistinct(r.Targets, "repository", func(t Target) string { return repositoryOf(t.To) }); err != nil {
+		return err
+	}
+	return checkDistinct(r.Targets, "manifests path", func(t Target) string {
+		if t.Manifests == "" {
+			return ""
+		}
+		return disk.Rel(r.dir, disk.Real(t.Manifests))
+	})
+}
+
+// repositoryOf drops the tag or digest of an artifact's address.
+func repositoryOf(url string) string {
+	url, _, _ = strings.Cut(url, "@sha256:")
+	if i := strings.LastIndex(url, ":"); i > strings.LastIndexAny(url, `/\`) {
+		return url[:i]
+	}
+	return strings.TrimRight(url, "/")
+}
+
+func checkDistinct(targets []Target, what string, valueOf func(Target) string) error {
+	first := make(map[string]*Target, len(targets))
+	for i, t := range targets {
+		value := valueOf(t)
+		if other := first[value]; other != nil && value != "" {
+			fix := "put {name} in it, or give each target its own"
+			if what == "name" {
+				fix = "give each target its own name in " + FileName
+			}
+			if strings.Contains(value, "@") {
+				value = ""
+			}
+			return fault.Errorf("%s and %s would share the %s %s", other.Shown, t.Shown, what, value).At(t.File, t.Line).WithFix("%s", fix)
+		}
+		first[value] = &targets[i]
+	}
+	return nil
+}

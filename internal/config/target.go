@@ -1,0 +1,119 @@
+package config
+
+import (
+	"encoding/json"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+// Target is one thing to render, with all its options settled. Its paths are
+// absolute, and Root is always set.
+type Target struct {
+	Name string
+	// Path is a file or folder, "-" for standard input, or the name of a chart in Repo.
+	Path string
+	// Shown is Path as the user would write it, and Label what messages call the target.
+	Shown, Label string
+	Options
+	// File and Line are where the config file defines the target, if it does.
+	File string
+	Line int
+	// Named lists the paths from the command line, which may lie outside Root.
+	Named []string
+	// ChartOnly lists the chart options that were set for this very target, which
+	// a target of another kind must refuse.
+	ChartOnly []string
+}
+
+// Unrestricted reports whether the target may read outside its root.
+func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictionsNone" }
+
+// Fingerprint is equal for two targets that render alike from equal files, in
+// whichever folder their roots lie.
+func (t Target) Fingerprint() string {
+	return t.relative(t.Path, t.Render, t.Chart, t.Named, t.ChartOnly, t.File, t.Line, t.TargetNamespace != "")
+}
+
+// SameSettings reports whether two targets differ only in their roots.
+func (t Target) SameSettings(other Target) bool {
+	return t.relative(t.Path, t.Options) == other.relative(other.Path, other.Options)
+}
+
+func (t Target) relative(parts ...any) string {
+	text, _ := json.Marshal(parts) // Options hold nothing that JSON cannot.
+	root, _ := json.Marshal(t.Root)
+	pattern := `"` + string(root[1:len(root)-1])
+	if filepath.Dir(t.Root) == t.Root {
+		return string(text)
+	}
+	return strings.NewReplacer(pattern+`"`, "\x00", pattern+`/`, "\x00/", pattern+`\\`, "\x00/").Replace(string(text))
+}
+
+// Allows reports whether an entry of allow lets a finding through.
+func (t Target) Allows(finding manifest.Finding) bool {
+	return slices.ContainsFunc(t.Allow, func(entry string) bool {
+		code, object, limited := strings.Cut(entry, ":")
+		id := finding.Object
+		return code == string(finding.Code) && (!limited || Matches(object, id.Kind+"/"+id.Name) || Matches(object, id.String()))
+	})
+}
+
+// Matches reports whether text fits a pattern with * wildcards.
+func Matches(pattern, text string) bool {
+	ok, _ := path.Match(pattern, text) // A broken pattern matches only itself.
+	return ok || pattern == text
+}
+
+var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
+
+// check refuses the values that no command could use.
+func (o *Options) check() error {
+	for _, entry := range o.Allow {
+		code, object, limited := strings.Cut(entry, ":")
+		if !slices.Contains(manifest.Codes, manifest.Code(code)) {
+			known := make([]string, len(manifest.Codes))
+			for i, c := range manifest.Codes {
+				known[i] = string(c)
+			}
+			return fault.Errorf("allow: %q is not the code of a finding", code).WithFix("did you mean %q?", nearest(code, known))
+		}
+		if limited && !strings.Contains(object, "/") {
+			return fault.Errorf("allow: %q does not name an object", object).WithFix("write it as %s:KIND/NAME", code)
+		}
+	}
+	for _, pair := range o.Substitute {
+		if key, _, ok := strings.Cut(pair, "="); !ok || !variableName.MatchString(key) {
+			return fault.Errorf("substitute: an entry is not KEY=VALUE").WithFix("give a key of letters, digits and underscores, then = and the value")
+		}
+	}
+	for _, pair := range o.Annotations {
+		if strings.Index(pair, "=") < 1 {
+			return fault.Errorf("annotations: %q is not KEY=VALUE", pair).WithFix("give a key, then = and the value")
+		}
+	}
+	if o.Subdir = strings.TrimPrefix(path.Clean("./"+o.Subdir), "./"); !fs.ValidPath(o.Subdir) || strings.Contains(o.Subdir, `\`) {
+		return fault.Errorf("subdir %q leaves the artifact", o.Subdir).WithFix("give a relative path with forward slashes")
+	} else if o.Subdir == "." {
+		o.Subdir = ""
+	}
+	switch {
+	case !slices.Contains([]string{"", "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}, o.LoadRestrictor):
+		return fault.Errorf("the load restrictor cannot be %q", o.LoadRestrictor).WithFix("use LoadRestrictionsNone or LoadRestrictionsRootOnly")
+	case o.PluginTimeout <= 0:
+		return fault.Errorf("the plugin timeout must be more than 0").WithFix("give a duration, such as 10m")
+	case len(o.PostRendererArgs) > 0 && o.PostRenderer == "":
+		return fault.Errorf("there are post-renderer arguments, but no program").WithFix("name it with --post-renderer")
+	}
+	return nil
+}
+
+func errEmpty(what string) error {
+	return fault.Errorf("%s is empty", what).WithFix("give it a value, or leave it out; is a variable unset?")
+}
