@@ -43,7 +43,7 @@ func (s *Source) listInIndex(ctx context.Context, ref Ref) (listing, error) {
 	if len(versions) == 0 {
 		return listing{}, fault.Errorf("the repository has no chart of that name").WithFix("check the name with helm search repo")
 	}
-	version, err := choose(versions, ref.Version)
+	version, err := Choose(versions, ref.Version)
 	if err != nil {
 		return listing{}, err
 	}

@@ -51,7 +51,7 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 // resolveTag finds a digest, a tag, or the highest tag in a range. A tag cannot
 // hold "+", so Helm writes "_" for it.
 func resolveTag(ctx context.Context, repo *remote.Repository, asked string) (string, ocispec.Descriptor, error) {
-	if _, notRange := semver.NewConstraint(asked); notRange != nil || isExact(asked) {
+	if _, notRange := semver.NewConstraint(asked); notRange != nil || IsExact(asked) {
 		top, err := repo.Resolve(ctx, strings.ReplaceAll(asked, "+", "_"))
 		// A version may still be there with or without a "v".
 		if !oci.IsNotFound(err) || notRange != nil {
@@ -65,7 +65,7 @@ func resolveTag(ctx context.Context, repo *remote.Repository, asked string) (str
 	for i, tag := range tags {
 		tags[i] = strings.ReplaceAll(tag, "_", "+")
 	}
-	version, err := choose(tags, asked)
+	version, err := Choose(tags, asked)
 	if err != nil {
 		return "", ocispec.Descriptor{}, err
 	}

@@ -220,7 +220,7 @@ func (s *Source) File(ctx context.Context, r *input.Reader, address string) ([]b
 func (s *Source) IsSettled(ref Ref) bool {
 	ref, request := ref.request()
 	_, isLocked := s.Lock.find(request)
-	return isLocked || isExact(ref.Version)
+	return isLocked || IsExact(ref.Version)
 }
 
 // request fills in ref's defaults, and returns the part of a Pin that it decides.

@@ -22,15 +22,15 @@ func Satisfies(version, asked string) bool {
 	return err == nil && constraint.Check(v)
 }
 
-// isExact reports whether asked is one version, not a range.
-func isExact(asked string) bool {
+// IsExact reports whether asked is one version, not a range.
+func IsExact(asked string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(asked, "v"))
 	return err == nil
 }
 
-// choose picks as Helm does: the very text asked for, else the highest version
+// Choose picks as Helm does: the very text asked for, else the highest version
 // in its range.
-func choose(versions []string, asked string) (string, error) {
+func Choose(versions []string, asked string) (string, error) {
 	if slices.Contains(versions, asked) {
 		return asked, nil
 	}

@@ -111,7 +111,9 @@ func nearestKey(key string, options []option) string {
 }
 
 func nearest(word string, known []string) string {
-	distance := func(other string) int { return levenshtein.Distance(strings.ToLower(word), strings.ToLower(other), nil) }
+	distance := func(other string) int {
+		return levenshtein.Distance(strings.ToLower(word), strings.ToLower(other), nil)
+	}
 	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 }
 

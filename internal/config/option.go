@@ -55,7 +55,9 @@ func (o option) keys() []string {
 	return []string{o.key(), strings.Join(words, "")}
 }
 
-func (o option) is(trait string) bool { return slices.Contains(strings.Split(o.Tag.Get("is"), ","), trait) }
+func (o option) is(trait string) bool {
+	return slices.Contains(strings.Split(o.Tag.Get("is"), ","), trait)
+}
 
 // optionsOf returns the options of a struct, those of embedded structs included.
 func optionsOf(t reflect.Type) []option {

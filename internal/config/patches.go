@@ -38,4 +38,3 @@ func ReadPatches(path string) (Patches, error) {
 	}
 	return patches, err
 }
-

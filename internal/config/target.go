@@ -65,10 +65,20 @@ func (t Target) Allows(finding manifest.Finding) bool {
 	})
 }
 
-// Matches reports whether text fits a pattern with * wildcards.
+// Matches reports whether text fits a pattern, in which * stands for any text.
 func Matches(pattern, text string) bool {
-	ok, _ := path.Match(pattern, text) // A broken pattern matches only itself.
-	return ok || pattern == text
+	parts := strings.Split(pattern, "*")
+	last := len(parts) - 1
+	text, ok := strings.CutPrefix(text, parts[0])
+	if last == 0 {
+		return ok && text == ""
+	}
+	for _, part := range parts[1:last] {
+		if ok {
+			_, text, ok = strings.Cut(text, part)
+		}
+	}
+	return ok && strings.HasSuffix(text, parts[last])
 }
 
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)

@@ -28,6 +28,9 @@ type Input struct {
 	Path string
 }
 
+// IsRead reports whether the look read a file's content.
+func (in Input) IsRead() bool { return in.Op == opRead }
+
 type digestKey struct {
 	scope string
 	input Input

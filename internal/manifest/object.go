@@ -13,8 +13,8 @@ type Draft struct {
 	Origin string
 	// Line is where the object starts in Origin, or 0 if that is not known.
 	Line int
-	// FromCRDs is true for the contents of a chart's crds folder.
-	FromCRDs bool
+	// Kept is true for what Helm never deletes, such as a chart's crds folder.
+	Kept bool
 	// FilledNamespace is the namespace that the object was given because its
 	// chart left it out.
 	FilledNamespace string
@@ -27,6 +27,9 @@ func (d Draft) ID() ID { return IDOf(d.Fields) }
 func (d Draft) Annotation(key string) string {
 	return GetString(d.Fields, "metadata", "annotations", key)
 }
+
+// Annotate sets one annotation.
+func (d Draft) Annotate(key, value string) { Put(d.Fields, value, "metadata", "annotations", key) }
 
 // Object prints the draft.
 func (d Draft) Object() Object {

@@ -33,18 +33,18 @@ type Scopes struct {
 	cluster map[ID]bool
 }
 
-// Learn takes note of the kind that fields defines, if it is a CRD.
-func (s *Scopes) Learn(fields Map) {
-	if !IDOf(fields).IsCRD() || GetString(fields, "spec", "scope") != "Cluster" {
-		return
+// ScopesOf also knows the kinds that the CRDs among drafts define.
+func ScopesOf(drafts ...[]Draft) Scopes {
+	s := Scopes{cluster: map[ID]bool{}}
+	for _, draft := range slices.Concat(drafts...) {
+		if spec := GetMap(draft.Fields, "spec"); draft.ID().IsCRD() && spec["scope"] == "Cluster" {
+			s.cluster[ID{Group: GetString(spec, "group"), Kind: GetString(spec, "names", "kind")}] = true
+		}
 	}
-	if s.cluster == nil {
-		s.cluster = map[ID]bool{}
-	}
-	s.cluster[ID{Group: GetString(fields, "spec", "group"), Kind: GetString(fields, "spec", "names", "kind")}] = true
+	return s
 }
 
 // Namespaced reports whether id's kind has a namespace. An unknown kind does.
-func (s *Scopes) Namespaced(id ID) bool {
+func (s Scopes) Namespaced(id ID) bool {
 	return !slices.Contains(clusterKinds[id.Group], id.Kind) && !s.cluster[ID{Group: id.Group, Kind: id.Kind}]
 }

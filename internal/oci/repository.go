@@ -16,6 +16,8 @@ import (
 	"oras.land/oras-go/v2/content/memory"
 	layout "oras.land/oras-go/v2/content/oci"
 	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
@@ -44,6 +46,15 @@ func Open(ctx context.Context, location Location, access Access) (*Repository, e
 		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new folder")
 	}
 	return r, nil
+}
+
+// ForPush returns a context whose requests ask for the right to write from the
+// start. Some registries deny a mere reader a repository that does not exist yet.
+func (r *Repository) ForPush(ctx context.Context) context.Context {
+	if repo, ok := r.store.(*remote.Repository); ok {
+		return auth.AppendRepositoryScope(ctx, repo.Reference, auth.ActionPull, auth.ActionPush)
+	}
+	return ctx
 }
 
 // emptyLayout has no methods to write with.

@@ -30,6 +30,8 @@ const (
 type Mask struct {
 	// decrypted and guarded hold every form of their values, longest first.
 	decrypted, guarded []string
+	// short holds the decrypted values that are too short to search for.
+	short []string
 }
 
 // Mask returns a Mask for the values decrypted so far. A value that one of the
@@ -39,7 +41,11 @@ func (v *Vault) Mask(public [][]byte) Mask {
 	defer v.mu.Unlock()
 	var m Mask
 	for value := range v.decrypted {
-		if len(value) >= minLength && !isShown(public, value) {
+		switch {
+		case value == "" || isShown(public, value):
+		case len(value) < minLength:
+			m.short = append(m.short, value, base64.StdEncoding.EncodeToString([]byte(value)))
+		default:
 			m.decrypted = append(m.decrypted, forms(value)...)
 		}
 	}
@@ -53,11 +59,11 @@ func (v *Vault) Mask(public [][]byte) Mask {
 
 // ForReports drops the data of Secrets that were never encrypted. A report
 // hides that by field, and needs no search for it.
-func (m Mask) ForReports() Mask { return Mask{decrypted: m.decrypted} }
+func (m Mask) ForReports() Mask { return Mask{decrypted: m.decrypted, short: m.short} }
 
 // Join returns a Mask that knows the secrets of both.
 func (m Mask) Join(other Mask) Mask {
-	return Mask{decrypted: longestFirst(m.decrypted, other.decrypted), guarded: longestFirst(m.guarded, other.guarded)}
+	return Mask{decrypted: longestFirst(m.decrypted, other.decrypted), guarded: longestFirst(m.guarded, other.guarded), short: longestFirst(m.short, other.short)}
 }
 
 func longestFirst(a, b []string) []string {
@@ -162,7 +168,7 @@ func (m Mask) Text(text string) string {
 
 // Exposed returns the fields of an object that hold a decrypted value.
 func (m Mask) Exposed(object manifest.Object) []string {
-	if m.Empty() {
+	if m.Empty() && len(m.short) == 0 {
 		return nil
 	}
 	fields := object.Fields()
@@ -174,9 +180,16 @@ func (m Mask) Exposed(object manifest.Object) []string {
 			scalar = nil
 		}
 		inKey := slices.ContainsFunc(path, func(step manifest.Step) bool { return !step.IsItem && m.Holds(step.Key) })
-		if inKey || m.Holds(scalar) {
+		isData := object.ID.IsCore("Secret") && (path[0].Key == "data" || path[0].Key == "stringData")
+		if inKey || m.Holds(scalar) || isData && slices.Contains(m.short, text) {
 			paths = append(paths, m.Text(path.String()))
 		}
 	})
 	return paths
+}
+
+// ID returns an identity with every secret replaced by Hidden.
+func (m Mask) ID(id manifest.ID) manifest.ID {
+	id.Namespace, id.Name = m.Text(id.Namespace), m.Text(id.Name)
+	return id
 }

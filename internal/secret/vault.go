@@ -3,6 +3,7 @@ package secret
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -40,6 +41,8 @@ const (
 	// AsObjects is for Kubernetes objects. Their kind, type and metadata reach
 	// the cluster in the clear however they are sealed, so are not tracked.
 	AsObjects
+	// asSealed is AsObjects for an object that Flux will decrypt too.
+	asSealed
 )
 
 // Vault decrypts the files of one render and remembers their values. It is
@@ -73,9 +76,6 @@ func (v *Vault) Open(name string, data []byte, use Use) ([]byte, error) {
 	if !ok {
 		return data, nil
 	}
-	v.mu.Lock()
-	v.used = true
-	v.mu.Unlock()
 	plain, err := v.open(format, text, use)
 	if err != nil {
 		return nil, fault.Errorf("cannot decrypt %s: %w", name, err).At(name, 0)
@@ -83,7 +83,28 @@ func (v *Vault) Open(name string, data []byte, use Use) ([]byte, error) {
 	return plain, nil
 }
 
+// OpenObject returns the fields of a sealed object. As in Flux, its MAC is not
+// checked, since kustomize may have changed its metadata.
+func (v *Vault) OpenObject(object manifest.Object) (manifest.Map, error) {
+	data, err := v.open(formats.Yaml, object.YAML, asSealed)
+	if err != nil {
+		return nil, fault.Errorf("cannot decrypt %s (%s): %w", object.ID, object.Origin, err).At(object.Origin, object.Line)
+	}
+	return onlyObject(data)
+}
+
+// IsStandIn reports whether text stands for a string that was not decrypted.
+func (v *Vault) IsStandIn(text string) bool {
+	return v.mode != Decrypt && strings.HasPrefix(text, standInPrefix)
+}
+
+// IsOther reports whether the Vault gives the second set of stand-ins.
+func (v *Vault) IsOther() bool { return v.mode == OtherStandIn }
+
 func (v *Vault) open(format formats.Format, data []byte, use Use) ([]byte, error) {
+	v.mu.Lock()
+	v.used = true
+	v.mu.Unlock()
 	tree, err := load(format, data)
 	if err != nil {
 		return nil, err
@@ -93,7 +114,7 @@ func (v *Vault) open(format formats.Format, data []byte, use Use) ([]byte, error
 	} else {
 		err = v.standIn(&tree, format, use)
 	}
-	if err != nil {
+	if err != nil && (use != asSealed || !errors.Is(err, errBadMAC)) {
 		return nil, err
 	}
 	if use == AsEnv && format != formats.Binary {
@@ -128,7 +149,7 @@ var identityPath = regexp.MustCompile(`^(apiVersion:|kind:|type:|metadata:)`)
 
 func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any, error) {
 	value, err := c.Cipher.Decrypt(ciphertext, key, path)
-	if err != nil || c.use == AsObjects && identityPath.MatchString(path) {
+	if err != nil || c.use >= AsObjects && identityPath.MatchString(path) {
 		return value, err
 	}
 	c.vault.mu.Lock()
@@ -210,6 +231,8 @@ type standInCipher struct {
 	hidIdentity bool
 }
 
+const standInPrefix = "standin"
+
 var ciphertextType = regexp.MustCompile(`^ENC\[AES256_GCM,.*,type:(\w+)\]$`)
 
 func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, error) {
@@ -237,5 +260,5 @@ func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, 
 	}
 	// Sixteen lower-case letters and digits pass as a name and as base64.
 	sum := sha256.Sum256(fmt.Append(nil, number, path))
-	return "standin" + hex.EncodeToString(sum[:])[:9], nil
+	return standInPrefix + hex.EncodeToString(sum[:])[:9], nil
 }

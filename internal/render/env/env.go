@@ -42,6 +42,7 @@ type state struct {
 	mu       sync.Mutex
 	findings manifest.Findings
 	charts   []*chart.Chart
+	prefixes []string
 	hints    []helm.Hint
 	omitted  []manifest.Draft
 	mayVary  bool
@@ -118,7 +119,9 @@ type Summary struct {
 	Findings manifest.Findings
 	// Charts lists each chart that was rendered, once.
 	Charts []*chart.Chart
-	Hints  []helm.Hint
+	// Prefixes lists what the releases put before the names of their objects.
+	Prefixes []string
+	Hints    []helm.Hint
 	// OmittedCRDs tells the scope of kinds whose CRDs are not in the output.
 	OmittedCRDs []manifest.Draft
 	MayVary     bool
@@ -128,5 +131,5 @@ type Summary struct {
 func (e *Env) Summary() Summary {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return Summary{Findings: e.findings, Charts: e.charts, Hints: e.hints, OmittedCRDs: e.omitted, MayVary: e.mayVary}
+	return Summary{Findings: e.findings, Charts: e.charts, Prefixes: e.prefixes, Hints: e.hints, OmittedCRDs: e.omitted, MayVary: e.mayVary}
 }

@@ -88,6 +88,7 @@ func (e *Env) takeNote(use Use, output *helm.Output) {
 		}) {
 			e.charts = append(e.charts, use.Chart)
 		}
+		e.prefixes = append(e.prefixes, use.Name+"-"+name, use.Name, name)
 		e.hints = append(e.hints, output.Hints...)
 		e.omitted = append(e.omitted, output.OmittedCRDs...)
 		e.mayVary = e.mayVary || output.Again != nil

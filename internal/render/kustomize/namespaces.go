@@ -70,10 +70,7 @@ func (r *run) takeReferences(bare *run) {
 // reportConflicts finds objects that were put in their release's namespace
 // although a kustomization around them asks for another.
 func (r *run) reportConflicts() {
-	var scopes manifest.Scopes
-	for _, draft := range slices.Concat(r.drafts(), r.env.Summary().OmittedCRDs) {
-		scopes.Learn(draft.Fields)
-	}
+	scopes := manifest.ScopesOf(r.drafts(), r.env.Summary().OmittedCRDs)
 	for _, result := range r.results {
 		outer, id := result.enclosing, result.ID()
 		if result.FilledNamespace == "" || outer == nil || outer.Namespace == result.FilledNamespace || !scopes.Namespaced(id) {

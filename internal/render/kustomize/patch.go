@@ -136,8 +136,9 @@ func matchesAny(patch types.Patch, drafts []manifest.Draft) (bool, error) {
 	return false, nil
 }
 
-// Describe names a patch by its place and what it aims at.
-func Describe(index int, patch types.Patch) string {
+// Unmatched returns the finding for a patch that matched nothing.
+func (p PostRenderer) Unmatched(index int) manifest.Finding {
+	patch := p.Patches[index]
 	var parts []string
 	if t := patch.Target; t != nil {
 		for _, part := range [][2]string{
@@ -151,5 +152,6 @@ func Describe(index int, patch types.Patch) string {
 	} else if named, err := manifest.Parse("", []byte(patch.Patch)); err == nil && len(named) > 0 {
 		parts = append(parts, named[0].ID().String())
 	}
-	return fmt.Sprintf("patch %d (%s)", index+1, strings.Join(parts, ", "))
+	return manifest.NewFinding(manifest.PatchUnmatched, manifest.SeverityWarning, "%s: patch %d (%s) matches no object", p.Name, index+1, strings.Join(parts, ", ")).
+		WithFix("correct its target, or remove it")
 }

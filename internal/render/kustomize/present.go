@@ -26,10 +26,7 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 	if !r.env.Raw {
 		helm.NameHooks(drafts)
 	}
-	var scopes manifest.Scopes
-	for _, draft := range drafts {
-		scopes.Learn(draft.Fields)
-	}
+	scopes := manifest.ScopesOf(drafts)
 	var out bytes.Buffer
 	for _, document := range documents {
 		// The template's own text keeps the quoting, which steers kustomize's patches.
@@ -42,15 +39,15 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 		for _, draft := range drafts[:len(document.Drafts)] {
 			s := source{Draft: draft, enclosing: enclosing}
 			id := draft.ID()
-			annotate(draft.Fields, konfig.HelmGeneratedAnnotation, "true")
+			draft.Annotate(konfig.HelmGeneratedAnnotation, "true")
 			switch {
 			case r.fillNamespaces && id.Namespace == "" && namespace != "" && scopes.Namespaced(id):
-				rememberID(draft.Fields, resid.DefaultNamespace)
+				rememberID(draft, resid.DefaultNamespace)
 				manifest.Put(draft.Fields, namespace, "metadata", "namespace")
 				s.FilledNamespace = namespace
 			case !r.env.Raw && id.IsCRD() && r.sources.seenCRD(id.Name):
 				// Kustomize refuses a second copy, and a patch may yet delete the first.
-				rememberID(draft.Fields, resid.TotallyNotANamespace)
+				rememberID(draft, resid.TotallyNotANamespace)
 				s.nameSuffix = fmt.Sprintf(".copy-%d", len(r.sources.marked))
 				manifest.Put(draft.Fields, id.Name+s.nameSuffix, "metadata", "name")
 			}
@@ -63,17 +60,13 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 	return out.Bytes(), nil
 }
 
-func annotate(fields manifest.Map, key, value string) {
-	manifest.Put(fields, value, "metadata", "annotations", key)
-}
-
 // rememberID does what kustomize does before it renames an object, so that
 // patches still find it under its first identity.
-func rememberID(fields manifest.Map, namespace string) {
-	id := manifest.IDOf(fields)
-	annotate(fields, internalPrefix+"previousKinds", id.Kind)
-	annotate(fields, internalPrefix+"previousNames", id.Name)
-	annotate(fields, internalPrefix+"previousNamespaces", namespace)
+func rememberID(draft manifest.Draft, namespace string) {
+	id := draft.ID()
+	draft.Annotate(internalPrefix+"previousKinds", id.Kind)
+	draft.Annotate(internalPrefix+"previousNames", id.Name)
+	draft.Annotate(internalPrefix+"previousNamespaces", namespace)
 }
 
 // present writes one object for kustomize, and takes over its fields. text, if
@@ -89,7 +82,7 @@ func (r *run) present(out *bytes.Buffer, s source, text []byte) error {
 		s.nameless = true
 		manifest.Put(fields, fmt.Sprint(s.ID().Name, len(r.sources.marked)), "metadata", "name")
 	}
-	annotate(fields, marker, strconv.Itoa(len(r.sources.marked)))
+	manifest.Put(fields, strconv.Itoa(len(r.sources.marked)), "metadata", "annotations", marker)
 	s.Fields = nil
 	r.sources.marked = append(r.sources.marked, s)
 

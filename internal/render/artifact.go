@@ -1,0 +1,65 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/plain"
+	"gitops-build/internal/plugin"
+	"gitops-build/internal/render/env"
+	"gitops-build/internal/secret"
+)
+
+// Artifact returns the objects that Flux would apply from an artifact. For one
+// that another tool packed, subdir is the path that Flux is given.
+func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir string) (manifest.Set, secret.Mask, error) {
+	files, err := artifact.Files()
+	if err != nil {
+		return nil, secret.Mask{}, err
+	}
+	vault := r.Keys.Vault(secret.Decrypt)
+	var drafts []manifest.Draft
+	if name, ok := oci.Manifests(files); ok {
+		drafts, err = plain.Reader{Rendered: true}.Parse(name, files[name])
+	} else {
+		drafts, err = buildFiles(ctx, vault, files, subdir)
+	}
+	set, mask := manifest.Finish(drafts), vault.Mask(nil)
+	if err == nil {
+		err = set.CheckUnique()
+	}
+	return set, mask.ForReports(), fault.Rewrite(err, mask.Text)
+}
+
+// buildFiles runs no program and downloads nothing, since anyone may have written the files.
+func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byte, subdir string) ([]manifest.Draft, error) {
+	dir, err := os.MkdirTemp("", "gitops-build-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	dir = disk.Real(dir)
+	for name, data := range files {
+		if !filepath.IsLocal(name) {
+			return nil, fault.Errorf("the artifact holds the path %q, which this system cannot", name).WithFix("pull it on Linux")
+		}
+		if err := disk.Write(filepath.Join(dir, name), bytes.NewReader(data)); err != nil {
+			return nil, fmt.Errorf("cannot unpack %s: %w", name, fault.Bare(err))
+		}
+	}
+	e := env.New(env.Settings{
+		Files: new(input.Files).Reader(input.Scope{}).Inside(dir, "artifact"), Vault: vault, Raw: true,
+		Charts: chart.NewSource(chart.Options{Offline: true}, nil), Plugins: plugin.Runner{Refuse: true},
+	})
+	drafts, err := loadTree(ctx, e, filepath.Join(dir, subdir))
+	return dropLocalConfig(drafts), err
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+)
+
+// check refuses a set that no cluster should get, and reports what Flux will lack.
+func (j *job) check(drafts []manifest.Draft, set manifest.Set) error {
+	if err := set.CheckUnique(); err != nil {
+		return err
+	}
+	for i, draft := range drafts {
+		if err := checkCiphertext(draft, set[i].YAML); err != nil {
+			return err
+		}
+		if !j.Raw && manifest.GetString(draft.Fields, "metadata", "name") == "" {
+			return fault.Errorf("%s (%s) has only a generateName, which Flux cannot apply", set[i].ID, draft.Origin).
+				At(draft.Origin, draft.Line).WithFix("give it a metadata.name")
+		}
+	}
+	if j.TargetNamespace == "" {
+		j.reportMissingNamespaces(drafts)
+	}
+	return nil
+}
+
+// encodedCiphertext is how ciphertext starts in a Secret's data.
+var encodedCiphertext = base64.StdEncoding.EncodeToString([]byte(secret.CiphertextPrefix))
+
+// checkCiphertext finds an encrypted value that has lost its SOPS metadata.
+func checkCiphertext(draft manifest.Draft, printed []byte) error {
+	if secret.HasMetadata(draft.Fields) || !bytes.Contains(printed, []byte(secret.CiphertextPrefix)) && !bytes.Contains(printed, []byte(encodedCiphertext)) {
+		return nil
+	}
+	path, found := secret.StrayCiphertext(draft.Fields)
+	for _, key := range manifest.Keys(manifest.GetMap(draft.Fields, "data")) {
+		if !found && draft.ID().IsCore("Secret") && strings.HasPrefix(manifest.GetString(draft.Fields, "data", key), encodedCiphertext) {
+			path, found = manifest.Path{manifest.Key("data"), manifest.Key(key)}, true
+		}
+	}
+	if !found {
+		return nil
+	}
+	return fault.Errorf("%s (%s): %s is SOPS ciphertext, and the object has no SOPS metadata, so it would be applied as it is", draft.ID(), draft.Origin, path).
+		At(draft.Origin, draft.Line).WithFix("encrypt the whole object with sops, or give the value in an encrypted values or env file")
+}
+
+// reportMissingNamespaces gives one finding, since there are either none or many.
+func (j *job) reportMissingNamespaces(drafts []manifest.Draft) {
+	scopes := manifest.ScopesOf(drafts, j.env.Summary().OmittedCRDs)
+	finding := manifest.Finding{Code: manifest.NamespaceMissing, Severity: manifest.SeverityWarning}
+	var bare []manifest.Draft
+	for _, draft := range drafts {
+		if id := draft.ID(); id.Namespace == "" && scopes.Namespaced(id) && !j.Allows(finding.About(id)) {
+			bare = append(bare, draft)
+		}
+	}
+	switch len(bare) {
+	case 0:
+		return
+	case 1:
+		finding.Message = fmt.Sprintf("%s has no namespace", bare[0].ID())
+	default:
+		finding.Message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID(), len(bare)-1)
+	}
+	j.env.Report(finding.About(bare[0].ID()).At(bare[0].Origin, bare[0].Line).WithFix("give the target a namespace, or give Flux one with --target-namespace"))
+}

@@ -1,0 +1,128 @@
+package helmrelease
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomize"
+)
+
+// postRender does what helm-controller and Helm do between the templates and the cluster.
+func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel helm.Release) ([]manifest.Draft, error) {
+	var crds, plain, hooks []manifest.Draft
+	for _, draft := range drafts {
+		switch {
+		case draft.Kept && draft.ID().IsCRD():
+			crds = append(crds, draft)
+		case draft.Kept:
+			r.inexact("%s lies in the chart's crds folder and is no CRD, so Flux drops it", draft.ID())
+		case len(helm.HookOf(draft)) > 0:
+			hooks = append(hooks, draft)
+		default:
+			plain = append(plain, draft)
+		}
+	}
+	var streams [][]manifest.Draft
+	switch strategy := r.Spec.PostRenderStrategy; strategy {
+	case "", helmv2.PostRenderStrategyCombined:
+		streams, hooks = [][]manifest.Draft{slices.Concat(plain, hooks)}, nil
+	case helmv2.PostRenderStrategySeparate:
+		streams, hooks = [][]manifest.Draft{plain, hooks}, nil
+	case helmv2.PostRenderStrategyNoHooks:
+		streams = [][]manifest.Draft{plain}
+	default:
+		return nil, fault.Errorf("postRenderStrategy cannot be %q", strategy).WithFix("use combined, separate or nohooks")
+	}
+	for i, renderer := range r.Spec.PostRenderers {
+		if renderer.Kustomize == nil {
+			continue
+		}
+		if err := r.patch(ctx, postRenderer(i, renderer.Kustomize), streams); err != nil {
+			return nil, err
+		}
+	}
+	patched := slices.Concat(streams...)
+	for _, draft := range patched {
+		r.addCommonMetadata(draft)
+		if len(helm.HookOf(draft)) == 0 {
+			manifest.Put(draft.Fields, "Helm", "metadata", "labels", "app.kubernetes.io/managed-by")
+			draft.Annotate("meta.helm.sh/release-name", rel.Name)
+			draft.Annotate("meta.helm.sh/release-namespace", rel.Namespace)
+		}
+	}
+	for _, draft := range slices.Concat(crds, patched) {
+		manifest.Put(draft.Fields, r.Name, "metadata", "labels", NameLabel)
+		manifest.Put(draft.Fields, r.Namespace, "metadata", "labels", NamespaceLabel)
+	}
+	return slices.Concat(crds, patched, hooks), nil
+}
+
+// The labels by which an object names its HelmRelease.
+const (
+	NameLabel      = "helm.toolkit.fluxcd.io/name"
+	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
+func (r *release) addCommonMetadata(draft manifest.Draft) {
+	if common := r.Spec.CommonMetadata; common != nil {
+		for key, value := range common.Labels {
+			manifest.Put(draft.Fields, value, "metadata", "labels", key)
+		}
+		for key, value := range common.Annotations {
+			draft.Annotate(key, value)
+		}
+	}
+}
+
+// patch changes each stream in place.
+func (r *release) patch(ctx context.Context, p kustomize.PostRenderer, streams [][]manifest.Draft) error {
+	misses := make([]int, len(p.Patches))
+	for i, stream := range streams {
+		patched, unmatched, err := p.Apply(ctx, r.env, stream)
+		if err != nil {
+			return err
+		}
+		streams[i] = patched
+		for _, index := range unmatched {
+			misses[index]++
+		}
+	}
+	for index, count := range misses {
+		finding := p.Unmatched(index)
+		switch {
+		case count < len(streams):
+		case p.Patches[index].Target == nil:
+			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", finding.Message).WithFix("%s", finding.Fix)
+		default:
+			finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
+			r.report(finding)
+		}
+	}
+	return nil
+}
+
+func postRenderer(index int, k *helmv2.Kustomize) kustomize.PostRenderer {
+	p := kustomize.PostRenderer{Name: fmt.Sprintf("postRenderers[%d]", index)}
+	for _, patch := range k.Patches {
+		converted := types.Patch{Patch: patch.Patch}
+		if t := patch.Target; t != nil {
+			converted.Target = &types.Selector{
+				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
+				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
+			}
+		}
+		p.Patches = append(p.Patches, converted)
+	}
+	for _, image := range k.Images {
+		p.Images = append(p.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+	}
+	return p
+}

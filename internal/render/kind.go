@@ -1,0 +1,98 @@
+package render
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/plain"
+	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomize"
+)
+
+// Kind is what a target is.
+type Kind string
+
+// The kinds, in the order in which they are tried.
+const (
+	Kustomization Kind = "kustomization"
+	Chart         Kind = "chart"
+	Manifests     Kind = "manifests"
+)
+
+// detect returns the target's kind, and the path to render it from.
+func (j *job) detect(files *input.Reader) (Kind, string, error) {
+	path := j.Path
+	switch {
+	case j.Repo != "":
+		return Chart, path, nil
+	case path == input.Stdin:
+		return Manifests, path, nil
+	}
+	kind, _, err := files.Stat(path)
+	switch {
+	case err != nil:
+		return "", "", err
+	case kind == input.Missing:
+		return "", "", files.ErrMissing(path)
+	case kind == input.Dir:
+	case plain.IsMarker(filepath.Base(path)):
+		path = filepath.Dir(path)
+	case strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz"):
+		return Chart, path, nil
+	default:
+		return Manifests, path, nil
+	}
+	if found, err := kustomize.Find(files, path); err != nil || found != "" {
+		return Kustomization, path, err
+	}
+	if kind, _, err := files.Stat(filepath.Join(path, "Chart.yaml")); err != nil || kind != input.Missing {
+		return Chart, path, err
+	}
+	return Manifests, path, nil
+}
+
+// load returns the objects as the target's own tool gives them.
+func (j *job) load(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
+	kind, path, err := j.detect(e.Files)
+	switch j.kind = kind; {
+	case err != nil:
+		return nil, err
+	case len(j.WithObjects) > 0 && !j.ExpandHelmReleases:
+		return nil, fault.Errorf("--with-objects has no use without --expand-helmreleases").WithFix("add that, or remove this")
+	case kind == Chart:
+		return j.loadChart(ctx, e, path)
+	case len(j.ChartOnly) > 0:
+		return nil, fault.Errorf("%s is for a chart, and this target is not one", j.ChartOnly[0]).
+			At(j.File, j.Line).WithFix("remove it; a kustomization takes such settings in helmCharts")
+	case kind == Kustomization:
+		return kustomize.Build(ctx, e, path)
+	}
+	drafts, err := readPlain(e, path, func(dir, marker string) ([]manifest.Draft, error) {
+		name := e.Files.Name(filepath.Join(dir, marker))
+		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
+			At(name, 0).WithFix("name that folder as the target, add a kustomization.yaml here, or run gitops-build init")
+	})
+	if !e.Raw {
+		helm.NameHooks(drafts)
+	}
+	return drafts, err
+}
+
+func readPlain(e *env.Env, path string, nested func(dir, marker string) ([]manifest.Draft, error)) ([]manifest.Draft, error) {
+	drafts, err := plain.Reader{Files: e.Files, Nested: nested}.Read(path)
+	for _, draft := range drafts {
+		e.Vault.Guard(draft.Fields)
+	}
+	return drafts, err
+}
+
+// loadTree reads a path as Flux does: each kustomization in it is built, and all
+// other manifests are taken as they are.
+func loadTree(ctx context.Context, e *env.Env, path string) ([]manifest.Draft, error) {
+	return readPlain(e, path, func(dir, _ string) ([]manifest.Draft, error) { return kustomize.Build(ctx, e, dir) })
+}

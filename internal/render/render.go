@@ -1,0 +1,219 @@
+// Package render turns a Target into a Set.
+package render
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"reflect"
+
+	"gitops-build/internal/cache"
+	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/plugin"
+	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/helmrelease"
+	"gitops-build/internal/secret"
+)
+
+// Renderer renders the targets of one run. It is safe for concurrent use.
+type Renderer struct {
+	Files  *input.Files
+	Charts *chart.Source
+	Keys   *secret.Keys
+	// Cache may be nil.
+	Cache *cache.Cache
+	// NoDecrypt uses stand-ins for encrypted values.
+	NoDecrypt bool
+	// Withheld names more environment variables to keep from plugins.
+	Withheld []string
+	// Remotes gives the addresses of the Git repository at hand.
+	Remotes func() []string
+}
+
+// Result is what a target renders to.
+type Result struct {
+	Set manifest.Set
+	// Again is a second render, or nil if that is sure to give the same.
+	Again manifest.Set
+	// Other is a render with other stand-ins. It counts only if HasStandIns.
+	Other       manifest.Set
+	HasStandIns bool
+	Hints       []helm.Hint
+	Findings    manifest.Findings
+	Mask        secret.Mask
+	Description
+}
+
+// Description tells what a Result was made from.
+type Description struct {
+	Kind Kind
+	// Charts lists each chart, and Pins each download.
+	Charts []ChartInfo
+	Pins   []chart.Pin
+	// Prefixes lists what the releases put before the names of their objects.
+	Prefixes []string
+	// Sources lists the files that were read, as paths from the root.
+	Sources []string
+}
+
+// ChartInfo identifies a chart.
+type ChartInfo struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Digest  string `json:"digest"`
+}
+
+// Render renders a target, or takes the result from the cache.
+func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) {
+	if result := r.cached(t); result != nil {
+		return result, nil
+	}
+	mode := secret.Decrypt
+	if r.NoDecrypt {
+		mode = secret.StandIn
+	}
+	j := r.newJob(t, mode)
+	defer j.expander.Close()
+	result, err := j.render(ctx)
+	mask := j.mask()
+	if err != nil {
+		return nil, fault.Rewrite(err, mask.Text)
+	}
+	result.Mask = mask.ForReports()
+	inputs, digest := j.env.Files.Record()
+	for _, in := range inputs {
+		if in.IsRead() {
+			result.Sources = append(result.Sources, in.Path)
+		}
+	}
+	switch {
+	case j.env.Vault.Used() && r.NoDecrypt:
+		other := r.newJob(t, secret.OtherStandIn)
+		defer other.expander.Close()
+		// If the other stand-ins do not render, nothing is known to be free of them.
+		drafts, _ := other.pass(ctx, other.env)
+		result.Other, result.HasStandIns = manifest.Finish(drafts), true
+	case !j.env.Vault.Used() && j.env.Files.Repeatable() && !j.env.Summary().MayVary:
+		r.store(t, inputs, digest, result)
+	}
+	return result, ctx.Err()
+}
+
+// job is the render of one target.
+type job struct {
+	config.Target
+	env      *env.Env
+	expander *helmrelease.Expander
+	kind     Kind
+}
+
+func (r Renderer) reader(t config.Target) *input.Reader {
+	return r.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
+}
+
+func (r Renderer) newJob(t config.Target, mode secret.Mode) *job {
+	j := &job{Target: t, env: env.New(env.Settings{
+		Files: r.reader(t), Charts: r.Charts, Vault: r.Keys.Vault(mode),
+		KubeVersion: t.KubeVersion, APIVersions: t.APIVersions, Raw: t.Raw,
+		Plugins: plugin.Runner{
+			Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
+			Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
+		},
+	})}
+	j.expander = &helmrelease.Expander{Remotes: r.Remotes}
+	if t.ExpandHelmReleases {
+		j.expander.WorkTree = cmp.Or(config.GitTop(t.Root), t.Root)
+	}
+	return j
+}
+
+func (j *job) render(ctx context.Context) (*Result, error) {
+	drafts, err := j.pass(ctx, j.env)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Set: manifest.Finish(drafts)}
+	if err := j.check(drafts, result.Set); err != nil {
+		return nil, err
+	}
+	if j.env.Summary().MayVary {
+		again, err := j.pass(ctx, j.env.Again())
+		if err != nil {
+			return nil, err
+		}
+		result.Again = finishLike(again, drafts, result.Set)
+	}
+	summary := j.env.Summary()
+	result.Findings, result.Hints, result.Kind, result.Prefixes = summary.Findings, summary.Hints, j.kind, summary.Prefixes
+	for _, c := range summary.Charts {
+		result.Charts = append(result.Charts, ChartInfo{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
+		result.Pins = append(result.Pins, c.Pins()...)
+	}
+	return result, nil
+}
+
+// finishLike prints only the drafts that differ from the earlier ones, which set holds printed.
+func finishLike(drafts, earlier []manifest.Draft, set manifest.Set) manifest.Set {
+	printed := make(manifest.Set, len(drafts))
+	for i, draft := range drafts {
+		if i < len(earlier) && reflect.DeepEqual(draft.Fields, earlier[i].Fields) {
+			printed[i] = set[i]
+		} else {
+			printed[i] = draft.Object()
+		}
+	}
+	return printed
+}
+
+// pass takes the target once through every step that makes or changes objects.
+func (j *job) pass(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
+	drafts, err := j.load(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	if drafts, err = substitute(drafts, j.Substitute); err != nil {
+		return nil, err
+	}
+	if j.ExpandHelmReleases {
+		outside, err := j.outsideObjects(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		if drafts, err = j.expander.Expand(ctx, e, drafts, outside); err != nil {
+			return nil, err
+		}
+	}
+	if drafts = dropLocalConfig(drafts); j.Raw {
+		return drafts, nil
+	}
+	return flatten(e, drafts)
+}
+
+func (j *job) outsideObjects(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
+	var outside []manifest.Draft
+	for _, path := range j.WithObjects {
+		drafts, err := loadTree(ctx, e.Quiet(), filepath.Clean(path))
+		if err != nil {
+			return nil, err
+		}
+		outside = append(outside, drafts...)
+	}
+	return substitute(outside, j.Substitute)
+}
+
+// mask knows the secrets that the job has met.
+func (j *job) mask() secret.Mask {
+	var public [][]byte
+	if j.env.Vault.Used() {
+		public = j.env.Files.Contents()
+		for _, c := range j.env.Summary().Charts {
+			public = append(public, c.Contents()...)
+		}
+	}
+	return j.env.Vault.Mask(public)
+}

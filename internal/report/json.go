@@ -1,0 +1,166 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/verify"
+)
+
+// The shape of the JSON report. Scripts rely on it: keys may be added, and
+// never removed or renamed.
+type (
+	jsonRun struct {
+		Targets []jsonTarget `json:"targets"`
+		Base    string       `json:"base,omitempty"`
+		Error   *jsonMessage `json:"error,omitempty"`
+	}
+	jsonTarget struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
+		*jsonOutcome
+	}
+	jsonOutcome struct {
+		Objects   int           `json:"objects"`
+		Skipped   bool          `json:"skipped,omitempty"`
+		Updated   bool          `json:"updated,omitempty"`
+		Changes   []jsonChange  `json:"changes"`
+		Dangers   []jsonDanger  `json:"dangers,omitempty"`
+		Ignored   []jsonHit     `json:"ignored,omitempty"`
+		Unstable  []jsonMark    `json:"unstable,omitempty"`
+		Unchecked []jsonMark    `json:"unchecked,omitempty"`
+		Findings  []jsonFinding `json:"findings"`
+		Artifact  *Artifact     `json:"artifact,omitempty"`
+		Error     *jsonMessage  `json:"error,omitempty"`
+	}
+	jsonObject struct {
+		Group     string `json:"group,omitempty"`
+		Kind      string `json:"kind"`
+		Namespace string `json:"namespace"`
+		Name      string `json:"name"`
+	}
+	jsonChange struct {
+		Type verify.Type `json:"type"`
+		jsonObject
+		PreviousName string      `json:"previousName,omitempty"`
+		Origin       string      `json:"origin,omitempty"`
+		Fields       []jsonField `json:"fields"`
+	}
+	jsonField struct {
+		Path   string      `json:"path"`
+		From   any         `json:"from"`
+		To     any         `json:"to"`
+		Type   verify.Type `json:"type"`
+		Hidden bool        `json:"hidden,omitempty"`
+		Note   string      `json:"note,omitempty"`
+	}
+	jsonDanger struct {
+		Type verify.DangerKind `json:"type"`
+		jsonObject
+		Message string `json:"message"`
+	}
+	jsonHit struct {
+		Rule  string `json:"rule"`
+		Count int    `json:"count"`
+	}
+	jsonMark struct {
+		jsonObject
+		Path string `json:"path"`
+	}
+	jsonFinding struct {
+		Code     manifest.Code     `json:"code"`
+		Severity manifest.Severity `json:"severity"`
+		jsonMessage
+		Object  *jsonObject `json:"object,omitempty"`
+		Allowed bool        `json:"allowed,omitempty"`
+	}
+	jsonMessage struct {
+		Message string `json:"message"`
+		Fix     string `json:"fix,omitempty"`
+		File    string `json:"file,omitempty"`
+		Line    int    `json:"line,omitempty"`
+	}
+)
+
+// JSON returns the report for a script.
+func JSON(r Run) string {
+	run := jsonRun{Targets: []jsonTarget{}, Base: r.Base, Error: errorJSON(r.Err)}
+	for _, t := range r.Targets {
+		target := jsonTarget{Name: t.Name, Path: t.Path}
+		if r.Command != List {
+			target.jsonOutcome = outcomeJSON(t)
+		}
+		run.Targets = append(run.Targets, target)
+	}
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	// A list is one line, so that it can be a step's output as it is.
+	if r.Command != List {
+		encoder.SetIndent("", "  ")
+	}
+	_ = encoder.Encode(run) // Decoded fields hold nothing that JSON cannot.
+	// A CI runner takes these characters for a command wherever they stand in its log.
+	return strings.ReplaceAll(b.String(), "##[", `#\u0023[`)
+}
+
+func outcomeJSON(t Target) *jsonOutcome {
+	o := &jsonOutcome{
+		Objects: t.Objects, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
+		Unstable: marksJSON(t.Unstable), Unchecked: marksJSON(t.Unchecked), Artifact: t.Artifact, Error: errorJSON(t.Err),
+	}
+	for _, c := range t.Changes {
+		o.Changes = append(o.Changes, changeJSON(c))
+	}
+	for _, d := range t.Dangers {
+		o.Dangers = append(o.Dangers, jsonDanger{d.Kind, jsonObject(d.ID), d.Message})
+	}
+	for _, hit := range t.Ignored {
+		o.Ignored = append(o.Ignored, jsonHit(hit))
+	}
+	if t.Extra > 0 {
+		o.Ignored = append(o.Ignored, jsonHit{"--subset", t.Extra})
+	}
+	for _, f := range t.Findings {
+		finding := jsonFinding{Code: f.Code, Severity: f.Severity, jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed}
+		if f.Object != (manifest.ID{}) {
+			finding.Object = new(jsonObject(f.Object))
+		}
+		o.Findings = append(o.Findings, finding)
+	}
+	return o
+}
+
+func changeJSON(c verify.Change) jsonChange {
+	change := jsonChange{Type: c.Type, jsonObject: jsonObject(c.ID), PreviousName: c.Was.Name, Origin: c.Origin, Fields: []jsonField{}}
+	for _, f := range c.Fields {
+		field := jsonField{Path: f.Path.String(), From: f.From, To: f.To, Type: f.Type, Hidden: f.Hidden, Note: f.Note}
+		if f.Hidden && f.Type != verify.Added {
+			field.From = secret.Hidden
+		}
+		if f.Hidden && f.Type != verify.Removed {
+			field.To = secret.Hidden
+		}
+		change.Fields = append(change.Fields, field)
+	}
+	return change
+}
+
+func marksJSON(marks []verify.Mark) []jsonMark {
+	var all []jsonMark
+	for _, mark := range marks {
+		all = append(all, jsonMark{jsonObject(mark.ID), mark.Path.String()})
+	}
+	return all
+}
+
+func errorJSON(err error) *jsonMessage {
+	if err == nil {
+		return nil
+	}
+	m := errorMessage("", err)
+	return &jsonMessage{m.Text, m.Fix, m.File, m.Line}
+}

@@ -1,0 +1,180 @@
+// Package report shows the outcome of a run as text, JSON or Markdown.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/verify"
+)
+
+// Command is what a run did.
+type Command string
+
+// The commands that have a report.
+const (
+	Build  Command = "build"
+	Verify Command = "verify"
+	Diff   Command = "diff"
+	Push   Command = "push"
+	List   Command = "list"
+)
+
+// Run is the outcome of one command. It holds no secret.
+type Run struct {
+	Command Command
+	// Base is what a diff compares with.
+	Base    string
+	Targets []Target
+	// Err is a failure that belongs to no one target.
+	Err error
+}
+
+// Target is the outcome for one target.
+type Target struct {
+	// Label is what messages call the target.
+	Name, Path, Label string
+	// Root is the folder from which findings and errors give their files.
+	Root string
+	// Skipped is true if the target's inputs have not changed, so that it was not rendered.
+	Skipped  bool
+	Objects  int
+	Findings manifest.Findings
+	// Against names what the objects were compared with, or is "".
+	Against string
+	verify.Comparison
+	// Updated is true if the committed manifests were rewritten.
+	Updated  bool
+	Artifact *Artifact
+	// Refused is true if Err is an answer, not a failure to run.
+	Refused bool
+	Err     error
+}
+
+// Artifact is what a push published, or found published.
+type Artifact struct {
+	URL    string   `json:"url"`
+	Digest string   `json:"digest"`
+	Tags   []string `json:"tags"`
+	// Pushed is true if content was uploaded.
+	Pushed bool `json:"pushed"`
+	Signed bool `json:"signed"`
+	// DryRun is true if nothing was sent, and WouldPush if content would have been.
+	DryRun    bool `json:"dryRun,omitempty"`
+	WouldPush bool `json:"wouldPush,omitempty"`
+}
+
+// Failed reports whether something could not run.
+func (r Run) Failed() bool {
+	return r.Err != nil || slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Err != nil && !t.Refused })
+}
+
+// Blocked reports whether a finding or a refusal stands in the way of shipping.
+func (r Run) Blocked() bool {
+	return slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Refused || t.Findings.Blocking() })
+}
+
+// Changed reports whether any object differs.
+func (r Run) Changed() bool {
+	return slices.ContainsFunc(r.Targets, func(t Target) bool { return len(t.Changes) > 0 })
+}
+
+// summary is the first line about a target, without its name.
+func (r Run) summary(t Target) string {
+	var counts []string
+	for _, kind := range []verify.Type{verify.Changed, verify.Added, verify.Removed} {
+		if n := t.Count(kind); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, kind))
+		}
+	}
+	changes, objects := strings.Join(counts, ", "), count(t.Objects, "object")
+	switch {
+	case t.Refused:
+		return "refused"
+	case t.Err != nil:
+		return "failed"
+	case t.Artifact != nil:
+		return strings.TrimSuffix(t.Artifact.summary()+"; "+changes, "; ")
+	case r.Command == Push:
+		return "not pushed"
+	case t.Updated:
+		return fmt.Sprintf("wrote %s to %s (%s)", objects, t.Against, cmp.Or(changes, "no changes"))
+	case r.Command == Diff:
+		return fmt.Sprintf("%s (%s)", cmp.Or(changes, "no changes"), objects)
+	case changes != "":
+		return fmt.Sprintf("drift from %s: %s (%s)", t.Against, changes, objects)
+	case t.Findings.Blocking() && r.Command == Verify:
+		return fmt.Sprintf("not fit to ship (%s)", objects)
+	case t.Against != "":
+		return fmt.Sprintf("no drift from %s (%s)", t.Against, objects)
+	}
+	return fmt.Sprintf("ok (%s)", objects)
+}
+
+func (a Artifact) summary() string {
+	what := "unchanged at"
+	switch {
+	case a.Pushed:
+		what = "pushed"
+	case a.WouldPush:
+		what = "would push"
+	}
+	text := fmt.Sprintf("%s %s as %s", what, a.URL, strings.Join(a.Tags, ", "))
+	if a.Signed {
+		text += ", signed"
+	}
+	return text
+}
+
+// showsDetail is false where the changes are done already, and their count is enough.
+func (t Target) showsDetail() bool { return !t.Updated && (t.Artifact == nil || t.Artifact.DryRun) }
+
+func (r Run) skipped() string {
+	n := 0
+	for _, t := range r.Targets {
+		if t.Skipped {
+			n++
+		}
+	}
+	if n == 0 {
+		return ""
+	}
+	return count(n, "target") + " not rendered: no input changed"
+}
+
+// remarks tells what the comparison left out.
+func (t Target) remarks() []string {
+	var lines []string
+	for _, hit := range t.Ignored {
+		if hit.Count > 0 {
+			lines = append(lines, fmt.Sprintf("ignored: %s, by the rule %s", count(hit.Count, "change"), hit.Rule))
+		}
+	}
+	if t.Extra > 0 {
+		lines = append(lines, fmt.Sprintf("ignored: %s that the manifests lack, by --subset", count(t.Extra, "object")))
+	}
+	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked))
+}
+
+func markLines(label string, marks []verify.Mark) []string {
+	var lines []string
+	for i, mark := range marks {
+		path := cmp.Or(mark.Path.String(), "the whole object")
+		if i > 0 && marks[i-1].ID == mark.ID {
+			lines[len(lines)-1] += ", " + path
+		} else {
+			lines = append(lines, fmt.Sprintf("%s: %s: %s", label, mark.ID, path))
+		}
+	}
+	return lines
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,80 @@
+// Package verify finds the changes between two sets, and checks a single one.
+package verify
+
+import (
+	"gitops-build/internal/manifest"
+)
+
+// Type is what happened to an object or a field.
+type Type string
+
+// The types of change.
+const (
+	Added   Type = "added"
+	Removed Type = "removed"
+	Changed Type = "changed"
+)
+
+// Change is an object that was added, removed or changed.
+type Change struct {
+	Type Type
+	ID   manifest.ID
+	// Was is the earlier identity of an object that was renamed, else zero.
+	Was    manifest.ID
+	Origin string
+	Line   int
+	// Fields is empty unless the object was changed.
+	Fields []Field
+}
+
+// Field is one difference within an object.
+type Field struct {
+	Type Type
+	Path manifest.Path
+	// From and To are nil where the field is absent, and if it is Hidden.
+	From, To any
+	// Hidden is true if the values are secret.
+	Hidden bool
+	// Note, if not empty, tells the difference better than the values do.
+	Note string
+}
+
+// Mark is a field whose value says nothing. An empty path means the whole object.
+type Mark struct {
+	ID   manifest.ID
+	Path manifest.Path
+	// otherName is the object's name in the other render, if that differs.
+	otherName string
+	// isOptional is true if the field itself comes and goes.
+	isOptional bool
+	origin     string
+	line       int
+}
+
+// Hit counts what one ignore rule hid.
+type Hit struct {
+	Rule  string
+	Count int
+}
+
+// Comparison is all that differs between two sets. It holds no secret.
+type Comparison struct {
+	Changes []Change
+	Dangers []Danger
+	// Ignored has an entry for every rule, and Extra counts the objects that subset let pass.
+	Ignored []Hit
+	Extra   int
+	// Unstable fields differ from render to render, and Unchecked ones need a key.
+	Unstable, Unchecked []Mark
+}
+
+// Count returns how many objects have this type of change.
+func (c Comparison) Count(t Type) int {
+	n := 0
+	for _, change := range c.Changes {
+		if change.Type == t {
+			n++
+		}
+	}
+	return n
+}

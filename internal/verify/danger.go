@@ -1,0 +1,136 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/manifest"
+)
+
+// DangerKind says why a change deserves a second look.
+type DangerKind string
+
+// The kinds of danger. Scripts rely on these names.
+const (
+	Removal   DangerKind = "removal"
+	Immutable DangerKind = "immutable"
+	Access    DangerKind = "rbac"
+	Image     DangerKind = "image"
+)
+
+var dangerOrder = []DangerKind{Removal, Immutable, Access, Image}
+
+// Danger is a change that a reviewer should see first.
+type Danger struct {
+	Kind    DangerKind
+	ID      manifest.ID
+	Message string
+}
+
+// lostWith says what goes with an object of these kinds.
+var lostWith = map[manifest.ID]string{
+	{Kind: "Namespace"}:             "everything in it",
+	{Kind: "PersistentVolumeClaim"}: "its data",
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "every object of its kind",
+}
+
+// immutableFields lists, by built-in kind, the fields that a cluster refuses to change.
+var immutableFields = map[string][]string{
+	"Deployment":               {"spec.selector"},
+	"DaemonSet":                {"spec.selector"},
+	"ReplicaSet":               {"spec.selector"},
+	"StatefulSet":              {"spec.selector", "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy"},
+	"Job":                      {"spec.selector", "spec.template", "spec.completionMode"},
+	"RoleBinding":              {"roleRef"},
+	"ClusterRoleBinding":       {"roleRef"},
+	"Service":                  {"spec.clusterIP"},
+	"Secret":                   {"type"},
+	"PersistentVolumeClaim":    {"spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.volumeName", "spec.selector"},
+	"StorageClass":             {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
+	"PriorityClass":            {"value"},
+	"CustomResourceDefinition": {"spec.scope"},
+}
+
+// dangersOf judges a change by its visible fields, so that an ignored one raises no alarm.
+func dangersOf(change Change, before, after manifest.Map) []Danger {
+	var dangers []Danger
+	add := func(kind DangerKind, format string, args ...any) {
+		if danger := (Danger{kind, change.ID, fmt.Sprintf(format, args...)}); !slices.Contains(dangers, danger) {
+			dangers = append(dangers, danger)
+		}
+	}
+	if lost := lostWith[manifest.ID{Group: change.ID.Group, Kind: change.ID.Kind}]; lost != "" && change.Type == Removed {
+		add(Removal, "is removed, and pruning it deletes %s", lost)
+	}
+	touchesAccess := change.Type == Added
+	for _, f := range change.Fields {
+		shape := f.Path.Shape() + "."
+		for _, field := range immutableIn(change, before) {
+			if strings.HasPrefix(shape, field+".") {
+				add(Immutable, "changes %s, which cannot be changed in place", field)
+			}
+		}
+		if image := imageChange(f); image != "" {
+			add(Image, "%s", image)
+		}
+		touchesAccess = touchesAccess || slices.Contains([]string{"rules", "subjects", "roleRef"}, f.Path[0].Key)
+	}
+	if isRBAC(change.ID) && touchesAccess {
+		if grants := beyond(manifest.GetList(after, "rules"), manifest.GetList(before, "rules")); len(grants) > 0 {
+			add(Access, "grants more: %s", strings.Join(grants, "; "))
+		}
+		if subjects := newSubjects(before, after); len(subjects) > 0 {
+			add(Access, "grants %s to %s", roleOf(after), strings.Join(subjects, ", "))
+		}
+	}
+	return dangers
+}
+
+func immutableIn(change Change, before manifest.Map) []string {
+	group := change.ID.Group
+	switch {
+	case strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"), change.Was != manifest.ID{} && !isRBAC(change.ID):
+		return nil
+	case strings.EqualFold(manifest.GetString(before, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/force"), "enabled"):
+		return nil // Flux replaces the object.
+	case before["immutable"] == true:
+		return []string{"data", "binaryData", "stringData", "type", "immutable"}
+	}
+	return immutableFields[change.ID.Kind]
+}
+
+func imageChange(f Field) string {
+	from, _ := f.From.(string)
+	to, _ := f.To.(string)
+	container, _ := f.To.(manifest.Map)
+	switch {
+	case f.Path.Last() == "image" && f.Hidden:
+		return "changes an image"
+	case f.Path.Last() == "image" && from != "" && to != "":
+		return from + " -> " + to
+	case f.Path.Last() == "image" && to != "":
+		return "adds " + to
+	case manifest.GetString(container, "image") != "":
+		return "adds " + manifest.GetString(container, "image")
+	}
+	return ""
+}
+
+func roleOf(binding manifest.Map) string {
+	return manifest.GetString(binding, "roleRef", "kind") + "/" + manifest.GetString(binding, "roleRef", "name")
+}
+
+func newSubjects(before, after manifest.Map) []string {
+	names := func(binding manifest.Map) []string {
+		var all []string
+		for _, s := range manifest.GetMaps(binding, "subjects") {
+			all = append(all, manifest.ID{Kind: manifest.GetString(s, "kind"), Namespace: manifest.GetString(s, "namespace"), Name: manifest.GetString(s, "name")}.String())
+		}
+		return all
+	}
+	if roleOf(before) != roleOf(after) {
+		return names(after)
+	}
+	return slices.DeleteFunc(names(after), func(name string) bool { return slices.Contains(names(before), name) })
+}

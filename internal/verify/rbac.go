@@ -1,0 +1,104 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/manifest"
+)
+
+func isRBAC(id manifest.ID) bool { return id.Group == "rbac.authorization.k8s.io" }
+
+// permission is one thing that a role allows. It has a resource or a URL.
+type permission struct{ verb, group, resource, name, url string }
+
+// object gives what the permission is for, as kubectl writes it.
+func (p permission) object() string {
+	text := p.url + p.resource
+	if resource, sub, ok := strings.Cut(p.resource, "/"); ok && p.group != "" {
+		text = resource + "." + p.group + "/" + sub
+	} else if p.group != "" {
+		text += "." + p.group
+	}
+	if p.name != "" {
+		text += " named " + p.name
+	}
+	return text
+}
+
+func (p permission) covers(other permission) bool {
+	fits := func(pattern, value string) bool { return pattern == "*" || pattern == value }
+	if !fits(p.verb, other.verb) || (p.url == "") != (other.url == "") {
+		return false
+	}
+	if prefix, ok := strings.CutSuffix(p.url, "*"); ok {
+		return strings.HasPrefix(other.url, prefix)
+	}
+	_, sub, _ := strings.Cut(other.resource, "/")
+	return p.url == other.url && fits(p.group, other.group) && (p.name == "" || p.name == other.name) &&
+		(fits(p.resource, other.resource) || sub != "" && p.resource == "*/"+sub)
+}
+
+func permissionsOf(rules []any) []permission {
+	var all []permission
+	for _, rule := range rules {
+		rule, _ := rule.(manifest.Map)
+		names := texts(rule, "resourceNames")
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, verb := range texts(rule, "verbs") {
+			for _, url := range texts(rule, "nonResourceURLs") {
+				all = append(all, permission{verb: verb, url: url})
+			}
+			for _, group := range texts(rule, "apiGroups") {
+				for _, resource := range texts(rule, "resources") {
+					for _, name := range names {
+						all = append(all, permission{verb: verb, group: group, resource: resource, name: name})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+func texts(m manifest.Map, key string) []string {
+	var all []string
+	for _, value := range manifest.GetList(m, key) {
+		all = append(all, fmt.Sprint(value))
+	}
+	return all
+}
+
+// beyond returns what rules allow and others do not, as "get, list pods".
+func beyond(rules, others []any) []string {
+	granted := permissionsOf(others)
+	var objects []string
+	verbs := map[string][]string{}
+	for _, p := range permissionsOf(rules) {
+		object := p.object()
+		if slices.Contains(verbs[object], p.verb) || slices.ContainsFunc(granted, func(g permission) bool { return g.covers(p) }) {
+			continue
+		}
+		if verbs[object] == nil {
+			objects = append(objects, object)
+		}
+		verbs[object] = append(verbs[object], p.verb)
+	}
+	for i, object := range objects {
+		objects[i] = strings.Join(verbs[object], ", ") + " " + object
+	}
+	return objects
+}
+
+// permissions compares the rules of hand-kept manifests with a chart's, by what they allow.
+func (d *differ) permissions(path manifest.Path, from, to []any) {
+	for _, text := range beyond(from, to) {
+		d.fields = append(d.fields, Field{Type: Removed, Path: slices.Clone(path), From: text, Note: "the chart lacks: " + text})
+	}
+	for _, text := range beyond(to, from) {
+		d.fields = append(d.fields, Field{Type: Added, Path: slices.Clone(path), To: text, Note: "the manifests lack: " + text})
+	}
+}
