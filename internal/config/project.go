@@ -42,8 +42,8 @@ func (r Request) In(top, dir string) Request {
 	return r
 }
 
-// locate returns the absolute path for one on the command line.
-func (r Request) locate(path string) string {
+// Locate returns the absolute path for one on the command line.
+func (r Request) Locate(path string) string {
 	if path = from(r.Dir)(path); r.move != nil {
 		return r.move(filepath.Clean(path))
 	}
@@ -88,10 +88,10 @@ type resolver struct {
 
 // Resolve reads the config file, if there is one, and returns the targets asked for.
 func Resolve(request Request) (*Project, error) {
-	r := resolver{Request: request, Project: &Project{dir: request.locate("."), All: len(request.Args) == 0}, config: &file{}}
+	r := resolver{Request: request, Project: &Project{dir: request.Locate("."), All: len(request.Args) == 0}, config: &file{}}
 	r.Project.top = r.gitTop(r.dir)
 	var err error
-	if r.flags, r.named, err = r.Flags.layer(r.locate); err != nil {
+	if r.flags, r.named, err = r.Flags.layer(r.Locate); err != nil {
 		return nil, err
 	}
 	if err := r.load(); err != nil {
@@ -115,7 +115,7 @@ func Resolve(request Request) (*Project, error) {
 func (r *resolver) load() error {
 	path := findUpward(r.dir, r.Project.top, FileName)
 	if r.Request.File != "" {
-		path = r.locate(r.Request.File)
+		path = r.Locate(r.Request.File)
 	}
 	if _, err := os.Stat(path); path == "" || err != nil && r.move != nil {
 		return nil //nolint:nilerr // An earlier commit need not have the file.
@@ -183,7 +183,7 @@ func (r *resolver) pick(configured []Target) ([]Target, error) {
 	for _, arg := range args {
 		found := byName[arg]
 		if found == nil {
-			found = byPath[realPath(r.locate(arg))]
+			found = byPath[realPath(r.Locate(arg))]
 		}
 		switch {
 		case arg == "":
@@ -206,7 +206,7 @@ func (r *resolver) pick(configured []Target) ([]Target, error) {
 
 func (r *resolver) unconfigured(arg string, configured []Target) (Target, error) {
 	t := Target{Name: nameOf(arg, r.Dir), Path: arg}
-	if err := r.settle(&t, &layer{}, r.locate); err != nil {
+	if err := r.settle(&t, &layer{}, r.Locate); err != nil {
 		return t, err
 	}
 	if t.Label = t.Shown; t.Shown == "." {

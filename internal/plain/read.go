@@ -45,8 +45,13 @@ func IsMarker(name string) bool {
 	return name == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
 }
 
+// HasManifestName reports whether a path ends as that of a file of manifests does.
+func HasManifestName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
 func isManifest(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) && name != config.FileName && !IsMarker(name)
+	return HasManifestName(name) && name != config.FileName && !IsMarker(name)
 }
 
 func (r Reader) folder(dir string, parents []string, hidden bool) ([]manifest.Draft, error) {

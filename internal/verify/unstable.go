@@ -95,3 +95,13 @@ func Unstable(marks []Mark, valueFor func(origin, key string) string) []manifest
 	}
 	return findings
 }
+
+// Equal reports whether two marks are on the same field.
+func (m Mark) Equal(other Mark) bool {
+	return m.ID == other.ID && len(m.Path) == len(other.Path) && m.Path.HasPrefix(other.Path)
+}
+
+// JoinMarks returns the marks of both lists, each once.
+func JoinMarks(marks, more []Mark) []Mark {
+	return slices.Concat(marks, slices.DeleteFunc(more, func(mark Mark) bool { return slices.ContainsFunc(marks, mark.Equal) }))
+}

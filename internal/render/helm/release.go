@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/version"
 )
 
 // Release is one use of a chart.
@@ -56,27 +56,15 @@ type Output struct {
 // DefaultKubeVersion is the Kubernetes release of the client library that is
 // linked, as in Helm's own binary.
 var DefaultKubeVersion = sync.OnceValue(func() string {
-	if minor := strings.Split(ModuleVersion("k8s.io/client-go"), "."); len(minor) > 1 {
+	if minor := strings.Split(version.Module("k8s.io/client-go"), "."); len(minor) > 1 {
 		return "1." + minor[1] + ".0"
 	}
 	return strings.TrimPrefix(chartutil.DefaultCapabilities.KubeVersion.Version, "v")
 })
 
-// ModuleVersion returns the version of a module that is linked, or "".
-func ModuleVersion(path string) string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range info.Deps {
-			if module.Path == path {
-				return module.Version
-			}
-		}
-	}
-	return ""
-}
-
 // Version returns the version of Helm that is linked.
 var Version = sync.OnceValue(func() string {
-	return cmp.Or(ModuleVersion("helm.sh/helm/v3"), chartutil.DefaultCapabilities.HelmVersion.Version)
+	return cmp.Or(version.Module("helm.sh/helm/v3"), chartutil.DefaultCapabilities.HelmVersion.Version)
 })
 
 // Render renders the release twice, to find out whether it is stable.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/fault"
+)
+
+// actionCommand is what action.yml runs. It takes the action's inputs from the
+// environment, so that no shell ever reads them.
+func (a *app) actionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "action", Hidden: true, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			args, err := actionArgs()
+			if err != nil {
+				return err
+			}
+			// With one stream, the runner sees commands and data in their order.
+			step := newApp(a.stdout, a.stdout)
+			step.isAction = true
+			return exitCode(step.execute(cmd.Context(), args))
+		},
+	}
+}
+
+func actionArgs() ([]string, error) {
+	command := strings.TrimSpace(os.Getenv("GITOPS_BUILD_COMMAND"))
+	if command == "" || strings.HasPrefix(command, "action") {
+		return nil, fault.Errorf("the input command cannot be %q", command).WithFix("use verify, diff, push or another command")
+	}
+	var args []string
+	for _, name := range []string{"command", "args", "targets"} {
+		words, err := shlex.Split(os.Getenv("GITOPS_BUILD_" + strings.ToUpper(name)))
+		if err != nil {
+			return nil, fault.Errorf("the input %s cannot be split into words", name).WithFix("close its quotes")
+		}
+		if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") }); i >= 0 && name == "targets" {
+			return nil, fault.Errorf("the input targets holds the flag %s", words[i]).WithFix("move it to args")
+		}
+		args = append(args, words...)
+	}
+	switch comment := os.Getenv("GITOPS_BUILD_COMMENT"); strings.ToLower(comment) {
+	case "true":
+		return slices.Insert(args, 1, "--comment"), nil
+	case "false", "":
+		return args, nil
+	default:
+		return nil, fault.Errorf("the input comment cannot be %q", comment).WithFix("use true or false")
+	}
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/github"
+	"gitops-build/internal/report"
+)
+
+// app is what the commands share: the streams, and how to write to them.
+type app struct {
+	stdout, stderr io.Writer
+	verbose        bool
+	// dir is the working folder. started is true once the command line is understood.
+	dir     string
+	started bool
+	// isAction is true in the action's step, where changes that diff finds are no failure.
+	isAction bool
+	progress sync.Mutex
+}
+
+func newApp(stdout, stderr io.Writer) *app { return &app{stdout: stdout, stderr: stderr} }
+
+// exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
+
+func (a *app) start(cmd *cobra.Command, _ []string) error {
+	a.started = true
+	dir, err := os.Getwd()
+	a.dir = disk.Real(dir)
+	// An unset variable in a script must not pass for a flag that was left out.
+	for _, name := range []string{"output", "key", "base", "changed-since", "config", "kustomize", "creds"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return fault.Errorf("--%s is empty", name).WithFix("give it a value, or leave it out; is a variable unset?")
+		}
+	}
+	return err
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func (a *app) style(stream io.Writer) report.Style {
+	return report.Style{Color: isTerminal(stream) && os.Getenv("NO_COLOR") == "", Verbose: a.verbose}
+}
+
+// print writes text that may hold anything from a manifest or a plugin.
+func (a *app) print(stream io.Writer, text string) error {
+	if github.Active() {
+		text = github.Defuse(text)
+	}
+	if _, err := io.WriteString(stream, text); err != nil && text != "" {
+		return fmt.Errorf("cannot write the output: %w", fault.Bare(err))
+	}
+	return nil
+}
+
+// note tells the user something that is not data.
+func (a *app) note(format string, args ...any) {
+	_ = a.print(a.stderr, fmt.Sprintf(format, args...)+"\n") // There is nowhere left to report a failure.
+}
+
+// log prints a run's errors and findings.
+func (a *app) log(run report.Run) {
+	_ = a.print(a.stderr, report.Log(run, a.style(a.stderr))) // There is nowhere left to report a failure.
+	if github.Active() {
+		fmt.Fprint(a.stderr, github.Annotations(run))
+	}
+}
+
+// finish prints a run's errors and findings, and gives its exit code.
+func (a *app) finish(run report.Run, answerIsNo bool) error {
+	a.log(run)
+	switch {
+	case run.Failed():
+		return exitCode(exitFailed)
+	case answerIsNo:
+		return exitCode(exitNo)
+	}
+	return nil
+}
+
+// pauseCommands keeps YAML on standard output from acting as workflow commands.
+func (a *app) pauseCommands() (resume func()) {
+	if !github.Active() {
+		return func() {}
+	}
+	return github.Pause(a.stderr)
+}
+
+func (a *app) showProgress(done, total int) {
+	a.progress.Lock()
+	defer a.progress.Unlock()
+	if fmt.Fprint(a.stderr, "\r\x1b[K"); done < total {
+		fmt.Fprintf(a.stderr, "%d of %d targets done", done, total)
+	}
+}

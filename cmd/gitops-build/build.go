@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/pipeline"
+)
+
+func (a *app) buildCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "build [TARGET...]",
+		Short: "Print what the targets render to",
+		Long: `Print what the targets render to, or write it to a file, or to a folder with one
+file an object. In a folder, each of several targets gets a folder of its own.
+
+Findings are printed and the build goes on, except for an empty output and a
+secret that --seal cannot cover.`,
+		Example: `  gitops-build build apps/shop
+  gitops-build build charts/web -n web -f ci/values.yaml -o rendered/
+  gitops-build build web --repo https://charts.example.com --version 1.x`,
+	}
+	f := bindRendering(cmd, "Seal", "targetNamespace")
+	f.bindChangedSince(cmd)
+	to := a.bindOutput(cmd)
+	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+		resume := a.pauseCommands()
+		run := p.Build(ctx, *to)
+		resume()
+		return a.finish(run, pipeline.StopsBuild(run))
+	})
+	return cmd
+}
+
+func (a *app) bindOutput(cmd *cobra.Command) *pipeline.Destination {
+	to := &pipeline.Destination{Stream: a.stdout}
+	cmd.Flags().StringVarP(&to.Path, "output", "o", "", "`path` to write: a file, or a folder if it is one or ends in /")
+	return to
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/pipeline"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [TARGET...] --base BASE",
+		Short: "Show what a change does to the objects",
+		Long: `Show how the objects differ from those at the merge base with a Git ref, or from
+a published artifact. The work tree and the index are left alone. Exit 1 if
+anything differs.`,
+		Example: `  gitops-build diff --base origin/main
+  gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest`,
+	}
+	f := bindRendering(cmd, "ignore", "Seal", "subdir", "targetNamespace")
+	f.request.Lenient = true
+	bindCreds(cmd.Flags(), &f.options.Access)
+	out := a.bindReport(cmd)
+	ref := cmd.Flags().String("base", "", "Git `ref`, oci://… or oci-layout://… (default on GitHub Actions: the event's base)")
+	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+		base, err := a.base(ctx, *ref)
+		if err != nil {
+			return err
+		}
+		run := p.Diff(ctx, base)
+		return out.report(ctx, run, run.Changed() && !a.isAction)
+	})
+	return cmd
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
+	"gitops-build/internal/github"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/pipeline"
+)
+
+// targetFlags are the flags of a command that works on targets.
+type targetFlags struct {
+	request      config.Request
+	options      pipeline.Options
+	changedSince string
+}
+
+// bindTargets adds the flags that pick targets, and those of the named options and groups.
+func bindTargets(cmd *cobra.Command, options ...string) *targetFlags {
+	f, set := &targetFlags{}, cmd.Flags()
+	f.request.Flags = config.Bind(set, options...)
+	set.StringVar(&f.request.File, "config", "", "config `file` (default: the nearest gitops-build.yaml in this repository)")
+	set.IntVarP(&f.options.Jobs, "jobs", "j", 0, "`number` of targets to work on at once (default: one for each CPU)")
+	set.StringVar(&f.options.CacheDir, "cache-dir", "", "`folder` of charts and renders (default: GITOPS_BUILD_CACHE, else the user's cache folder)")
+	set.BoolVar(&f.options.Offline, "offline", false, "download nothing; take charts from the store")
+	bindNetwork(set, &f.options.Access)
+	return f
+}
+
+// bindRendering is bindTargets for a command that renders them.
+func bindRendering(cmd *cobra.Command, options ...string) *targetFlags {
+	f, set := bindTargets(cmd, append(options, "Render", "Chart")...), cmd.Flags()
+	set.BoolVar(&f.options.NoCache, "no-cache", false, "neither read nor write cached renders")
+	set.BoolVar(&f.options.Locked, "locked", false, "fail on a chart that gitops-build.lock lacks")
+	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false, "use stand-ins for encrypted values, in verify, diff and flux")
+	for _, name := range []string{"enable-helm", "enable-alpha-plugins", "enable-exec"} {
+		set.AddFlag(&pflag.Flag{Name: name, Value: alwaysOn{}, NoOptDefVal: "true", Hidden: true})
+	}
+	return f
+}
+
+// alwaysOn is a flag of kustomize's for something that needs no flag here.
+type alwaysOn struct{}
+
+func (alwaysOn) String() string { return "true" }
+func (alwaysOn) Type() string   { return "bool" }
+
+func (alwaysOn) Set(value string) error {
+	if value != "true" {
+		return errors.New("this cannot be turned off; --no-exec refuses all plugins")
+	}
+	return nil
+}
+
+func (f *targetFlags) bindChangedSince(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "only the targets whose inputs changed since this Git `ref`; \"event\" means the GitHub event's base")
+}
+
+func bindNetwork(set *pflag.FlagSet, access *oci.Access) {
+	set.StringArrayVar(&access.CAFiles, "ca-file", nil, "`file` of CA certificates to trust beside the system's")
+	set.BoolVar(&access.Insecure, "insecure-registry", false, "allow a registry without TLS")
+}
+
+func bindCreds(set *pflag.FlagSet, access *oci.Access) {
+	set.StringVar(&access.Creds, "creds", "", "registry `login`, as user:password or a token (default: GITOPS_BUILD_CREDS, else Docker's config)")
+}
+
+func withCreds(access oci.Access) oci.Access {
+	access.Creds = cmp.Or(access.Creds, os.Getenv("GITOPS_BUILD_CREDS"))
+	return access
+}
+
+// withPipeline returns a command's RunE: it resolves the targets, and calls work.
+func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.Pipeline) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		f.request.Dir, f.request.Args = a.dir, append(f.request.Args, args...)
+		if f.options.Access = withCreds(f.options.Access); isTerminal(a.stderr) {
+			f.options.Progress = a.showProgress
+		}
+		p, err := pipeline.New(ctx, f.request, f.options)
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		if f.changedSince != "" {
+			base, err := a.base(ctx, f.changedSince)
+			if err == nil {
+				err = p.SelectChanged(ctx, base)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return work(ctx, p)
+	}
+}
+
+// eventRef, in place of a Git ref, asks for the base of the GitHub event.
+const eventRef = "event"
+
+func (a *app) base(ctx context.Context, ref string) (pipeline.Base, error) {
+	if ref != "" && (ref != eventRef || !github.Active()) {
+		return pipeline.Base{Ref: ref}, nil
+	}
+	if commit := github.ReadEvent().Base(git.Repo{Top: a.dir}.Parents(ctx)); commit != "" {
+		return pipeline.Base{Ref: commit, Fetch: true}, nil
+	}
+	return pipeline.Base{}, fault.Errorf("there is no base to compare with").
+		WithFix("name a Git ref, as in --base origin/main; on GitHub Actions, a pull request or a push to an existing branch has one")
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/pipeline"
+)
+
+func (a *app) fluxCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "flux [TARGET...] --to URL",
+		Short: "Print the OCIRepository and Kustomization that consume an artifact",
+		Long: `Print the OCIRepository and Kustomization that consume each target's artifact.
+Give it the settings that push gets: they decide the tag, the path, decryption
+and verification. It renders the targets, and does not call the registry.`,
+		Example: `  gitops-build flux apps/shop --to oci://ghcr.io/acme/config/shop --pull-secret ghcr`,
+	}
+	f := bindRendering(cmd, "Flux", "Seal", "to", "tag", "immutableTag", "subdir", "signKey")
+	name := cmd.Flags().String("name", "", "`name` of the two objects (default: the target's)")
+	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+		return a.finish(p.Flux(ctx, *name, a.stdout), false)
+	})
+	return cmd
+}

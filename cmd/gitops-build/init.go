@@ -1,0 +1,25 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/pipeline"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init",
+		Short: "Write a first gitops-build.yaml",
+		Long: `Write a gitops-build.yaml in the working folder, with one target for each
+kustomization and chart beneath it that no other one uses.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			targets, err := pipeline.Init(cmd.Context(), a.dir)
+			if err == nil {
+				a.note("wrote %s; targets found: %d", config.FileName, targets)
+			}
+			return err
+		},
+	}
+}

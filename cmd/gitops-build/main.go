@@ -1,0 +1,68 @@
+// Command gitops-build renders Kubernetes configuration, checks it against what
+// is committed, and publishes it as an OCI artifact for Flux.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/getsops/sops/v3/logging"
+	"github.com/sirupsen/logrus"
+
+	"gitops-build/internal/plugin"
+)
+
+// The exit codes.
+const (
+	exitOK = 0
+	// exitNo is the answer no: drift, changes, a blocking finding, a bad signature.
+	exitNo = 1
+	// exitFailed means that the command could not run.
+	exitFailed = 2
+)
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == plugin.RelayArg {
+		if err := plugin.Forward(os.Args[2:], os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(exitFailed)
+		}
+		return
+	}
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends a template that never returns.
+	context.AfterFunc(ctx, stop)
+	a := newApp(os.Stdout, os.Stderr)
+	settleProcess()
+	return a.execute(ctx, args)
+}
+
+// settleProcess sets the globals that the libraries go by.
+func settleProcess() {
+	// Templates print dates in the local zone, which must not show in a digest.
+	time.Local = time.UTC
+	// Helm, kustomize and sops log values, which may be secret.
+	log.SetOutput(io.Discard)
+	logging.SetLevel(logrus.PanicLevel)
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+}
+
+// gcPercent trades memory for time; see docs/performance.md.
+const gcPercent = 200

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/input"
+	"gitops-build/internal/pipeline"
+)
+
+func (a *app) postRenderCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "post-render (--patches FILE | --kustomize DIR)",
+		Short: "Patch the objects on standard input, as Helm's --post-renderer",
+		Long: `Patch the objects on standard input, and print them. FILE holds patches and images
+as a HelmRelease's post-renderer does, or strategic merge patches themselves.
+DIR holds a kustomize Component.`,
+		Example: `  helm template web ./chart | gitops-build post-render --patches patches.yaml`,
+		Args:    cobra.NoArgs,
+	}
+	f := bindTargets(cmd, "allow", "root", "loadRestrictor", "noExec", "pluginHome", "pluginTimeout", "network", "mount", "env")
+	f.request.Args = []string{input.Stdin}
+	patches := cmd.Flags().StringArray("patches", nil, "`file` of patches")
+	component := cmd.Flags().String("kustomize", "", "`folder` of a kustomize Component, applied after the patches")
+	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+		resume := a.pauseCommands()
+		run := p.PostRender(ctx, *patches, *component, a.stdout)
+		resume()
+		return a.finish(run, run.Blocked())
+	})
+	return cmd
+}

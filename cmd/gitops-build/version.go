@@ -1,0 +1,22 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/version"
+)
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version, and those of Helm, kustomize and SOPS",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nkustomize api %s\nsops %s\ndefault Kubernetes %s\n",
+				version.Program(), helm.Version(), version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion()))
+		},
+	}
+}

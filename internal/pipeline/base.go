@@ -1,0 +1,137 @@
+package pipeline
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
+	"gitops-build/internal/render"
+)
+
+// Base names what the work tree is compared with.
+type Base struct {
+	// Ref is a Git ref, or for Diff also an artifact's address.
+	Ref string
+	// Fetch allows fetching what a shallow clone lacks, for a commit that the CI named.
+	Fetch bool
+}
+
+// history is the work tree's repository, and how it differs from a merge base.
+type history struct {
+	repo   git.Repo
+	commit string
+	// changed holds the paths that differ, and above the folders that hold one.
+	changed, above map[string]bool
+}
+
+func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
+	h := &history{repo: git.Repo{Top: p.gitTop()}, changed: map[string]bool{}, above: map[string]bool{}}
+	if h.repo.Top == "" {
+		return nil, fault.Errorf("%s needs a Git repository, and this is none", base.Ref).WithFix("run this in a clone")
+	}
+	if base.Fetch {
+		h.repo.Deepen(ctx, base.Ref)
+	}
+	var err error
+	if h.commit, err = h.repo.MergeBase(ctx, base.Ref); err != nil {
+		return nil, err
+	}
+	paths, err := h.repo.Changed(ctx, h.commit)
+	for _, path := range paths {
+		h.changed[path] = true
+		for dir := filepath.Dir(path); !h.above[dir]; dir = filepath.Dir(dir) {
+			h.above[dir] = true
+		}
+	}
+	return h, err
+}
+
+// affects reports whether a change may bear on a path, or with below on what lies under it.
+func (h *history) affects(path string, below bool) bool {
+	if !disk.Within(h.repo.Top, path) {
+		// Only the symlinks that lead to the repository are known not to matter.
+		return !disk.Within(disk.Real(path), h.repo.Top) || below && disk.Real(path) == path
+	}
+	if h.above[path] {
+		if info, err := os.Lstat(path); below || err != nil || !info.IsDir() {
+			return true
+		}
+	}
+	for ; path != h.repo.Top; path = filepath.Dir(path) {
+		if h.changed[path] {
+			return true
+		}
+	}
+	return false
+}
+
+// checkout is the project as it was at the merge base.
+type checkout struct {
+	dir, top string
+	targets  []config.Target
+	renderer render.Renderer
+}
+
+// checkout writes the merge base to a temporary folder, which the caller removes.
+func (p *Pipeline) checkout(ctx context.Context, h *history) (*checkout, error) {
+	dir, err := os.MkdirTemp("", "gitops-build-")
+	if err != nil {
+		return nil, err
+	}
+	// A target at the top takes its name from the folder's.
+	c := &checkout{dir: dir, top: filepath.Join(disk.Real(dir), filepath.Base(h.repo.Top)), renderer: p.renderer}
+	if err := c.fill(ctx, p.request, h); err != nil {
+		c.remove()
+		return nil, fault.Errorf("at the base, %.12s: %w", h.commit, err)
+	}
+	return c, nil
+}
+
+func (c *checkout) fill(ctx context.Context, request config.Request, h *history) error {
+	if err := h.repo.Export(ctx, h.commit, c.top); err != nil {
+		return err
+	}
+	project, err := config.Resolve(request.In(h.repo.Top, c.top))
+	if err != nil {
+		return err
+	}
+	c.targets = slices.DeleteFunc(project.Targets, func(t config.Target) bool { return !t.Exists() })
+	lock, err := chart.ReadLock(project.Beside(chart.LockName))
+	c.renderer.Charts = c.renderer.Charts.WithLock(lock)
+	return err
+}
+
+func (c *checkout) remove() { _ = os.RemoveAll(c.dir) }
+
+// pair returns, for each target, its index among the base's targets or -1. A
+// target is known by its name, else by its path.
+func (c *checkout) pair(targets []config.Target, top string) []int {
+	byName, byPath := map[string]int{}, map[string]int{}
+	isKept := map[string]bool{}
+	for _, t := range targets {
+		isKept[t.Name] = true
+	}
+	for i, t := range c.targets {
+		if byName[t.Name] = i; !isKept[t.Name] && t.IsLocal() {
+			byPath[disk.Rel(c.top, t.Path)] = i
+		}
+	}
+	indexes := make([]int, len(targets))
+	for i, t := range targets {
+		index, ok := byName[t.Name]
+		if !ok {
+			index, ok = byPath[disk.Rel(top, t.Path)]
+			delete(byPath, disk.Rel(top, t.Path))
+		}
+		if indexes[i] = index; !ok {
+			indexes[i] = -1
+		}
+	}
+	return indexes
+}

@@ -1,0 +1,109 @@
+package pipeline
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/plain"
+	"gitops-build/internal/report"
+)
+
+// Destination is where objects go: a file or folder, or without a Path the stream.
+type Destination struct {
+	Path   string
+	Stream io.Writer
+}
+
+// output returns where one of the run's targets goes. In a folder that several
+// share, each has a folder of its own.
+func (p *Pipeline) output(d Destination, t config.Target) plain.Output {
+	output := plain.Output{Path: p.request.Locate(d.Path), IsFolder: plain.IsFolder(p.request.Locate(d.Path))}
+	if output.IsFolder && (len(p.project.Targets) > 1 || p.project.All && t.File != "") {
+		output.Path = filepath.Join(output.Path, t.Name)
+	}
+	return output
+}
+
+// Build renders every target, and writes the objects only if all have rendered.
+func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
+	if err := p.refuseStandIns("build"); err != nil {
+		return report.Run{Command: report.Build, Err: err}
+	}
+	outputs := make([]plain.Output, len(p.project.Targets))
+	for i, t := range p.project.Targets {
+		if d.Path != "" {
+			outputs[i] = p.output(d, t)
+		}
+	}
+	guard := newSourceGuard(outputs)
+	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
+		r, err := p.render(ctx, report.Build, t, outcome)
+		if err != nil {
+			return err
+		}
+		if err := guard.check(r); err != nil {
+			return err
+		}
+		if outputs[i].Set = r.Set; len(t.Recipients) > 0 {
+			// What is there only lends its ciphertext, so it need not be readable.
+			previous, _ := p.readStored(t, outputs[i].Path)
+			outputs[i].Set, err = r.sealToStore(previous)
+		}
+		return err
+	})
+	if run.Failed() || StopsBuild(run) {
+		return run
+	}
+	var chosen []plain.Output
+	for i, output := range outputs {
+		if !run.Targets[i].Skipped {
+			chosen = append(chosen, output)
+		}
+	}
+	run.Err = p.write(d, chosen)
+	return run
+}
+
+// StopsBuild reports whether a finding kept build from writing. Other findings,
+// even errors, leave the objects worth looking at.
+func StopsBuild(run report.Run) bool {
+	return slices.ContainsFunc(run.Targets, func(t report.Target) bool {
+		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
+			return f.Severity == manifest.SeverityError && (f.Code == manifest.EmptyOutput || f.Code == manifest.PlaintextSecret)
+		})
+	})
+}
+
+// write puts the outputs in their folders, or joins them in one file or stream.
+func (p *Pipeline) write(d Destination, outputs []plain.Output) error {
+	if len(outputs) == 0 || outputs[0].IsFolder {
+		return plain.Write(p.request.Dir, outputs...)
+	}
+	var all manifest.Set
+	for _, output := range outputs {
+		all = append(all, output.Set...)
+	}
+	if d.Path == "" {
+		return writeStream(d.Stream, all)
+	}
+	if len(p.untouched) > 0 {
+		return fault.Errorf("%s would hold only the targets that changed", d.Path).WithFix("give -o a folder, or drop --changed-since")
+	}
+	return plain.Write(p.request.Dir, plain.Output{Path: outputs[0].Path, Set: all})
+}
+
+func writeStream(stream io.Writer, set manifest.Set) error {
+	buffered := bufio.NewWriterSize(stream, 64<<10)
+	_, _ = set.WriteTo(buffered) // Flush returns the same error.
+	if err := buffered.Flush(); err != nil {
+		return fmt.Errorf("cannot write the objects: %w", fault.Bare(err))
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package pipeline
+
+import (
+	"context"
+	"path/filepath"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/report"
+)
+
+// SelectChanged makes the run skip each target whose inputs and settings are as
+// they were at the merge base. In doubt it keeps a target.
+func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
+	h, err := p.history(ctx, base)
+	if err != nil {
+		return err
+	}
+	p.findUntouched(ctx, h, func(t config.Target) bool {
+		return t.Manifests != "" && (h.affects(disk.Real(t.Manifests), true) || h.affects(filepath.Clean(t.Manifests), true))
+	})
+	if p.project.File == "" || !h.affects(p.project.File, false) && !h.affects(disk.Real(p.project.File), false) {
+		return ctx.Err()
+	}
+	c, err := p.checkout(ctx, h)
+	if err != nil {
+		// A config that was broken at the base may have meant anything.
+		p.untouched = nil
+		return ctx.Err()
+	}
+	defer c.remove()
+	p.keepResettled(c, c.pair(p.project.Targets, h.repo.Top))
+	return nil
+}
+
+func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged func(config.Target) bool) {
+	p.untouched = map[string]bool{}
+	if h.affects(p.project.Beside(chart.LockName), false) || h.isGone(p.request.Dir, config.FileName, chart.LockName) {
+		return
+	}
+	targets := p.project.Targets
+	untouched := make([]bool, len(targets))
+	p.parallel(len(targets), func(i int) {
+		inputs := p.renderer.Inputs(ctx, targets[i])
+		for path, below := range inputs.Paths {
+			if h.affects(path, below) {
+				return
+			}
+		}
+		untouched[i] = inputs.Complete && !alsoChanged(targets[i])
+	})
+	for i, t := range targets {
+		if untouched[i] {
+			p.untouched[t.Name] = true
+		}
+	}
+}
+
+// isGone reports whether a file of one of these names was deleted from dir or a folder above it.
+func (h *history) isGone(dir string, names ...string) bool {
+	for ; disk.Within(h.repo.Top, dir); dir = filepath.Dir(dir) {
+		for _, name := range names {
+			if path := filepath.Join(dir, name); h.changed[path] && isMissing(path) {
+				return true
+			}
+		}
+		if dir == h.repo.Top {
+			break
+		}
+	}
+	return false
+}
+
+// keepResettled takes back the targets that are new, or had other settings at the base.
+func (p *Pipeline) keepResettled(c *checkout, pairs []int) {
+	for i, t := range p.project.Targets {
+		if pairs[i] < 0 || !t.SameSettings(c.targets[pairs[i]]) {
+			delete(p.untouched, t.Name)
+		}
+	}
+}
+
+// List names the targets, without rendering them.
+func (p *Pipeline) List() report.Run {
+	run := report.Run{Command: report.List}
+	for _, t := range p.project.Targets {
+		if !p.untouched[t.Name] {
+			run.Targets = append(run.Targets, report.Target{Name: t.Name, Path: t.Shown, Label: t.Label})
+		}
+	}
+	return run
+}

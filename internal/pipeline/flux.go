@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/flux"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/report"
+	"gitops-build/internal/secret"
+)
+
+// Flux prints the objects that consume each target's artifact. name, if not
+// empty, replaces that of the one target.
+func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) report.Run {
+	if name != "" && len(p.project.Targets) > 1 {
+		return report.Run{Err: fault.Errorf("--name cannot name several targets").WithFix("name one target, or drop --name")}
+	}
+	sets := make([]manifest.Set, len(p.project.Targets))
+	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
+		if t.Semver != "" || t.Digest != "" {
+			t.Tag, t.ImmutableTag = nil, nil
+		}
+		location, tags, _, err := p.destination(ctx, t)
+		switch {
+		case err != nil:
+			return err
+		case location.IsLayout:
+			return fault.Errorf("Flux cannot read an OCI layout").WithFix("give --to the registry's oci:// address")
+		}
+		r, err := p.render(ctx, report.Build, t, outcome)
+		if err != nil {
+			return err
+		}
+		sealed, err := r.seal(nil)
+		if err != nil {
+			return err
+		}
+		t.Digest = cmp.Or(t.Digest, location.Digest)
+		sets[i], err = flux.Consumer{
+			Flux: t.Flux, Name: cmp.Or(name, flux.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
+			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
+			Sealed: secret.NeedsDecryption(sealed) || r.HasStandIns && len(t.Recipients) > 0,
+		}.Objects()
+		return err
+	})
+	all := slices.Concat(sets...)
+	if err := all.CheckUnique(); err != nil && !run.Failed() {
+		run.Err = fault.Errorf("two targets would give their Flux objects one name").WithFix("give each a name of its own in lower-case letters, digits and dashes")
+	}
+	if !run.Failed() {
+		run.Err = writeStream(stream, all)
+	}
+	return run
+}

@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
+	"gitops-build/internal/report"
+)
+
+// Lock pins the charts that the targets download. With update, ranges move on.
+// Entries that no target uses are dropped only if all targets were looked at.
+func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, *chart.Lock) {
+	renderer := p.renderer
+	renderer.Cache, renderer.Charts.Update = nil, update
+	keyless := renderer
+	keyless.NoDecrypt = true
+	pins := make([][]chart.Pin, len(p.project.Targets))
+	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, _ *report.Target) error {
+		// Which charts a target uses does not rest on its secrets, so no key is needed unless a template insists.
+		result, err := keyless.Render(ctx, t)
+		if err != nil {
+			result, err = renderer.Render(ctx, t)
+		}
+		if err == nil {
+			pins[i] = result.Pins
+		}
+		return err
+	})
+	if run.Failed() {
+		return run, nil
+	}
+	if old := renderer.Charts.Lock; old != nil && (!p.project.All || p.project.File == "") {
+		pins = append(pins, old.Charts)
+	}
+	lock := chart.NewLock(slices.Concat(pins...))
+	run.Err = lock.Write(p.project.Beside(chart.LockName))
+	return run, lock
+}

@@ -1,0 +1,168 @@
+// Package pipeline runs targets through the stages, in parallel. It has one
+// method for each command.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"gitops-build/internal/cache"
+	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
+	"gitops-build/internal/input"
+	"gitops-build/internal/memo"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/render"
+	"gitops-build/internal/report"
+	"gitops-build/internal/secret"
+)
+
+// Options holds the settings of a whole run.
+type Options struct {
+	// Jobs is how many targets run at once. 0 means one for each CPU.
+	Jobs int
+	// CacheDir is the folder of the chart store and the render cache, or "" for the usual one.
+	CacheDir                 string
+	NoCache, Offline, Locked bool
+	NoDecrypt                bool
+	// Access says how to reach registries. Its Creds are for artifacts, not charts.
+	Access oci.Access
+	// Progress, if not nil, is told each time a target is done.
+	Progress func(done, total int)
+}
+
+// The most that the two caches hold.
+const (
+	renderCacheLimit = 512 << 20
+	chartStoreLimit  = 1 << 30
+)
+
+// Pipeline is one run over a project's targets.
+type Pipeline struct {
+	Options
+	request  config.Request
+	project  *config.Project
+	renderer render.Renderer
+	// untouched holds the names of the targets that need no render.
+	untouched map[string]bool
+	heads     memo.Map[string, git.Head]
+	keys      memo.Map[string, *oci.SigningKey]
+}
+
+// New resolves the targets, and reads the lock.
+func New(ctx context.Context, request config.Request, options Options) (*Pipeline, error) {
+	if options.Jobs < 0 {
+		return nil, fault.Errorf("--jobs cannot be %d", options.Jobs).WithFix("give 1 or more")
+	}
+	project, err := config.Resolve(request)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := chart.ReadLock(project.Beside(chart.LockName))
+	if err != nil {
+		return nil, err
+	}
+	p := &Pipeline{Options: options, request: request, project: project}
+	dir := cache.Dir(options.CacheDir)
+	p.renderer = render.Renderer{
+		Files: &input.Files{}, Keys: &secret.Keys{}, NoDecrypt: options.NoDecrypt,
+		Charts: chart.NewSource(chart.Options{
+			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
+			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure,
+		}, lock),
+		Remotes: sync.OnceValue(func() []string {
+			if top := p.gitTop(); top != "" {
+				return git.Repo{Top: top}.Remotes(ctx)
+			}
+			return nil
+		}),
+	}
+	if !options.NoCache {
+		p.renderer.Cache = cache.Open(dir, "renders")
+	}
+	for _, t := range project.Targets {
+		if name, ok := strings.CutPrefix(t.SignKey, oci.EnvKeyPrefix); ok && !slices.Contains(p.renderer.Withheld, name) {
+			p.renderer.Withheld = append(p.renderer.Withheld, name)
+		}
+		for _, recipient := range t.Recipients {
+			if err := secret.CheckRecipient(recipient); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p, nil
+}
+
+// Close keeps the caches within their limits.
+func (p *Pipeline) Close() {
+	p.renderer.Cache.Trim(renderCacheLimit)
+	p.renderer.Charts.Store.Trim(chartStoreLimit)
+}
+
+// gitTop returns the top of the repository that holds the targets, or "".
+func (p *Pipeline) gitTop() string {
+	if targets := p.project.Targets; len(targets) > 0 && targets[0].IsLocal() && p.project.File == "" {
+		return config.GitTop(targets[0].Path)
+	}
+	return config.GitTop(p.request.Dir)
+}
+
+// stage is the work on one target. It may fill in the outcome before it fails.
+type stage func(ctx context.Context, i int, t config.Target, outcome *report.Target) error
+
+// run starts a report with the first stage.
+func (p *Pipeline) run(ctx context.Context, command report.Command, first stage) report.Run {
+	run := report.Run{Command: command, Targets: make([]report.Target, len(p.project.Targets))}
+	for i, t := range p.project.Targets {
+		run.Targets[i] = report.Target{Name: t.Name, Path: t.Shown, Label: t.Label, Root: t.Root, Skipped: p.untouched[t.Name]}
+	}
+	p.each(ctx, &run, first)
+	return run
+}
+
+// each takes every target that is not skipped through a stage, so that all
+// failures are found and not just the first.
+func (p *Pipeline) each(ctx context.Context, run *report.Run, work stage) {
+	var done atomic.Int64
+	p.parallel(len(run.Targets), func(i int) {
+		if outcome := &run.Targets[i]; !outcome.Skipped && ctx.Err() == nil {
+			outcome.Err = guarded(func() error { return work(ctx, i, p.project.Targets[i], outcome) })
+		}
+		if p.Progress != nil {
+			p.Progress(int(done.Add(1)), len(run.Targets))
+		}
+	})
+	if ctx.Err() != nil {
+		run.Targets, run.Err = nil, fault.Errorf("interrupted")
+	}
+}
+
+func (p *Pipeline) parallel(n int, work func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, cmp.Or(p.Jobs, runtime.GOMAXPROCS(0))) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				work(i)
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// guarded turns a panic into an error, without its value, which may hold a secret.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fault.Errorf("gitops-build met a fault of its own (%T)", cause).WithFix("report it, with the input that shows it")
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,148 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/report"
+	"gitops-build/internal/verify"
+)
+
+// published is what one of a push's tags points at now.
+type published struct {
+	tag string
+	// artifact is nil if the tag holds something that Flux could not use.
+	artifact *oci.Artifact
+	// set is the artifact's objects, unless unreadable says why not.
+	set        manifest.Set
+	unreadable error
+	// holds is true if the artifact has the content to publish.
+	holds bool
+}
+
+// prepare renders and checks a target, and decides its release. It sends nothing.
+func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report.Target, options PushOptions) (*release, error) {
+	location, tags, immutable, err := p.destination(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if location.Digest != "" {
+		return nil, fault.Errorf("a push cannot go to a digest").WithFix("give a tag, or none")
+	}
+	rel := &release{tags: tags}
+	if t.SignKey != "" {
+		// Opening a key is slow by design.
+		if rel.key, err = p.keys.Do(t.SignKey, func() (*oci.SigningKey, error) { return oci.LoadSigningKey(t.SignKey) }); err != nil {
+			return nil, err
+		}
+	}
+	r, err := p.render(ctx, report.Push, t, outcome)
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := r.sealToStore(nil)
+	if err != nil || outcome.Findings.Blocking() {
+		return nil, err
+	}
+	if rel.repo, err = oci.Open(ctx, location, p.Access); err != nil {
+		return nil, err
+	}
+	existing, err := p.existing(rel.repo.ForPush(ctx), r, rel, immutable)
+	if err != nil {
+		return nil, err
+	}
+	if len(existing) > 0 {
+		if sealed, err = r.seal(existing[0].set); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.describePush(r, rel, existing); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(existing, func(e published) bool { return e.holds }); i >= 0 && !options.Force {
+		rel.artifact = existing[i].artifact
+	} else if err := p.pack(ctx, r, rel, sealed); err != nil {
+		return nil, err
+	}
+	return rel, rel.keepImmutable(existing, immutable, outcome)
+}
+
+// existing returns the first of the tags that exists, and each immutable one that does.
+func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immutable []string) ([]published, error) {
+	var found []published
+	for _, tag := range rel.tags {
+		if len(found) > 0 && !slices.Contains(immutable, tag) {
+			continue
+		}
+		artifact, err := rel.repo.Fetch(ctx, tag)
+		switch {
+		case oci.IsNotFound(err):
+			continue
+		case errors.Is(err, oci.ErrForeign):
+			found = append(found, published{tag: tag, unreadable: err})
+			continue
+		case err != nil:
+			return nil, err
+		}
+		e := published{tag: tag, artifact: artifact}
+		if e.holds = len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.target.Subdir); !e.holds {
+			e.set, _, e.unreadable = p.renderer.Artifact(ctx, artifact, r.target.Subdir)
+			sealed, err := r.seal(e.set)
+			if err != nil {
+				return nil, err
+			}
+			e.holds = artifact.Holds(sealed, r.target.Subdir)
+		}
+		found = append(found, e)
+	}
+	return found, nil
+}
+
+// describePush reports what the push changes for a cluster that follows its first tag.
+func (p *Pipeline) describePush(r *rendered, rel *release, existing []published) error {
+	first := published{tag: rel.tags[0]}
+	if len(existing) > 0 {
+		first = existing[0]
+	}
+	if r.outcome.Against = rel.repo.Location.At(first.tag); first.holds {
+		return nil
+	}
+	if first.unreadable != nil {
+		r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
+			"what this push removes cannot be told: %v", first.unreadable).WithFix("check that the tag %s is meant to be replaced", first.tag))
+	}
+	err := p.compareStored(r, first.set, verify.Options{})
+	r.report(verify.Removals(r.outcome.Comparison)...)
+	return err
+}
+
+func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed manifest.Set) error {
+	annotations, err := p.annotations(ctx, r)
+	if err != nil {
+		return err
+	}
+	rel.isNew = true
+	rel.artifact, err = oci.Pack(sealed, r.target.Subdir, annotations)
+	return err
+}
+
+// keepImmutable leaves each immutable tag that exists where it is.
+func (r *release) keepImmutable(existing []published, immutable []string, outcome *report.Target) error {
+	for _, e := range existing {
+		switch {
+		case !slices.Contains(immutable, e.tag):
+		case !e.holds:
+			outcome.Refused = true
+			return fault.Errorf("the immutable tag %s already holds other content", r.repo.Location.At(e.tag)).WithFix("publish this under a new tag")
+		case e.artifact.Digest() != r.artifact.Digest():
+			r.pinned = append(r.pinned, e.artifact)
+			r.tags = slices.DeleteFunc(r.tags, func(tag string) bool { return tag == e.tag })
+		}
+	}
+	return nil
+}

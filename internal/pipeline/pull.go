@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/plain"
+	"gitops-build/internal/render"
+	"gitops-build/internal/secret"
+)
+
+// ErrUnsigned is the answer to a pull of what the key has not signed.
+var ErrUnsigned = errors.New("has no valid signature by this key")
+
+// Pull is a request for a published artifact.
+type Pull struct {
+	URL    string
+	Access oci.Access
+	// Key is a cosign public key that must have signed the artifact, or "".
+	Key string
+	// Subdir is the path that Flux is given, for an artifact that another tool packed.
+	Subdir string
+}
+
+// Run writes the artifact's objects, as build does, and returns its address by digest.
+func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error) {
+	location, err := oci.ParseLocation(p.URL)
+	if err != nil {
+		return "", err
+	}
+	repo, err := oci.Open(ctx, location, p.Access)
+	if err != nil {
+		return "", err
+	}
+	artifact, err := repo.Fetch(ctx, location.Reference())
+	if err != nil {
+		return "", err
+	}
+	url := location.At(artifact.Digest())
+	if err := p.checkSignature(ctx, repo, artifact); err != nil {
+		return "", err
+	}
+	set, _, err := render.Renderer{Keys: &secret.Keys{}}.Artifact(ctx, artifact, p.Subdir)
+	switch {
+	case err != nil:
+		return "", fault.Errorf("%s: %w", url, err)
+	case d.Path == "":
+		return url, writeStream(d.Stream, set)
+	}
+	return url, plain.Write(dir, plain.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: plain.IsFolder(d.Path), Set: set})
+}
+
+func (p Pull) checkSignature(ctx context.Context, repo *oci.Repository, artifact *oci.Artifact) error {
+	if p.Key == "" {
+		return nil
+	}
+	key, err := oci.LoadPublicKey(p.Key)
+	if err != nil {
+		return err
+	}
+	signed, err := repo.Signed(ctx, artifact, key)
+	if err == nil && !signed {
+		return fault.Errorf("%s %w", repo.Location.At(artifact.Digest()), ErrUnsigned).WithFix("check the key; do not use the artifact until you know who published it")
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/oci"
+	"gitops-build/internal/report"
+)
+
+// PushOptions holds the settings of one push.
+type PushOptions struct {
+	// Force publishes even what is published already.
+	Force bool
+	// DryRun sends nothing.
+	DryRun bool
+}
+
+// Push publishes every target, or none if one is unfit. Tags move last, when all
+// is uploaded and signed, so that a run that dies leaves none on half an artifact.
+func (p *Pipeline) Push(ctx context.Context, options PushOptions) report.Run {
+	if err := p.refuseStandIns("push"); err != nil {
+		return report.Run{Command: report.Push, Err: err}
+	}
+	releases := make([]*release, len(p.project.Targets))
+	run := p.run(ctx, report.Push, func(ctx context.Context, i int, t config.Target, outcome *report.Target) (err error) {
+		releases[i], err = p.prepare(ctx, t, outcome, options)
+		return err
+	})
+	if run.Failed() || run.Blocked() {
+		return run
+	}
+	if !options.DryRun {
+		p.each(ctx, &run, func(ctx context.Context, i int, _ config.Target, _ *report.Target) error {
+			return releases[i].upload(ctx)
+		})
+	}
+	if !run.Failed() {
+		p.each(ctx, &run, func(ctx context.Context, i int, _ config.Target, outcome *report.Target) error {
+			return releases[i].finish(ctx, outcome, options.DryRun)
+		})
+	}
+	return run
+}
+
+// release is all that one target's push will do.
+type release struct {
+	repo *oci.Repository
+	key  *oci.SigningKey
+	// artifact is what tags will point at. isNew is true unless it is published already.
+	artifact *oci.Artifact
+	isNew    bool
+	tags     []string
+	// pinned holds the artifacts of immutable tags that have this content under another digest.
+	pinned []*oci.Artifact
+}
+
+func (p *Pipeline) open(ctx context.Context, url string) (*oci.Repository, error) {
+	location, err := oci.ParseLocation(url)
+	if err != nil {
+		return nil, err
+	}
+	return oci.Open(ctx, location, p.Access)
+}
+
+// destination returns where a target is published, its tags in order, and which of them are immutable.
+func (p *Pipeline) destination(ctx context.Context, t config.Target) (location oci.Location, tags, immutable []string, err error) {
+	if t.To == "" {
+		return location, nil, nil, fault.Errorf("there is nowhere to publish it").At(t.File, t.Line).WithFix("give --to oci://host/repo, or set to in %s", config.FileName)
+	}
+	if location, err = oci.ParseLocation(t.To); err != nil {
+		return location, nil, nil, err
+	}
+	templates := slices.Concat(t.Tag, t.ImmutableTag)
+	if location.Tag != "" || len(templates) == 0 {
+		templates = slices.Insert(templates, 0, cmp.Or(location.Tag, "latest"))
+	}
+	for i, template := range templates {
+		tag, err := p.tagFor(ctx, t, template)
+		if err != nil {
+			return location, nil, nil, err
+		}
+		if !slices.Contains(tags, tag) {
+			tags = append(tags, tag)
+		}
+		if i >= len(templates)-len(t.ImmutableTag) {
+			immutable = append(immutable, tag)
+		}
+	}
+	return location, tags, immutable, nil
+}
+
+func (r *release) upload(ctx context.Context) error {
+	ctx = r.repo.ForPush(ctx)
+	if r.isNew {
+		if err := r.repo.Upload(ctx, r.artifact); err != nil {
+			return err
+		}
+	}
+	for _, artifact := range append(r.pinned, r.artifact) {
+		if r.key != nil {
+			if err := r.repo.Sign(ctx, artifact, r.key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *release) finish(ctx context.Context, outcome *report.Target, dryRun bool) error {
+	// The first tag moves last, so that a rerun after a failure still compares with the old content.
+	for _, tag := range slices.Backward(r.tags) {
+		if !dryRun {
+			if err := r.repo.Tag(r.repo.ForPush(ctx), r.artifact, tag); err != nil {
+				return err
+			}
+		}
+	}
+	outcome.Artifact = &report.Artifact{
+		URL: r.repo.Location.At(r.artifact.Digest()), Digest: r.artifact.Digest(), Tags: append([]string{}, r.tags...),
+		Pushed: r.isNew && !dryRun, Signed: r.key != nil && !dryRun, DryRun: dryRun, WouldPush: r.isNew && dryRun,
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/report"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/verify"
+)
+
+// rendered is a target's checked objects, which every command starts from.
+type rendered struct {
+	*render.Result
+	target              config.Target
+	outcome             *report.Target
+	sealer              secret.Sealer
+	unstable, unchecked []verify.Mark
+}
+
+// render renders and checks a target for a command.
+func (p *Pipeline) render(ctx context.Context, command report.Command, t config.Target, outcome *report.Target) (*rendered, error) {
+	result, err := p.renderer.Render(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	r := p.newRendered(t, result, outcome)
+	outcome.Objects = len(r.Set)
+	for _, finding := range r.Findings {
+		if finding.Code == manifest.HelmReleaseExpanded && command != report.Push {
+			finding.Severity = manifest.SeverityNote
+		}
+		r.report(finding)
+	}
+	if r.Again != nil {
+		r.unstable = verify.Differences(r.Set, r.Again)
+		r.report(verify.Unstable(r.unstable, r.valueFor)...)
+	}
+	if r.HasStandIns {
+		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.Other), func(mark verify.Mark) bool {
+			return slices.ContainsFunc(r.unstable, mark.Equal)
+		})
+	}
+	r.report(verify.Empty(r.Set)...)
+	return r, nil
+}
+
+func (p *Pipeline) newRendered(t config.Target, result *render.Result, outcome *report.Target) *rendered {
+	return &rendered{
+		Result: result, target: t, outcome: outcome,
+		sealer: secret.Sealer{Keys: p.renderer.Keys, Recipients: t.Recipients, Mask: result.Mask},
+	}
+}
+
+func (r *rendered) valueFor(origin, key string) string {
+	if i := slices.IndexFunc(r.Hints, func(h helm.Hint) bool { return h.Origin == origin && h.Key == key }); i >= 0 {
+		return r.Hints[i].Value
+	}
+	return ""
+}
+
+// report is the one way for a finding to reach the user: allowed if asked, and masked.
+func (r *rendered) report(findings ...manifest.Finding) {
+	for _, f := range findings {
+		if r.target.Allows(f) {
+			f.Severity, f.Allowed = manifest.SeverityNote, true
+		}
+		f.Message, f.Fix, f.Object = r.Mask.Text(f.Message), r.Mask.Text(f.Fix), r.Mask.ID(f.Object)
+		r.outcome.Findings.Add(f)
+	}
+}
+
+// seal returns the objects as they may be stored, with the ciphertext of previous where that still holds.
+func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
+	sealed, findings, err := r.sealer.Seal(r.Set, previous)
+	r.report(findings...)
+	return sealed, fault.Rewrite(err, r.Mask.Text)
+}
+
+// sealToStore is seal for objects that leave this run, and so must show no secret.
+func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
+	sealed, err := r.seal(previous)
+	r.report(verify.Plaintext(sealed, r.Mask)...)
+	return sealed, err
+}
+
+// compareStored compares with committed or published objects, which may be sealed.
+func (p *Pipeline) compareStored(r *rendered, stored manifest.Set, options verify.Options) error {
+	view, err := r.sealer.View(stored, r.Set, !p.NoDecrypt)
+	if err != nil {
+		return fault.Rewrite(err, r.Mask.Text)
+	}
+	r.report(view.Findings...)
+	if options.Sealed = view.Sealed; p.NoDecrypt {
+		options.Unchecked = verify.SealedData(view.After, view.Closed)
+	}
+	r.compare(view.Before, view.After, options)
+	return nil
+}
+
+func (r *rendered) compare(before, after manifest.Set, options verify.Options) {
+	options.Unstable, options.Mask = r.unstable, options.Mask.Join(r.Mask)
+	options.Unchecked = verify.JoinMarks(r.unchecked, options.Unchecked)
+	r.outcome.Comparison = verify.Compare(before, after, options)
+}
+
+// warnOfIdleRules warns once of each ignore rule that hid nothing in any target.
+func (p *Pipeline) warnOfIdleRules(run *report.Run) {
+	settled := map[string]bool{}
+	for _, t := range run.Targets {
+		for _, hit := range t.Ignored {
+			settled[hit.Rule] = settled[hit.Rule] || hit.Count > 0
+		}
+	}
+	for i := range run.Targets {
+		t := p.project.Targets[i]
+		for _, hit := range run.Targets[i].Ignored {
+			if !settled[hit.Rule] {
+				settled[hit.Rule] = true
+				p.newRendered(t, &render.Result{}, &run.Targets[i]).report(
+					manifest.NewFinding(manifest.IgnoreUnused, manifest.SeverityWarning, "the ignore rule %s hid nothing", hit.Rule).
+						At(t.File, t.Line).WithFix("correct or remove it"))
+			}
+		}
+	}
+}
+
+func (p *Pipeline) refuseStandIns(what string) error {
+	if p.NoDecrypt {
+		return fault.Errorf("%s refuses --no-decrypt, since it would store made-up values", what).WithFix("provide the keys, and drop --no-decrypt")
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"path/filepath"
+	"regexp"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/input"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/plain"
+	"gitops-build/internal/render"
+)
+
+// readStored returns the manifests that lie at path.
+func (p *Pipeline) readStored(t config.Target, path string) (manifest.Set, error) {
+	if path == "" {
+		return nil, nil
+	}
+	files := p.renderer.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
+	drafts, err := plain.Reader{Files: files, Rendered: true}.Read(filepath.Clean(path))
+	if err != nil {
+		return nil, err
+	}
+	set := manifest.Finish(drafts)
+	return set, set.CheckUnique()
+}
+
+// sourceGuard holds the real paths that a run will write.
+type sourceGuard map[string]bool
+
+func newSourceGuard(outputs []plain.Output) sourceGuard {
+	guard := sourceGuard{}
+	for _, output := range outputs {
+		if output.Path != "" {
+			guard[disk.Real(output.Path)] = true
+		}
+	}
+	return guard
+}
+
+// holder returns the output that path is, or lies in.
+func (g sourceGuard) holder(path string) (string, bool) {
+	for ; !g[path]; path = filepath.Dir(path) {
+		if filepath.Dir(path) == path {
+			return "", false
+		}
+	}
+	return path, true
+}
+
+// check fails if an output would replace a file that the target is made from.
+func (g sourceGuard) check(r *rendered) error {
+	if len(g) == 0 {
+		return nil
+	}
+	for _, name := range r.Sources {
+		path := disk.Real(filepath.Join(r.target.Root, name))
+		if output, ok := g.holder(path); ok && !isBesideChart(r, path) {
+			return fault.Errorf("writing %s would touch %s, which is a source of this target", disk.Rel(r.target.Root, output), name).
+				At(name, 0).WithFix("keep the output apart from the sources")
+		}
+	}
+	return nil
+}
+
+var chartSources = regexp.MustCompile(`^(\.\.|templates|crds|charts)/`)
+
+// isBesideChart reports whether path holds objects that were read only because
+// Helm reads every file in a chart's folder.
+func isBesideChart(r *rendered, path string) bool {
+	if r.Kind != render.Chart || chartSources.MatchString(disk.Rel(disk.Real(r.target.Path), path)) {
+		return false
+	}
+	data, err := input.ReadFile(path)
+	if err != nil {
+		return false
+	}
+	drafts, err := manifest.Parse(path, data)
+	return err == nil && len(drafts) > 0
+}

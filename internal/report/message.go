@@ -1,0 +1,107 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+// Message is an error or a finding, ready to be shown.
+type Message struct {
+	Severity manifest.Severity
+	// Code is empty for an error that stopped a target.
+	Code      manifest.Code
+	Text, Fix string
+	File      string
+	Line      int
+	// Root is the folder that File is relative to.
+	Root string
+}
+
+// Messages returns the run's errors and findings, by target.
+func (r Run) Messages() []Message {
+	var messages []Message
+	for _, t := range r.Targets {
+		messages = append(messages, t.messages(t.Label+": ")...)
+	}
+	if r.Err != nil {
+		messages = append(messages, errorMessage("", r.Err))
+	}
+	return messages
+}
+
+func (t Target) messages(prefix string) []Message {
+	var messages []Message
+	for _, f := range t.Findings {
+		messages = append(messages, Message{Severity: f.Severity, Code: f.Code, Text: prefix + f.Message, Fix: f.Fix, File: f.File, Line: f.Line})
+	}
+	if t.Err != nil {
+		messages = append(messages, errorMessage(prefix, t.Err))
+	}
+	for i := range messages {
+		messages[i].Root = t.Root
+	}
+	return messages
+}
+
+func errorMessage(prefix string, err error) Message {
+	m := Message{Severity: manifest.SeverityError, Text: prefix + err.Error(), Fix: fault.Fix(err)}
+	m.File, m.Line = fault.Position(err)
+	return m
+}
+
+// Log returns the run's errors and findings, for standard error.
+func Log(r Run, style Style) string {
+	var b strings.Builder
+	for _, m := range r.Messages() {
+		if m.Severity != manifest.SeverityNote || style.Verbose {
+			b.WriteString(m.format(style))
+		}
+	}
+	return b.String()
+}
+
+func (m Message) format(style Style) string {
+	color := map[manifest.Severity]string{manifest.SeverityError: red, manifest.SeverityWarning: yellow}[m.Severity]
+	text := style.paint(color, string(m.Severity)+":") + " " + strings.Join(cleanLines(m.Text), "\n    ")
+	if m.Code != "" {
+		text += fmt.Sprintf(" [%s]", m.Code)
+	}
+	switch {
+	case m.Fix == "":
+	case m.Severity == manifest.SeverityError:
+		text += "\n  fix: " + clean(m.Fix)
+	default:
+		text += " fix: " + clean(m.Fix)
+	}
+	return text + "\n"
+}
+
+// Plain returns the message and its fix, without its severity.
+func (m Message) Plain() string {
+	text := strings.Join(cleanLines(m.Text), "\n")
+	if m.Fix != "" {
+		text += "\nfix: " + clean(m.Fix)
+	}
+	return text
+}
+
+// Drift returns an error for each object that verify found to differ.
+func (r Run) Drift() []Message {
+	var messages []Message
+	for _, t := range r.Targets {
+		for _, change := range t.Changes {
+			if r.Command != Verify || t.Updated {
+				break
+			}
+			text := fmt.Sprintf("%s: drift from %s: %s is %s", t.Label, t.Against, change.ID, change.Type)
+			for _, f := range change.Fields[:min(len(change.Fields), 5)] {
+				text += "\n" + shorten(describeField(f)[0].text, maxInline)
+			}
+			messages = append(messages, Message{Severity: manifest.SeverityError, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
+		}
+	}
+	return messages
+}
