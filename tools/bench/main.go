@@ -1,0 +1,105 @@
+//go:build unix
+
+// Command bench times gitops-build beside kustomize and Helm, and prints the
+// table of docs/performance.md. It fails if a target is missed.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+)
+
+var stableApps = []string{"argo-cd", "cert-manager", "envoy-gateway", "external-dns", "ingress-nginx", "keda", "metrics-server", "traefik"}
+
+func main() {
+	log.SetFlags(0)
+	b := bench{}
+	flag.StringVar(&b.program, "program", "bin/gitops-build", "the binary to time")
+	flag.StringVar(&b.corpus, "corpus", "", "folder with apps/, charts/ and clusters/production")
+	flag.IntVar(&b.runs, "runs", 5, "pairs of runs for each figure")
+	flag.Parse()
+	if err := b.run(); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+type bench struct {
+	program, corpus string
+	runs            int
+	missed          int
+}
+
+func (b *bench) run() (err error) {
+	if b.program, err = filepath.Abs(b.program); err != nil {
+		return err
+	}
+	apps, _ := filepath.Glob(filepath.Join(b.corpus, "apps", "*")) // The pattern is valid.
+	if b.corpus == "" || len(apps) == 0 {
+		return fmt.Errorf("there are no apps in the corpus %q; run make bench CORPUS=DIR", b.corpus)
+	}
+	for i, app := range apps {
+		apps[i] = "apps/" + filepath.Base(app)
+	}
+	temp, err := os.MkdirTemp("", "gitops-build-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	cases, err := b.cases(apps, temp)
+	if err != nil {
+		return err
+	}
+	fmt.Println("| Work | Ours | Other | Ratio | Target | Our memory | Other's |\n| --- | --- | --- | --- | --- | --- | --- |")
+	for _, c := range cases {
+		if err := b.compare(c); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	if b.missed > 0 {
+		return fmt.Errorf("targets missed: %d", b.missed)
+	}
+	return nil
+}
+
+func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
+	stable := make([]string, len(stableApps))
+	for i, app := range stableApps {
+		stable[i] = "apps/" + app
+	}
+	small, large := filepath.Join(temp, "small"), filepath.Join(temp, "large")
+	chart := filepath.Join(b.corpus, "charts", "metrics-server")
+	many, err := generate(small, chart, 200)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := generate(large, chart, 2000); err != nil {
+		return nil, err
+	}
+	ours := func(dir string, exit int, args ...string) work {
+		return work{dir: dir, exit: exit, commands: [][]string{append(append([]string{b.program}, args...), "--kube-version", "1.34.0", "--cache-dir", filepath.Join(temp, "cache"))}}
+	}
+	cold := func(dir string, targets ...string) work {
+		return ours(dir, 0, append([]string{"build", "--no-cache"}, targets...)...)
+	}
+	return []comparison{
+		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 4},
+		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 4, memory: 1},
+		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 25},
+		{name: "200 small targets, no cache", ours: cold(small), other: peer(small, many...), ratio: 12},
+		{name: "diff of 1 among 200, against our full build", ours: ours(small, 1, "diff", "--no-cache", "--base", "HEAD"), other: cold(small), ratio: 4},
+		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
+	}, nil
+}
+
+func peer(dir string, targets ...string) work {
+	w := work{dir: dir}
+	for _, target := range targets {
+		w.commands = append(w.commands, []string{
+			"kustomize", "build", "--enable-helm", "--helm-kube-version", "1.34.0", "--load-restrictor", "LoadRestrictionsNone", target,
+		})
+	}
+	return w
+}

@@ -1,0 +1,100 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// work is commands that run two at a time, as under xargs -P2.
+type work struct {
+	dir      string
+	commands [][]string
+	exit     int
+}
+
+// sample is the wall time of some work, and the peak memory of its largest process.
+type sample struct{ seconds, mebibytes float64 }
+
+func (w work) measure() (sample, error) {
+	var s sample
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(2)
+	start := time.Now()
+	for _, args := range w.commands {
+		group.Go(func() error {
+			var stderr bytes.Buffer
+			cmd := exec.Command(args[0], args[1:]...)
+			cmd.Dir, cmd.Stderr = w.dir, &stderr
+			if err := cmd.Run(); cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != w.exit {
+				return fmt.Errorf("%s did not exit with %d: %w\n%s", args[0], w.exit, err, &stderr)
+			}
+			peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+			if runtime.GOOS == "darwin" {
+				peak /= 1024
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			s.mebibytes = max(s.mebibytes, peak)
+			return nil
+		})
+	}
+	err := group.Wait()
+	s.seconds = time.Since(start).Seconds()
+	return s, err
+}
+
+// comparison is one row. The other's time must be at least ratio times ours,
+// and ours may take up to memory times the other's memory, if that is not 0.
+type comparison struct {
+	name          string
+	ours, other   work
+	ratio, memory float64
+}
+
+func (b *bench) compare(c comparison) error {
+	// A first run warms the page cache, and ours.
+	if _, err := c.ours.measure(); err != nil {
+		return err
+	}
+	var ourTimes, otherTimes, ratios, ourPeaks, otherPeaks []float64
+	for range b.runs {
+		other, err := c.other.measure()
+		if err != nil {
+			return err
+		}
+		ours, err := c.ours.measure()
+		if err != nil {
+			return err
+		}
+		ourTimes, otherTimes, ratios = append(ourTimes, ours.seconds), append(otherTimes, other.seconds), append(ratios, other.seconds/ours.seconds)
+		ourPeaks, otherPeaks = append(ourPeaks, ours.mebibytes), append(otherPeaks, other.mebibytes)
+	}
+	verdict := ""
+	if median(ratios) < c.ratio || c.memory > 0 && median(ourPeaks) > c.memory*median(otherPeaks) {
+		verdict = ", MISSED"
+		b.missed++
+	}
+	fmt.Printf("| %s | %.2f s | %.2f s | %s | %s%s | %.0f MiB | %.0f MiB |\n",
+		c.name, median(ourTimes), median(otherTimes), describe(median(ratios)), describe(c.ratio), verdict, median(ourPeaks), median(otherPeaks))
+	return nil
+}
+
+func describe(ratio float64) string {
+	if ratio < 1 {
+		return fmt.Sprintf("%.3g times the time", 1/ratio)
+	}
+	return fmt.Sprintf("%.3g times faster", ratio)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
