@@ -14,9 +14,6 @@ const SchemaKey = "openAPIV3Schema"
 // SchemaTokenPrefix starts every Schema token.
 const SchemaTokenPrefix = "gitops-build-schema-"
 
-// schemaKeyLine is how Print starts spec.versions[].schema.openAPIV3Schema.
-const schemaKeyLine = "      " + SchemaKey + ":"
-
 // Schema is the schema of one CRD version, already printed. Schemas are most
 // of the bytes of real charts and are rarely edited, so a Draft may hold one
 // in place of its fields, at spec.versions[].schema.openAPIV3Schema only.
@@ -29,14 +26,12 @@ type Schema struct {
 func NewSchema(token string, fields Map) *Schema {
 	// Long lines fold by column, so the schema is printed at its true depth.
 	text := Print(Map{"spec": Map{"versions": []any{Map{"schema": Map{SchemaKey: fields}}}}})
-	return &Schema{token: token, printed: text[bytes.Index(text, []byte(schemaKeyLine)):]}
+	_, printed, _ := bytes.Cut(text, []byte(SchemaKey+":"))
+	return &Schema{token: token, printed: printed}
 }
 
 // Token returns the text that stands for the schema while it is set aside.
 func (s *Schema) Token() string { return s.token }
-
-// MarshalYAML prints the token, which Print then replaces.
-func (s *Schema) MarshalYAML() (any, error) { return s.token, nil }
 
 // SchemaHolders returns the mappings of a CRD that have a SchemaKey.
 func SchemaHolders(fields Map) []Map {

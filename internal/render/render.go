@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"reflect"
 
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
@@ -142,11 +141,9 @@ func (j *job) render(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if j.env.Summary().MayVary {
-		again, err := j.pass(ctx, j.env.Again())
-		if err != nil {
+		if result.Again, err = j.again(ctx, drafts, result.Set); err != nil {
 			return nil, err
 		}
-		result.Again = finishLike(again, drafts, result.Set)
 	}
 	summary := j.env.Summary()
 	result.Findings, result.Hints, result.Kind, result.Prefixes = summary.Findings, summary.Hints, j.kind, summary.Prefixes
@@ -155,19 +152,6 @@ func (j *job) render(ctx context.Context) (*Result, error) {
 		result.Pins = append(result.Pins, c.Pins()...)
 	}
 	return result, nil
-}
-
-// finishLike prints only the drafts that differ from the earlier ones, which set holds printed.
-func finishLike(drafts, earlier []manifest.Draft, set manifest.Set) manifest.Set {
-	printed := make(manifest.Set, len(drafts))
-	for i, draft := range drafts {
-		if i < len(earlier) && reflect.DeepEqual(draft.Fields, earlier[i].Fields) {
-			printed[i] = set[i]
-		} else {
-			printed[i] = draft.Object()
-		}
-	}
-	return printed
 }
 
 // pass takes the target once through every step that makes or changes objects.

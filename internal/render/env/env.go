@@ -39,13 +39,14 @@ type Env struct {
 type state struct {
 	outputs memo.Map[string, *helm.Output]
 
-	mu       sync.Mutex
-	findings manifest.Findings
-	charts   []*chart.Chart
-	prefixes []string
-	hints    []helm.Hint
-	omitted  []manifest.Draft
-	mayVary  bool
+	mu              sync.Mutex
+	findings        manifest.Findings
+	charts          []*chart.Chart
+	prefixes        []string
+	hints           []helm.Hint
+	omitted         []manifest.Draft
+	varying         []*helm.Output
+	mayVary, opaque bool
 }
 
 // New returns an Env in which nothing has happened yet.
@@ -79,8 +80,11 @@ func (e *Env) Report(findings ...manifest.Finding) {
 	}
 }
 
-// Varies notes that a second render may differ from the first.
-func (e *Env) Varies() { e.update(func() { e.mayVary = true }) }
+// Varies notes that a second render may differ from the first, in a way that only it can show.
+func (e *Env) Varies() { e.update(func() { e.mayVary, e.opaque = true, true }) }
+
+// Derives notes that the render may make values from parts or hashes of others.
+func (e *Env) Derives() { e.update(func() { e.opaque = true }) }
 
 // RanPlugin notes that the render rests on a program, which may do anything.
 func (e *Env) RanPlugin() {
@@ -124,12 +128,18 @@ type Summary struct {
 	Hints    []helm.Hint
 	// OmittedCRDs tells the scope of kinds whose CRDs are not in the output.
 	OmittedCRDs []manifest.Draft
-	MayVary     bool
+	// MayVary is true if a second render may differ. Unless Opaque is true too, it
+	// does so only through whole values from the outputs in Varying.
+	MayVary, Opaque bool
+	Varying         []*helm.Output
 }
 
 // Summary returns what has been found so far.
 func (e *Env) Summary() Summary {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return Summary{Findings: e.findings, Charts: e.charts, Prefixes: e.prefixes, Hints: e.hints, OmittedCRDs: e.omitted, MayVary: e.mayVary}
+	return Summary{
+		Findings: e.findings, Charts: e.charts, Prefixes: e.prefixes, Hints: e.hints, OmittedCRDs: e.omitted,
+		MayVary: e.mayVary, Opaque: e.opaque, Varying: e.varying,
+	}
 }

@@ -91,7 +91,9 @@ func (e *Env) takeNote(use Use, output *helm.Output) {
 		e.prefixes = append(e.prefixes, use.Name+"-"+name, use.Name, name)
 		e.hints = append(e.hints, output.Hints...)
 		e.omitted = append(e.omitted, output.OmittedCRDs...)
-		e.mayVary = e.mayVary || output.Again != nil
+		if output.Again != nil {
+			e.mayVary, e.varying = true, append(e.varying, output)
+		}
 	})
 }
 

@@ -28,18 +28,18 @@ var clockCalls = map[string]string{
 
 // executeLater renders again, as if a year had passed.
 func (j *job) executeLater(first rendered) (rendered, error) {
-	var usesLookup bool
+	var seen calls
 	values, inValues := shiftValue(valuesOf(j.values))
 	top := maps.Clone(j.values)
 	top["Values"] = chartutil.Values(values.(manifest.Map))
 	c, inFiles := shiftChart(j.chart, laterShift)
-	later, err := j.execute(c, top, &usesLookup)
+	later, err := j.execute(c, top, &seen)
 	if err == nil && (inValues || inFiles) && !maps.Equal(first, later) {
 		// A value or file that only looks like a template now has other text. A
 		// render with that same text and no shift tells whether the clock matters.
 		c, _ = shiftChart(j.chart, "+0s")
 		var control rendered
-		if control, err = j.execute(c, top, &usesLookup); err == nil {
+		if control, err = j.execute(c, top, &seen); err == nil {
 			for name := range later {
 				if control[name] == later[name] {
 					later[name] = first[name]
@@ -49,7 +49,7 @@ func (j *job) executeLater(first rendered) (rendered, error) {
 	}
 	if err != nil {
 		// The chart cannot bear the rewriting; randomness can still be found.
-		return j.execute(j.chart, j.values, &usesLookup)
+		return j.execute(j.chart, j.values, &seen)
 	}
 	return later, nil
 }

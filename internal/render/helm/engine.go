@@ -21,11 +21,11 @@ import (
 type rendered map[string]string
 
 // execute runs the templates on a copy of the values, which they may edit.
-func (j *job) execute(c *helmchart.Chart, top chartutil.Values, usesLookup *bool) (rendered, error) {
+func (j *job) execute(c *helmchart.Chart, top chartutil.Values, seen *calls) (rendered, error) {
 	top = maps.Clone(top)
 	top["Values"] = chartutil.Values(manifest.Clone(valuesOf(top)))
 	top["Release"] = maps.Clone(top["Release"].(map[string]any))
-	files, err := engine.RenderWithClientProvider(c, top, noCluster{asked: usesLookup})
+	files, err := engine.RenderWithClientProvider(c, top, noCluster{seen: seen})
 	if err != nil {
 		return nil, j.explainTemplate(err)
 	}
@@ -35,14 +35,21 @@ func (j *job) execute(c *helmchart.Chart, top chartutil.Values, usesLookup *bool
 
 func valuesOf(top chartutil.Values) manifest.Map { return top["Values"].(chartutil.Values) }
 
+// calls tells which functions the templates have called.
+type calls struct{ lookup, volatile bool }
+
 // noCluster answers the lookup function as `helm template` does, and notes the call.
 type noCluster struct {
 	dynamic.NamespaceableResourceInterface
-	asked *bool
+	seen *calls
 }
 
-func (n noCluster) GetClientFor(string, string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	*n.asked = true
+func (n noCluster) GetClientFor(apiVersion, _ string) (dynamic.NamespaceableResourceInterface, bool, error) {
+	if apiVersion == probeVersion {
+		n.seen.volatile = true
+	} else {
+		n.seen.lookup = true
+	}
 	return n, false, nil
 }
 

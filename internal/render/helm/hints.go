@@ -56,7 +56,7 @@ func (j *job) hints(documents []Document, first, second rendered) []Hint {
 	}
 	top := maps.Clone(j.values)
 	top["Values"] = chartutil.Values(values)
-	files, _ := j.execute(trial, top, new(bool))
+	files, _ := j.execute(trial, top, &calls{})
 	var hints []Hint
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		drafts, _ := manifest.Parse(name, []byte(files[name]))

@@ -67,20 +67,23 @@ var Version = sync.OnceValue(func() string {
 	return cmp.Or(version.Module("helm.sh/helm/v3"), chartutil.DefaultCapabilities.HelmVersion.Version)
 })
 
-// Render renders the release twice, to find out whether it is stable.
+// Render renders the release, and once more if it may not be stable.
 func Render(r Release) (*Output, error) {
 	job, err := r.prepare()
 	if err != nil {
 		return nil, err
 	}
-	output := &Output{}
-	first, err := job.execute(job.chart, job.values, &output.UsesLookup)
+	var seen calls
+	watched, unwatched := job.withProbes()
+	first, err := job.execute(watched, job.values, &seen)
 	if err != nil {
 		return nil, err
 	}
-	second, err := job.executeLater(first)
-	if err != nil {
-		return nil, err
+	output, second := &Output{UsesLookup: seen.lookup}, first
+	if seen.volatile || unwatched {
+		if second, err = job.executeLater(first); err != nil {
+			return nil, err
+		}
 	}
 	if output.Documents, err = job.documents(first, nil); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -47,13 +48,14 @@ func (r *run) collect(resources resmap.ResMap) error {
 	return nil
 }
 
-// fieldsOf goes by way of JSON, as kustomize does when it prints.
+// fieldsOf gives the values that kustomize would print, without its trips through text.
 func fieldsOf(res *resource.Resource) (manifest.Map, error) {
-	data, err := res.MarshalJSON()
-	if err != nil {
-		return nil, err
+	var fields manifest.Map
+	if err := res.YNode().Decode(&fields); err != nil {
+		return nil, errors.New("a key is given twice, or a value does not fit its type")
 	}
-	return manifest.ReadBlock(data)
+	_, err := manifest.Document{}.Normalize(fields)
+	return fields, err
 }
 
 func (r *run) trace(fields manifest.Map) result {

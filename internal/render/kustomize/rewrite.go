@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -143,10 +144,21 @@ func (r *run) offerFiles(f *frame) error {
 		}
 		reaches = reaches || mentionsSchemaPath(values)
 	}
+	if f.derivesValues(texts) {
+		r.env.Derives()
+	}
 	if reaches {
 		return r.needSchemas()
 	}
 	return nil
+}
+
+// derivesValues reports whether the kustomization, with the texts of its patches
+// and replacements, may cut a value into parts or hash it into a name.
+func (f *file) derivesValues(texts []manifest.Document) bool {
+	return len(f.Transformers)+len(f.Generators) > 0 || slices.ContainsFunc(append(texts, manifest.Document{Text: f.text}), func(doc manifest.Document) bool {
+		return bytes.Contains(doc.Text, []byte("delimiter")) || bytes.Contains(doc.Text, []byte("behavior"))
+	})
 }
 
 func (f *file) inlinePatches() []manifest.Document {
