@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/helmrelease"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
@@ -97,10 +98,23 @@ func (p *Pipeline) compareStored(r *rendered, stored manifest.Set, options verif
 	}
 	r.report(view.Findings...)
 	if options.Sealed = view.Sealed; p.NoDecrypt {
-		options.Unchecked = verify.SealedData(view.After, view.Closed)
+		options.Unchecked = slices.Concat(verify.SealedData(view.After, view.Closed), r.blindlyLost(stored))
 	}
 	r.compare(view.Before, view.After, options)
 	return nil
+}
+
+// blindlyLost marks the stored objects that a HelmRelease may lack only because
+// it was rendered without its encrypted values.
+func (r *rendered) blindlyLost(stored manifest.Set) []verify.Mark {
+	var marks []verify.Mark
+	present := r.Set.ByID()
+	for _, object := range stored {
+		if _, ok := present[object.ID]; !ok && slices.Contains(r.Blind, helmrelease.OwnerOf(object.Fields())) {
+			marks = append(marks, verify.Mark{ID: object.ID})
+		}
+	}
+	return marks
 }
 
 func (r *rendered) compare(before, after manifest.Set, options verify.Options) {

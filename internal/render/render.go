@@ -42,9 +42,11 @@ type Result struct {
 	// Other is a render with other stand-ins. It counts only if HasStandIns.
 	Other       manifest.Set
 	HasStandIns bool
-	Hints       []helm.Hint
-	Findings    manifest.Findings
-	Mask        secret.Mask
+	// Blind lists the HelmReleases whose values have no stand-ins.
+	Blind    []manifest.ID
+	Hints    []helm.Hint
+	Findings manifest.Findings
+	Mask     secret.Mask
 	Description
 }
 
@@ -96,7 +98,7 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 		defer other.expander.Close()
 		// If the other stand-ins do not render, nothing is known to be free of them.
 		drafts, _ := other.pass(ctx, other.env)
-		result.Other, result.HasStandIns = manifest.Finish(drafts), true
+		result.Other, result.HasStandIns, result.Blind = manifest.Finish(drafts), true, j.expander.Blind
 	case !j.env.Vault.Used() && j.env.Files.Repeatable() && !j.env.Summary().MayVary:
 		r.store(t, inputs, digest, result)
 	}

@@ -24,6 +24,9 @@ type Expander struct {
 	WorkTree string
 	Remotes  func() []string
 
+	// Blind lists the HelmReleases that were rendered without some of their values, for want of a key.
+	Blind []manifest.ID
+
 	clones map[string]clone
 }
 
@@ -53,6 +56,9 @@ func (x *Expander) Expand(ctx context.Context, e *env.Env, drafts, outside []man
 		objects, err := r.expand(ctx)
 		if err != nil {
 			return nil, fault.Errorf("%s (%s): %w", id, draft.Origin, err).At(draft.Origin, draft.Line)
+		}
+		if r.blind {
+			x.Blind = append(x.Blind, id)
 		}
 		expanded = append(expanded, objects...)
 	}

@@ -71,6 +71,15 @@ const (
 	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
 )
 
+// OwnerOf returns the HelmRelease that an object's labels name.
+func OwnerOf(fields manifest.Map) manifest.ID {
+	labels := manifest.GetMap(fields, "metadata", "labels")
+	return manifest.ID{
+		Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind,
+		Namespace: manifest.GetString(labels, NamespaceLabel), Name: manifest.GetString(labels, NameLabel),
+	}
+}
+
 func (r *release) addCommonMetadata(draft manifest.Draft) {
 	if common := r.Spec.CommonMetadata; common != nil {
 		for key, value := range common.Labels {

@@ -35,6 +35,7 @@ var fixes = []struct{ cause, fix string }{
 	{"no matches for Id", "correct the kind, name or namespace in the patch, or remove it"},
 	{"no resource matches", "correct the kind, name or namespace in the patch, or remove it"},
 	{"failed to run 'git", "check the address, the ref and your Git credentials"},
+	{"unable to parse SM or JSON", "give an object with its kind and name, or a list of operations; a patch that starts with [ must be strict JSON"},
 	{"doc is missing", "correct the path in the JSON patch"},
 	{"cannot merge or replace", "remove behavior, or generate the object in a base first"},
 }

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"gitops-build/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){testkit.Program: main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script")))
+}
+
+// workspace is a folder in which a test runs the real command.
+type workspace struct {
+	*testing.T
+	dir string
+	env []string
+}
+
+func newWorkspace(t *testing.T) workspace {
+	t.Helper()
+	return workspace{T: t, dir: t.TempDir(), env: append(testkit.Environment(t.TempDir()), "PATH="+os.Getenv("PATH"))}
+}
+
+type outcome struct {
+	code           int
+	stdout, stderr string
+}
+
+func (w workspace) command(name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(w.Context(), name, args...)
+	cmd.Dir, cmd.Env = w.dir, w.env
+	return cmd
+}
+
+func (w workspace) exec(name string, args ...string) outcome {
+	w.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := w.command(name, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		w.Fatal(err)
+	}
+	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+func (w workspace) run(args ...string) outcome { return w.exec(testkit.Program, args...) }
+
+// must runs a program that has to succeed.
+func (w workspace) must(name string, args ...string) string {
+	w.Helper()
+	o := w.exec(name, args...)
+	if o.code != 0 {
+		w.Fatalf("%s %v: exit code %d\n%s%s", name, args, o.code, o.stdout, o.stderr)
+	}
+	return o.stdout
+}
+
+func (w workspace) check(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w workspace) write(name, text string) {
+	w.Helper()
+	w.check(os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
+	w.check(os.WriteFile(w.path(name), []byte(text), 0o777))
+}
+
+func (w workspace) read(name string) string {
+	w.Helper()
+	data, err := os.ReadFile(w.path(name))
+	w.check(err)
+	return string(data)
+}
+
+// copy takes a folder of this repository.
+func (w workspace) copy(from, to string) {
+	w.Helper()
+	w.check(os.CopyFS(w.path(to), os.DirFS(filepath.Join(testkit.Top(), from))))
+}
+
+func (w workspace) commit() {
+	w.Helper()
+	w.must("git", "init", "--quiet", "--initial-branch=main")
+	w.must("git", "add", "--all")
+	w.must("git", "commit", "--quiet", "--allow-empty", "--message=change")
+}

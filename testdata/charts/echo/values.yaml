@@ -1,0 +1,3 @@
+greeting: hello
+nested:
+  kept: default

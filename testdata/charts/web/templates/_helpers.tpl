@@ -1,0 +1,4 @@
+{{- define "labels" -}}
+app: web
+helm.sh/chart: web-{{ .Chart.Version | replace "+" "_" }}
+{{- end }}
