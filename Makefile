@@ -1,0 +1,42 @@
+export CGO_ENABLED = 0
+
+BIN := bin/gitops-build
+VERSION ?= dev
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build demo test race lint conformance bench dist generate
+
+build:
+	go build -o $(BIN) ./cmd/gitops-build
+
+demo: build
+	go run ./tools/demo $(BIN) examples/exec-plugin
+
+test:
+	go test ./...
+
+# The race detector alone needs a C compiler.
+race:
+	CGO_ENABLED=1 go test -race -timeout 40m ./...
+
+lint:
+	go build ./...
+	go vet -tags conformance ./...
+	go mod tidy -diff
+	golangci-lint run
+	actionlint .github/workflows/*.yml examples/workflows/github-*.yml
+	shellcheck .ci/run $$(git ls-files 'action/*.sh' 'examples/*.sh')
+
+conformance: build
+	CORPUS="$(abspath $(CORPUS))" go test -tags conformance -count 1 -timeout 60m ./conformance
+
+bench: build
+	go run ./tools/bench -program $(BIN) -corpus "$(CORPUS)"
+	go test -run '^$$' -bench . ./internal/verify
+
+dist:
+	go run ./tools/dist -version $(VERSION) $(PLATFORMS)
+
+# Rewrites the files that tests hold to the code.
+generate:
+	go test ./cmd/gitops-build -run TestGenerated -update

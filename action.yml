@@ -1,0 +1,89 @@
+name: gitops-build
+description: Render, check and publish Kubernetes configuration for Flux.
+branding:
+  icon: package
+  color: blue
+
+inputs:
+  command:
+    description: The command to run, such as verify, diff or push. With none, the action only installs gitops-build.
+    default: ''
+  targets:
+    description: Names or paths of targets, apart by spaces or lines. With none, every target of the config.
+    default: ''
+  args:
+    description: More flags. Quotes group words as in a shell, and nothing is expanded.
+    default: ''
+  working-directory:
+    description: The folder to run in.
+    default: .
+  comment:
+    description: Whether to keep the report in one comment on the pull request.
+    default: 'false'
+  token:
+    description: The token for the comment, and for ghcr.io.
+    default: ${{ github.token }}
+  cache:
+    description: Whether to keep charts and renders between runs.
+    default: 'true'
+
+outputs:
+  changed:
+    description: '"true" if any object differs, or if list names a target.'
+    value: ${{ steps.run.outputs.changed }}
+  pushed:
+    description: '"true" if push uploaded anything.'
+    value: ${{ steps.run.outputs.pushed }}
+  digest:
+    description: The digest of each artifact, one a line.
+    value: ${{ steps.run.outputs.digest }}
+  url:
+    description: The address by digest of each artifact, one a line.
+    value: ${{ steps.run.outputs.url }}
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.run.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install the release
+      id: release
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" release
+
+    - name: Set up Go
+      if: steps.release.outputs.installed != 'true'
+      uses: actions/setup-go@v6
+      with:
+        go-version: ${{ steps.release.outputs.go }}
+        cache: false
+
+    - name: Build from source
+      if: steps.release.outputs.installed != 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" source
+
+    - name: Keep charts and renders
+      if: inputs.cache == 'true'
+      uses: actions/cache@v5
+      with:
+        path: ${{ steps.release.outputs.cache }}
+        key: gitops-build-${{ runner.os }}-${{ github.job }}-${{ github.sha }}
+        restore-keys: gitops-build-${{ runner.os }}-
+
+    - name: Run
+      id: run
+      if: inputs.command != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        GITOPS_BUILD_COMMAND: ${{ inputs.command }}
+        GITOPS_BUILD_TARGETS: ${{ inputs.targets }}
+        GITOPS_BUILD_ARGS: ${{ inputs.args }}
+        GITOPS_BUILD_COMMENT: ${{ inputs.comment }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: gitops-build action

@@ -1,0 +1,2 @@
+replicas: 1
+image: registry.example.com/operator:1.4.0

@@ -1,0 +1,5 @@
+version: 1
+targets:
+  - name: shop
+    path: .
+    manifests: rendered

@@ -1,0 +1,2 @@
+replicas: 1
+image: registry.example.com/guestbook:1.4.0

@@ -1,0 +1,32 @@
+# After a merge: publish each target to GHCR, signed.
+name: Release
+
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  packages: write
+
+# Two releases at once could leave a tag on the older one.
+concurrency: release
+
+jobs:
+  release:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: OWNER/gitops-build@v1.0.0
+        with:
+          command: push
+          args: >-
+            --to oci://ghcr.io/acme/config/{name}
+            --tag latest --immutable-tag {sha}
+            --sign-key env://COSIGN_KEY
+        env:
+          COSIGN_KEY: ${{ secrets.COSIGN_KEY }}
+          COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}

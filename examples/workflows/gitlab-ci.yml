@@ -1,0 +1,23 @@
+# Set the variable GITOPS_BUILD_IMAGE to an image of yours with git and gitops-build.
+# Mark SOPS_AGE_KEY as protected, so that only the release job gets it.
+default:
+  image: $GITOPS_BUILD_IMAGE
+
+variables:
+  GIT_DEPTH: '0'
+
+check:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    # Exit code 1 only means that there are changes.
+    - gitops-build diff --no-decrypt --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" || [ $? -eq 1 ]
+    - gitops-build verify --no-decrypt
+
+release:
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  resource_group: release
+  script:
+    - export GITOPS_BUILD_CREDS="$CI_REGISTRY_USER:$CI_REGISTRY_PASSWORD"
+    - gitops-build push --to "oci://$CI_REGISTRY_IMAGE/{name}" --tag latest --immutable-tag '{sha}'
