@@ -68,9 +68,9 @@ func (p Path) String() string {
 	var b strings.Builder
 	for _, step := range p {
 		switch {
-		case step.IsItem:
+		case step.IsItem && !strings.Contains(step.Key, "]"):
 			b.WriteString("[" + step.Key + "]")
-		case step.Key == "" || strings.ContainsAny(step.Key, ".[]\"* \t\r\n"):
+		case step.Key == "" || strings.ContainsAny(step.Key, ".[]\"\\* \t\r\n"):
 			b.WriteString("[" + strconv.Quote(step.Key) + "]")
 		case b.Len() > 0:
 			b.WriteString("." + step.Key)

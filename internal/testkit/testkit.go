@@ -56,6 +56,7 @@ func Params(dir string) testscript.Params {
 			"registry":  command(startRegistry).needs(0, "registry [referrers] [USER:PASSWORD]"),
 			"serve":     command(serve).needs(1, "serve DIR [USER:PASSWORD]"),
 			"github":    command(startGitHub).needs(0, "github"),
+			"action":    command(runAction).needs(1, "action EXIT-CODE INPUT=VALUE..."),
 			"package":   command(packageChart).needs(2, "package CHART DIR|oci://REPOSITORY [VERSION]"),
 			"artifact":  command(pushArtifact).needs(2, "artifact REPOSITORY:TAG NAME=FILE|NAME=>LINK..."),
 			"agekey":    command(ageKey).needs(1, "agekey VARIABLE"),
@@ -91,12 +92,7 @@ func setup(env *testscript.Env) error {
 // gitopsBuild runs the program and checks its exit code. A run that could not go
 // on must say how to mend that.
 func gitopsBuild(ts *testscript.TestScript, args []string) {
-	err, code := ts.Exec(Program, args[1:]...), 0
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code = exit.ExitCode()
-	} else {
-		ts.Check(err)
-	}
+	code := exitCode(ts, Program, args[1:]...)
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
@@ -112,6 +108,15 @@ func gitopsBuild(ts *testscript.TestScript, args []string) {
 			ts.Fatalf("the messages hold %q", noise)
 		}
 	}
+}
+
+func exitCode(ts *testscript.TestScript, program string, args ...string) int {
+	err := ts.Exec(program, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	ts.Check(err)
+	return 0
 }
 
 func copyTree(ts *testscript.TestScript, args []string) {

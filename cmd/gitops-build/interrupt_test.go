@@ -1,0 +1,39 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"gitops-build/internal/testkit"
+)
+
+func TestInterruptStopsPluginsAndWritesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.copy("examples/exec-plugin", ".")
+	w.write("regions.sh", "#!/bin/sh\nexec 3>alive\nsleep 600 &\nwait\n")
+	w.write("out.yaml", "untouched")
+	w.check(syscall.Mkfifo(w.path("alive"), 0o666))
+	temp := t.TempDir()
+	w.env = append(w.env, "TMPDIR="+temp)
+
+	cmd := w.command(testkit.Program, "build", "-o", "out.yaml")
+	w.check(cmd.Start())
+	// The pipe opens once the plugin runs, and ends once it and its child are gone.
+	alive, err := os.Open(w.path("alive"))
+	w.check(err)
+	defer alive.Close()
+	w.check(cmd.Process.Signal(os.Interrupt))
+	if n, _ := alive.Read(make([]byte, 1)); n != 0 {
+		t.Error("the plugin wrote to the pipe")
+	}
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailed || w.read("out.yaml") != "untouched" {
+		t.Errorf("exit code %d, and out.yaml holds %q", cmd.ProcessState.ExitCode(), w.read("out.yaml"))
+	}
+	if left, _ := os.ReadDir(temp); len(left) > 0 {
+		t.Errorf("temporary files are left: %v", left)
+	}
+}
