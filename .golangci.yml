@@ -5,6 +5,10 @@ linters:
   enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Users' kustomizations still have the deprecated fields.
+      - path: internal/render/kustomize/
+        text: "SA1019: f\\."
 formatters:
   enable: [gofmt, goimports]
   settings:

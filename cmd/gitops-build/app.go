@@ -24,11 +24,14 @@ type app struct {
 	dir     string
 	started bool
 	// isAction is true in the action's step, where changes that diff finds are no failure.
-	isAction bool
-	progress sync.Mutex
+	isAction  bool
+	reporters map[*cobra.Command]*reporter
+	progress  sync.Mutex
 }
 
-func newApp(stdout, stderr io.Writer) *app { return &app{stdout: stdout, stderr: stderr} }
+func newApp(stdout, stderr io.Writer) *app {
+	return &app{stdout: stdout, stderr: stderr, reporters: map[*cobra.Command]*reporter{}}
+}
 
 // exitCode ends a command that has said all there is to say.
 type exitCode int

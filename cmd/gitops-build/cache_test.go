@@ -13,8 +13,8 @@ import (
 	"gitops-build/internal/testkit"
 )
 
-func configMap(name, value string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: x}, data: {v: %q}}\n", name, value)
+func configMap(name string) string {
+	return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", namespace: x}, data: {v: %s}}\n"
 }
 
 // editable lists the files of a repository that edits may write, each with a %s for what varies.
@@ -24,8 +24,8 @@ var editable = map[string]string{
 	"apps/b/kustomization.yaml":   "resources: [../../link/object.yaml]\nconfigMapGenerator: [{name: %s, files: [data.txt]}]\npatches: [{path: patch.yaml, target: {}}]\n",
 	"apps/b/data.txt":             "%s",
 	"apps/b/patch.yaml":           "- {op: add, path: /extra, value: %s}\n",
-	"apps/c/one.yaml":             configMap("one", "%s"),
-	"apps/c/deep/two.yaml":        configMap("two", "%s"),
+	"apps/c/one.yaml":             configMap("one"),
+	"apps/c/deep/two.yaml":        configMap("two"),
 	"apps/c/kustomization.yaml":   "resources: [one.yaml]\nnameSuffix: -%s\n",
 	"base/kustomization.yaml":     "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: echo, releaseName: %s, valuesFile: values.yaml}]\n",
 	"base/values.yaml":            "base: %s\n",
@@ -35,9 +35,9 @@ var editable = map[string]string{
 	"charts/echo/templates/more.yaml": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: %s\n" +
 		"  labels: {files: '{{ len (.Files.Glob \"**\") }}'}\n",
 	"charts/echo/notes.txt": "%s",
-	"left/object.yaml":      configMap("left", "%s"),
+	"left/object.yaml":      configMap("left"),
 	"left/values.yaml":      "left: %s\n",
-	"right/object.yaml":     configMap("right", "%s"),
+	"right/object.yaml":     configMap("right"),
 	"right/values.yaml":     "right: %s\n",
 }
 

@@ -43,6 +43,7 @@ func (a *app) bindReport(cmd *cobra.Command) *reporter {
 	cmd.Flags().Var(&r.format, "format", "text, json or markdown")
 	cmd.Flags().IntVar(&r.maxSize, "max-size", report.CommentLimit, "most `bytes` of a Markdown report")
 	cmd.Flags().BoolVar(&r.comment, "comment", false, "on GitHub Actions, keep the report in a pull request comment (needs GITHUB_TOKEN)")
+	a.reporters[cmd] = r
 	return r
 }
 
@@ -72,7 +73,14 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 	return r.finish(run, answerIsNo)
 }
 
-// commentKey is the same for each run of one step, whatever its flags.
+// commentKey is the same for each run of one step. It leaves out the flags that
+// may change with the commit.
 func (r *reporter) commentKey() string {
-	return strings.Join(append([]string{r.cmd.Name(), disk.Rel(disk.Real(os.Getenv("GITHUB_WORKSPACE")), r.dir)}, r.cmd.Flags().Args()...), "\n")
+	parts := []string{r.cmd.Name(), disk.Rel(disk.Real(os.Getenv("GITHUB_WORKSPACE")), r.dir)}
+	for _, name := range []string{"config", "values", "namespace", "release-name", "manifests", "kube-version"} {
+		if r.cmd.Flags().Changed(name) {
+			parts = append(parts, r.cmd.Flag(name).Value.String())
+		}
+	}
+	return strings.Join(append(parts, r.cmd.Flags().Args()...), "\n")
 }

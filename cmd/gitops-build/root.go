@@ -51,6 +51,10 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	// A failure must replace the last run's report wherever that is shown.
+	if out := a.reporters[cmd]; out != nil && a.started && err != nil && !errors.As(err, new(exitCode)) {
+		err = out.report(ctx, report.Run{Command: report.Command(cmd.Name()), Err: err}, false)
+	}
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomize"
 	"gitops-build/internal/version"
 )
 
@@ -15,8 +16,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version, and those of Helm, kustomize and SOPS",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nkustomize api %s\nsops %s\ndefault Kubernetes %s\n",
-				version.Program(), helm.Version(), version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion()))
+			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nkustomize %s (api %s)\nsops %s\ndefault Kubernetes %s\n",
+				version.Program(), helm.Version(), kustomize.Version,
+				version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion()))
 		},
 	}
 }

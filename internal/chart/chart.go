@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -66,15 +67,18 @@ func (c *Chart) Pins() []Pin {
 	return pins
 }
 
-// Contents returns the files of the chart and its dependencies.
-func (c *Chart) Contents() [][]byte {
-	var contents [][]byte
+// Sources returns the templates, defaults and CRDs of the chart and its
+// dependencies. Other files may only happen to lie in its folder.
+func (c *Chart) Sources() [][]byte {
+	var sources [][]byte
 	Each(c.Helm(), func(part *helmchart.Chart) {
 		for _, file := range part.Raw {
-			contents = append(contents, file.Data)
+			if top, _, _ := strings.Cut(file.Name, "/"); slices.Contains([]string{"Chart.yaml", "values.yaml", "values.schema.json", "templates", "crds"}, top) {
+				sources = append(sources, file.Data)
+			}
 		}
 	})
-	return contents
+	return sources
 }
 
 // Helm returns a copy for one render, since Helm edits the chart that it is

@@ -30,11 +30,11 @@ func (s *Source) Local(ctx context.Context, r *input.Reader, at string) (*Chart,
 }
 
 func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents []string) (*Chart, error) {
-	kind, real, err := r.Stat(at)
+	kind, resolved, err := r.Stat(at)
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.Contains(parents, real):
+	case slices.Contains(parents, resolved):
 		return nil, fault.Errorf("the chart %s depends on itself", r.Name(at)).WithFix("remove one of the file:// dependencies")
 	}
 	read, err := s.locals.Do(r.ScopeKey(at)+"\x00"+at, func() (onDisk, error) {
@@ -47,7 +47,7 @@ func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents 
 		return read.chart, err
 	}
 	c := *read.chart
-	c.fetched, err = s.dependencies(ctx, r, &c, real, append(slices.Clip(parents), real))
+	c.fetched, err = s.dependencies(ctx, r, &c, resolved, append(slices.Clip(parents), resolved))
 	return &c, err
 }
 
@@ -108,16 +108,16 @@ func (w *folderWalk) walk(dir, prefix string, parents []string) error {
 		if w.rules.Ignore(name, entryInfo{isDir: false}) && w.rules.Ignore(name, entryInfo{isDir: true}) {
 			continue
 		}
-		kind, real, err := w.reader.Stat(at)
+		kind, resolved, err := w.reader.Stat(at)
 		switch {
 		case err != nil:
 		case w.rules.Ignore(name, entryInfo{isDir: kind == input.Dir}):
 		case kind != input.Dir:
 			err = w.add(at, name)
-		case slices.Contains(parents, real):
+		case slices.Contains(parents, resolved):
 			err = fault.Errorf("the symlink %s leads back to a folder above it", w.reader.Name(at)).WithFix("remove it, or list it in .helmignore")
 		default:
-			err = w.walk(at, name, append(parents, real))
+			err = w.walk(at, name, append(parents, resolved))
 		}
 		if err != nil {
 			return err

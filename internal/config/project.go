@@ -34,8 +34,8 @@ type Request struct {
 func (r Request) In(top, dir string) Request {
 	r.top, r.Lenient = dir, true
 	r.move = func(path string) string {
-		if real := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(real, filepath.Base(path))) {
-			return filepath.Join(dir, disk.Rel(top, filepath.Join(real, filepath.Base(path))))
+		if resolved := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(resolved, filepath.Base(path))) {
+			return filepath.Join(dir, disk.Rel(top, filepath.Join(resolved, filepath.Base(path))))
 		}
 		return path
 	}
@@ -118,7 +118,7 @@ func (r *resolver) load() error {
 		path = r.Locate(r.Request.File)
 	}
 	if _, err := os.Stat(path); path == "" || err != nil && r.move != nil {
-		return nil //nolint:nilerr // An earlier commit need not have the file.
+		return nil // An earlier commit need not have the file.
 	}
 	r.Project.File = filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path))
 	r.fileName = disk.Rel(cmp.Or(r.Project.top, r.dir), r.Project.File)

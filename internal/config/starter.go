@@ -16,6 +16,9 @@ const starterHead = `version: 1
 targets:
 `
 
+// literal keeps a folder's name from being read as a pattern.
+var literal = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
 // Starter returns a config file with one target for each of these slash-separated paths.
 func Starter(paths []string) []byte {
 	count := map[string]int{}
@@ -24,8 +27,8 @@ func Starter(paths []string) []byte {
 	}
 	text := []byte(starterHead)
 	for _, p := range paths {
-		entry := manifest.Map{"path": p}
-		if count[path.Base(p)] > 1 {
+		entry := manifest.Map{"path": literal.Replace(p)}
+		if count[path.Base(p)] > 1 || hasWildcard(p) {
 			entry["name"] = strings.ReplaceAll(p, "/", "-")
 		}
 		lines := strings.ReplaceAll(strings.TrimSpace(string(manifest.Print(entry))), "\n", "\n    ")

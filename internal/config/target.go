@@ -38,7 +38,7 @@ func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictio
 // Fingerprint is equal for two targets that render alike from equal files, in
 // whichever folder their roots lie.
 func (t Target) Fingerprint() string {
-	return t.relative(t.Path, t.Render, t.Chart, t.Named, t.ChartOnly, t.File, t.Line, t.TargetNamespace != "")
+	return t.relative(t.Path, t.Render, t.Chart, t.Named, t.ChartOnly, t.File, t.Line, t.TargetNamespace)
 }
 
 // SameSettings reports whether two targets differ only in their roots.
@@ -81,6 +81,8 @@ func Matches(pattern, text string) bool {
 	return ok && strings.HasSuffix(text, parts[last])
 }
 
+var droppedByFlux = regexp.MustCompile(`((^|/)\.(git|github|circleci)|\.(jpe?g|gif|png|wmv|flv|tar\.gz|zip))(/|$)`)
+
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 
 // check refuses the values that no command could use.
@@ -114,6 +116,8 @@ func (o *Options) check() error {
 		o.Subdir = ""
 	}
 	switch {
+	case droppedByFlux.MatchString(o.Subdir):
+		return fault.Errorf("Flux drops a folder such as %q from every artifact", o.Subdir).WithFix("give subdir another name")
 	case !slices.Contains([]string{"", "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}, o.LoadRestrictor):
 		return fault.Errorf("the load restrictor cannot be %q", o.LoadRestrictor).WithFix("use LoadRestrictionsNone or LoadRestrictionsRootOnly")
 	case o.PluginTimeout <= 0:

@@ -106,7 +106,7 @@ func (r Repo) Export(ctx context.Context, commit, dir string) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err != nil {
-		return nil //nolint:nilerr // There are no submodules.
+		return nil // There are no submodules.
 	}
 	entries, err := r.run(ctx, "ls-files", "-z", "--stage")
 	for _, entry := range splitNul(entries) {

@@ -25,9 +25,9 @@ func FuzzDefuse(f *testing.F) {
 func TestAnnotationsAreEscapedAndCounted(t *testing.T) {
 	var run report.Run
 	for range 12 {
-		run.Targets = append(run.Targets, report.Target{Label: "a", Err: errors.New("100%\n::x::")})
+		run.Targets = append(run.Targets, report.Target{Label: "a", Err: errors.New("100%\n::x::y")})
 	}
-	if got, want := github.Annotations(run), strings.Repeat("::error title=gitops-build::a: 100%25%0A::x::\n", 10); got != want {
+	if got, want := github.Annotations(run), strings.Repeat("::error title=gitops-build::a: 100%25%0A::x::y\n", 10); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

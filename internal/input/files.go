@@ -36,8 +36,8 @@ const (
 
 // place is where a path leads.
 type place struct {
-	real string
-	kind Kind
+	resolved string
+	kind     Kind
 	// links lists the symlinks on the way.
 	links []string
 }
@@ -56,17 +56,17 @@ func (f *Files) resolve(path string, depth int) (place, error) {
 		return known.(place), nil
 	}
 	if filepath.Dir(path) == path {
-		return place{real: path, kind: Dir}, nil
+		return place{resolved: path, kind: Dir}, nil
 	}
 	parent, err := f.resolve(filepath.Dir(path), depth)
 	if err != nil {
 		return place{}, err
 	}
-	p := place{real: filepath.Join(parent.real, filepath.Base(path)), links: parent.links}
+	p := place{resolved: filepath.Join(parent.resolved, filepath.Base(path)), links: parent.links}
 	if parent.kind != Dir {
 		return p, nil
 	}
-	info, err := os.Lstat(p.real)
+	info, err := os.Lstat(p.resolved)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return place{}, err
@@ -93,22 +93,22 @@ func (f *Files) follow(link place, depth int) (place, error) {
 	if depth > maxLinks {
 		return place{}, errLinkLoop
 	}
-	target, err := os.Readlink(link.real)
+	target, err := os.Readlink(link.resolved)
 	if err != nil {
 		return place{}, err
 	}
-	at := place{real: filepath.Dir(link.real), kind: Dir, links: append(slices.Clip(link.links), link.real)}
+	at := place{resolved: filepath.Dir(link.resolved), kind: Dir, links: append(slices.Clip(link.links), link.resolved)}
 	if filepath.IsAbs(target) {
 		volume := filepath.VolumeName(target)
-		at.real, target = volume+string(filepath.Separator), target[len(volume):]
+		at.resolved, target = volume+string(filepath.Separator), target[len(volume):]
 	}
 	// One name at a time, since ".." after a link leaves the link's target.
 	for name := range strings.SplitSeq(filepath.ToSlash(target), "/") {
-		next, err := f.resolve(filepath.Join(at.real, name), depth)
+		next, err := f.resolve(filepath.Join(at.resolved, name), depth)
 		if err != nil {
 			return place{}, err
 		}
-		at = place{real: next.real, kind: next.kind, links: append(at.links, next.links...)}
+		at = place{resolved: next.resolved, kind: next.kind, links: append(at.links, next.links...)}
 	}
 	return at, nil
 }

@@ -86,12 +86,12 @@ func (r *Reader) locate(path string) (place, error) {
 		return place{}, r.errorf(path, err)
 	}
 	r.log.touch(p.links...)
-	inside := disk.Within(r.scope.Root, p.real)
-	if isGitData(strings.TrimPrefix(p.real, r.scope.Root)) {
+	inside := disk.Within(r.scope.Root, p.resolved)
+	if isGitData(strings.TrimPrefix(p.resolved, r.scope.Root)) {
 		return place{}, fault.Errorf("%s is inside .git, which is never read", r.Name(path)).
 			WithFix("move the file out of .git")
 	}
-	if inside || r.scope.Unrestricted || r.isNamed(path) || r.isNamed(p.real) {
+	if inside || r.scope.Unrestricted || r.isNamed(path) || r.isNamed(p.resolved) {
 		return p, nil
 	}
 	how := "is"
@@ -121,8 +121,8 @@ func (r *Reader) Stat(path string) (Kind, string, error) {
 	if err != nil {
 		return Missing, "", err
 	}
-	r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.real)
-	return p.kind, p.real, nil
+	r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
+	return p.kind, p.resolved, nil
 }
 
 // ReadFile returns a file's content, which the caller must not change. The
@@ -139,14 +139,14 @@ func (r *Reader) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	if p.kind != File {
-		r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.real)
+		r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
 		return nil, r.errNotAFile(path, p.kind)
 	}
-	data, err := ReadFile(p.real)
+	data, err := ReadFile(p.resolved)
 	if err != nil {
 		return nil, r.errorf(path, err)
 	}
-	r.log.record(Input{Op: opRead, Path: path}, r.describe(p, data), p.real)
+	r.log.record(Input{Op: opRead, Path: path}, r.describe(p, data), p.resolved)
 	r.log.keep(path, data)
 	return data, nil
 }
@@ -180,7 +180,7 @@ func (r *Reader) List(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(p.real)
+	entries, err := os.ReadDir(p.resolved)
 	if err != nil {
 		return nil, r.errorf(path, err)
 	}
@@ -190,7 +190,7 @@ func (r *Reader) List(path string) ([]string, error) {
 			names = append(names, entry.Name())
 		}
 	}
-	r.log.record(Input{Op: opList, Path: path}, r.describe(p, []byte(strings.Join(names, "/"))), p.real)
+	r.log.record(Input{Op: opList, Path: path}, r.describe(p, []byte(strings.Join(names, "/"))), p.resolved)
 	return names, nil
 }
 

@@ -51,14 +51,14 @@ func newLog() *log {
 	return &log{digests: map[Input]string{}, contents: map[string][]byte{}, touched: map[string]bool{}}
 }
 
-func (l *log) record(in Input, digest, real string) {
+func (l *log) record(in Input, digest, resolved string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if old, ok := l.digests[in]; ok && old != digest {
 		l.unrepeatable = true
 	}
 	l.digests[in] = digest
-	l.touched[real] = l.touched[real] || in.Op == opList
+	l.touched[resolved] = l.touched[resolved] || in.Op == opList
 }
 
 func (l *log) touch(paths ...string) {
@@ -85,7 +85,7 @@ func (l *log) content(path string) ([]byte, bool) {
 // describe returns a digest of what a look found, the same in any checkout.
 func (r *Reader) describe(p place, content []byte) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.real))
+	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.resolved))
 	hash.Write(content)
 	return string(hash.Sum(nil))
 }

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -47,6 +48,8 @@ func needsEscapes(s string) bool {
 	return false
 }
 
+var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null", "~"}
+
 // looksTyped reports whether s without quotes would be read as something other
 // than a string. What could be a number, a date or a keyword is left to the library.
 func looksTyped(s string) bool {
@@ -57,7 +60,7 @@ func looksTyped(s string) bool {
 		if strings.Trim(s, "+-._,: "+digits+"abcdefABCDEFxXoOtTzZiInN") != "" {
 			return false
 		}
-	case len(s) > len("false") || !strings.Contains(" y n yes no on off true false null ~ ", " "+strings.ToLower(s)+" "):
+	case len(s) > len("false") || !slices.Contains(keywords, strings.ToLower(s)):
 		return false
 	}
 	text, err := yaml.Marshal(s)

@@ -105,16 +105,33 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 				return err
 			}
 		}
-		before := &render.Result{}
+		before := p.newRendered(t, &render.Result{}, nil)
 		if pairs[i] >= 0 {
-			if before, err = c.render(ctx, pairs[i]); err != nil {
+			result, err := c.render(ctx, pairs[i])
+			if err != nil {
 				return fmt.Errorf("at the base, %.12s: %w", h.commit, fault.Rewrite(err, r.Mask.Text))
 			}
+			before = p.newRendered(c.targets[pairs[i]], result, nil)
 		}
 		outcome.Against = base.Ref
-		r.compare(before.Set, r.Set, verify.Options{Ignore: t.Ignore, Mask: before.Mask})
-		return nil
+		return r.compareRendered(before)
 	}), nil
+}
+
+// compareRendered compares with the base's render. Who can open an object is part of it.
+func (r *rendered) compareRendered(before *rendered) error {
+	sets := []manifest.Set{before.Set, r.Set}
+	for i, side := range []*rendered{before, r} {
+		if !slices.Equal(before.target.Recipients, r.target.Recipients) {
+			view, err := side.sealer.View(nil, side.Set, false)
+			if err != nil {
+				return fault.Rewrite(err, side.Mask.Text)
+			}
+			sets[i] = view.After
+		}
+	}
+	r.compare(sets[0], sets[1], verify.Options{Ignore: r.target.Ignore, Mask: before.Mask})
+	return nil
 }
 
 // addDeleted adds to the project the targets that only the base has.

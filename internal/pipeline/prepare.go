@@ -57,7 +57,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 		return nil, err
 	}
 	if len(existing) > 0 {
-		if sealed, err = r.seal(existing[0].set); err != nil {
+		if sealed, err = r.sealToStore(existing[0].set); err != nil {
 			return nil, err
 		}
 	}
@@ -72,13 +72,10 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	return rel, rel.keepImmutable(existing, immutable, outcome)
 }
 
-// existing returns the first of the tags that exists, and each immutable one that does.
+// existing returns the tags that exist. Only the first and the immutable ones can hold the content.
 func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immutable []string) ([]published, error) {
 	var found []published
 	for _, tag := range rel.tags {
-		if len(found) > 0 && !slices.Contains(immutable, tag) {
-			continue
-		}
 		artifact, err := rel.repo.Fetch(ctx, tag)
 		switch {
 		case oci.IsNotFound(err):
@@ -90,8 +87,10 @@ func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immu
 			return nil, err
 		}
 		e := published{tag: tag, artifact: artifact}
-		if e.holds = len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.target.Subdir); !e.holds {
-			e.set, _, e.unreadable = p.renderer.Artifact(ctx, artifact, r.target.Subdir)
+		mayHold := len(found) == 0 || slices.Contains(immutable, tag)
+		if len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.target.Subdir) {
+			e.holds = mayHold
+		} else if e.set, _, e.unreadable = p.renderer.Artifact(ctx, artifact, r.target.Subdir); mayHold {
 			sealed, err := r.seal(e.set)
 			if err != nil {
 				return nil, err
@@ -103,8 +102,15 @@ func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immu
 	return found, nil
 }
 
-// describePush reports what the push changes for a cluster that follows its first tag.
+// describePush warns of what any tag loses, and reports the changes to the first.
 func (p *Pipeline) describePush(r *rendered, rel *release, existing []published) error {
+	for _, e := range existing {
+		if e.unreadable != nil {
+			r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
+				"what this push removes cannot be told: %v", e.unreadable).WithFix("check that the tag %s is meant to be replaced", e.tag))
+		}
+		r.report(verify.Removals(e.set, r.Set)...)
+	}
 	first := published{tag: rel.tags[0]}
 	if len(existing) > 0 {
 		first = existing[0]
@@ -112,13 +118,7 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 	if r.outcome.Against = rel.repo.Location.At(first.tag); first.holds {
 		return nil
 	}
-	if first.unreadable != nil {
-		r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
-			"what this push removes cannot be told: %v", first.unreadable).WithFix("check that the tag %s is meant to be replaced", first.tag))
-	}
-	err := p.compareStored(r, first.set, verify.Options{})
-	r.report(verify.Removals(r.outcome.Comparison)...)
-	return err
+	return p.compareStored(r, first.set, verify.Options{})
 }
 
 func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed manifest.Set) error {

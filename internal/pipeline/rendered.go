@@ -31,7 +31,7 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 		return nil, err
 	}
 	r := p.newRendered(t, result, outcome)
-	outcome.Objects = len(r.Set)
+	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
 	for _, finding := range r.Findings {
 		if finding.Code == manifest.HelmReleaseExpanded && command != report.Push {
 			finding.Severity = manifest.SeverityNote
@@ -87,6 +87,7 @@ func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
 func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
 	sealed, err := r.seal(previous)
 	r.report(verify.Plaintext(sealed, r.Mask)...)
+	r.report(verify.Unsealed(sealed, previous)...)
 	return sealed, err
 }
 

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"context"
+	"os"
 	"path/filepath"
 	"regexp"
 
@@ -56,10 +58,42 @@ func (g sourceGuard) check(r *rendered) error {
 		return nil
 	}
 	for _, name := range r.Sources {
-		path := disk.Real(filepath.Join(r.target.Root, name))
-		if output, ok := g.holder(path); ok && !isBesideChart(r, path) {
-			return fault.Errorf("writing %s would touch %s, which is a source of this target", disk.Rel(r.target.Root, output), name).
-				At(name, 0).WithFix("keep the output apart from the sources")
+		if err := g.checkSource(r.target, r.Kind, disk.Real(filepath.Join(r.target.Root, name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g sourceGuard) checkSource(t config.Target, kind render.Kind, path string) error {
+	if output, ok := g.holder(path); ok && (kind != render.Chart || !isBesideChart(t.Path, path)) {
+		name := disk.Rel(t.Root, path)
+		return fault.Errorf("writing %s would touch %s, which is a source of %s", disk.Rel(t.Root, output), name, t.Label).
+			At(name, 0).WithFix("keep the output apart from the sources")
+	}
+	return nil
+}
+
+// checkOtherTargets guards the sources of the configured targets that this run does not render.
+func (p *Pipeline) checkOtherTargets(ctx context.Context, g sourceGuard) error {
+	if p.project.File == "" || p.project.All && len(p.untouched) == 0 {
+		return nil
+	}
+	all, err := config.Resolve(config.Request{Dir: p.request.Dir, File: p.project.File})
+	if err != nil {
+		return err
+	}
+	for _, t := range all.Targets {
+		if t.File == "" {
+			continue
+		}
+		inputs := p.renderer.Inputs(ctx, t)
+		for path := range inputs.Paths {
+			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+				if err := g.checkSource(t, inputs.Kind, path); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
@@ -69,8 +103,8 @@ var chartSources = regexp.MustCompile(`^(\.\.|templates|crds|charts)/`)
 
 // isBesideChart reports whether path holds objects that were read only because
 // Helm reads every file in a chart's folder.
-func isBesideChart(r *rendered, path string) bool {
-	if r.Kind != render.Chart || chartSources.MatchString(disk.Rel(disk.Real(r.target.Path), path)) {
+func isBesideChart(chart, path string) bool {
+	if chartSources.MatchString(disk.Rel(disk.Real(chart), path)) {
 		return false
 	}
 	data, err := input.ReadFile(path)

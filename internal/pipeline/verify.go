@@ -5,14 +5,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
 	"gitops-build/internal/report"
 	"gitops-build/internal/verify"
 )
@@ -31,8 +28,14 @@ func (p *Pipeline) Verify(ctx context.Context) report.Run {
 		case isMissing(t.Manifests):
 			return fault.Errorf("%s does not exist", disk.Rel(p.request.Dir, t.Manifests)).At(t.File, t.Line).WithFix("correct the path, or create it with verify --update")
 		}
-		_, err = p.compareCommitted(r)
-		return err
+		committed, err := p.readStored(t, t.Manifests)
+		switch {
+		case err != nil:
+			return err
+		case t.Subset && len(committed) == 0:
+			return fault.Errorf("%s holds no objects, so --subset would compare nothing", disk.Rel(p.request.Dir, t.Manifests)).WithFix("correct the path")
+		}
+		return p.compareCommitted(r, committed)
 	})
 	p.warnOfIdleRules(&run)
 	return run
@@ -43,85 +46,8 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist) && path != "-"
 }
 
-func (p *Pipeline) compareCommitted(r *rendered) (committed manifest.Set, err error) {
+func (p *Pipeline) compareCommitted(r *rendered, committed manifest.Set) error {
 	t := r.target
-	if !isMissing(t.Manifests) {
-		if committed, err = p.readStored(t, t.Manifests); err != nil {
-			return nil, err
-		}
-	}
 	r.outcome.Against = disk.Rel(p.request.Dir, t.Manifests)
-	return committed, p.compareStored(r, committed, verify.Options{Loose: t.Loose, Prefixes: r.Prefixes, Subset: t.Subset, Ignore: t.Ignore})
-}
-
-// Update rewrites the committed manifests of every target, or of none.
-func (p *Pipeline) Update(ctx context.Context) report.Run {
-	outputs, err := p.manifestOutputs()
-	if err != nil {
-		return report.Run{Command: report.Verify, Err: err}
-	}
-	guard := newSourceGuard(outputs)
-	run := p.run(ctx, report.Verify, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
-		r, err := p.render(ctx, report.Verify, t, outcome)
-		if err != nil {
-			return err
-		}
-		if err := guard.check(r); err != nil || t.Manifests == "" {
-			return err
-		}
-		committed, err := p.compareCommitted(r)
-		// What cannot be parsed, such as a merge conflict, is what an update is for.
-		if _, isBroken := errors.AsType[*manifest.Error](err); isBroken {
-			outcome.Against, err = disk.Rel(p.request.Dir, t.Manifests), nil
-		}
-		if err == nil {
-			outputs[i].Set, err = r.sealToStore(committed)
-		}
-		return err
-	})
-	if run.Failed() || run.Blocked() {
-		return run
-	}
-	var chosen []plain.Output
-	for i, t := range run.Targets {
-		if t.Against != "" {
-			chosen = append(chosen, outputs[i])
-		}
-	}
-	run.Err = plain.Write(p.request.Dir, chosen...)
-	for i, t := range run.Targets {
-		run.Targets[i].Updated = run.Err == nil && t.Against != ""
-	}
-	return run
-}
-
-// manifestOutputs returns where each target's manifests go, and refuses what an update must not do.
-func (p *Pipeline) manifestOutputs() ([]plain.Output, error) {
-	if err := p.refuseStandIns("--update"); err != nil {
-		return nil, err
-	}
-	outputs := make([]plain.Output, len(p.project.Targets))
-	for i, t := range p.project.Targets {
-		switch {
-		case t.Manifests == "":
-			continue
-		case t.Loose || t.Subset:
-			return nil, fault.Errorf("%s: --update refuses --loose and --subset, since it would overwrite manifests that are kept by hand", t.Label).
-				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")
-		case t.Manifests == "-" || !disk.Within(t.Root, disk.Real(t.Manifests)) && !t.Unrestricted() && !slices.Contains(t.Named, filepath.Clean(t.Manifests)):
-			return nil, fault.Errorf("%s: the manifests lie outside the root", t.Label).At(t.File, t.Line).WithFix("move them under it, or name them with --manifests")
-		}
-		outputs[i] = plain.Output{Path: t.Manifests, IsFolder: plain.IsFolder(t.Manifests) || isMissing(t.Manifests) && !plain.HasManifestName(t.Manifests)}
-	}
-	guard := newSourceGuard(outputs)
-	if len(guard) == 0 {
-		return nil, fault.Errorf("--update has no manifests to write").WithFix("name them with --manifests, or with manifests in %s", config.FileName)
-	}
-	for path := range guard {
-		if outer, ok := guard.holder(filepath.Dir(path)); ok {
-			return nil, fault.Errorf("the manifests in %s lie within those in %s", disk.Rel(p.request.Dir, path), disk.Rel(p.request.Dir, outer)).
-				WithFix("give each target a path of its own")
-		}
-	}
-	return outputs, nil
+	return p.compareStored(r, committed, verify.Options{Loose: t.Loose, Prefixes: r.Prefixes, Subset: t.Subset, Ignore: t.Ignore})
 }

@@ -29,12 +29,12 @@ type Reader struct {
 // Read returns the objects at path, in the order of their files' names.
 func (r Reader) Read(path string) ([]manifest.Draft, error) {
 	if path != input.Stdin {
-		kind, real, err := r.Files.Stat(path)
+		kind, resolved, err := r.Files.Stat(path)
 		if err != nil {
 			return nil, err
 		}
 		if kind == input.Dir {
-			return r.folder(path, []string{real}, false)
+			return r.folder(path, []string{resolved}, false)
 		}
 	}
 	return r.file(path, false)
@@ -66,13 +66,13 @@ func (r Reader) folder(dir string, parents []string, hidden bool) ([]manifest.Dr
 	for _, name := range names {
 		path, isHidden := filepath.Join(dir, name), hidden || strings.HasPrefix(name, ".")
 		var more []manifest.Draft
-		kind, real, err := r.Files.Stat(path)
+		kind, resolved, err := r.Files.Stat(path)
 		switch {
 		case err != nil:
-		case kind == input.Dir && slices.Contains(parents, real):
+		case kind == input.Dir && slices.Contains(parents, resolved):
 			err = fault.Errorf("the symlink %s leads back to a folder above it", r.Files.Name(path)).WithFix("remove it")
 		case kind == input.Dir:
-			more, err = r.folder(path, append(parents, real), isHidden)
+			more, err = r.folder(path, append(parents, resolved), isHidden)
 		case isManifest(name):
 			// The settings of other tools are mostly hidden, or JSON.
 			more, err = r.file(path, isHidden || strings.EqualFold(filepath.Ext(name), ".json"))

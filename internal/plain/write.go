@@ -109,7 +109,8 @@ func (w *writer) plan(output Output) error {
 	return nil
 }
 
-// generated returns our own files under dir, and fails if it holds other manifests.
+// generated returns our own files in dir, and fails if it holds other manifests.
+// Those in a folder beneath it are another output's, whatever their header.
 func (w *writer) generated(dir string) (map[string][]byte, error) {
 	own := map[string][]byte{}
 	var others []string
@@ -124,7 +125,7 @@ func (w *writer) generated(dir string) (map[string][]byte, error) {
 		}
 		data, err := input.ReadFile(path)
 		mayBeOther := strings.Contains("/"+disk.Rel(dir, path), "/.") || strings.EqualFold(filepath.Ext(path), ".json")
-		if bytes.HasPrefix(manifest.UTF8(data), []byte(header)) && entry.Type().IsRegular() {
+		if bytes.HasPrefix(manifest.UTF8(data), []byte(header)) && entry.Type().IsRegular() && filepath.Dir(path) == dir {
 			own[path] = data
 		} else if !mayBeOther || !isOther(data) {
 			others = append(others, disk.Rel(w.dir, path))
@@ -133,7 +134,7 @@ func (w *writer) generated(dir string) (map[string][]byte, error) {
 	})
 	switch {
 	case len(others) > 0:
-		return nil, fault.Errorf("%s holds manifests that gitops-build did not write: %s", disk.Rel(w.dir, dir), strings.Join(others[:min(len(others), 5)], ", ")).
+		return nil, fault.Errorf("%s holds manifests that gitops-build did not write to it: %s", disk.Rel(w.dir, dir), strings.Join(others[:min(len(others), 5)], ", ")).
 			At(others[0], 0).WithFix("delete or move them, or name another folder")
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return nil, w.errorf(dir, err)

@@ -12,7 +12,7 @@ import (
 	"sync"
 )
 
-// RelayArg, as the first argument, makes our binary call Forward.
+// RelayArg is the first argument that makes our binary call Forward.
 const RelayArg = "__relay"
 
 // Handler answers one call of a relayed function.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 
 	"gitops-build/internal/chart"
@@ -19,16 +20,18 @@ import (
 	"gitops-build/internal/secret"
 )
 
-// Artifact returns the objects that Flux would apply from an artifact. For one
-// that another tool packed, subdir is the path that Flux is given.
+// Artifact returns the objects that Flux would apply from an artifact. subdir is the
+// path that Flux is given.
 func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir string) (manifest.Set, secret.Mask, error) {
 	files, err := artifact.Files()
 	if err != nil {
 		return nil, secret.Mask{}, err
 	}
-	vault := r.Keys.Vault(secret.Decrypt)
+	vault := r.vault()
 	var drafts []manifest.Draft
-	if name, ok := oci.Manifests(files); ok {
+	if name, ok := oci.Manifests(files); ok && subdir != "" && path.Dir(name) != subdir {
+		err = fault.Errorf("the artifact has its objects in %s, and not under %s", name, subdir).WithFix("correct --subdir")
+	} else if ok {
 		drafts, err = plain.Reader{Rendered: true}.Parse(name, files[name])
 	} else {
 		drafts, err = buildFiles(ctx, vault, files, subdir)

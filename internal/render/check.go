@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"gitops-build/internal/fault"
@@ -36,7 +37,10 @@ var encodedCiphertext = base64.StdEncoding.EncodeToString([]byte(secret.Cipherte
 
 // checkCiphertext finds an encrypted value that has lost its SOPS metadata.
 func checkCiphertext(draft manifest.Draft, printed []byte) error {
-	if secret.HasMetadata(draft.Fields) || !bytes.Contains(printed, []byte(secret.CiphertextPrefix)) && !bytes.Contains(printed, []byte(encodedCiphertext)) {
+	if secret.HasMetadata(draft.Fields) {
+		return checkSealed(draft)
+	}
+	if !bytes.Contains(printed, []byte(secret.CiphertextPrefix)) && !bytes.Contains(printed, []byte(encodedCiphertext)) {
 		return nil
 	}
 	path, found := secret.StrayCiphertext(draft.Fields)
@@ -50,6 +54,21 @@ func checkCiphertext(draft manifest.Draft, printed []byte) error {
 	}
 	return fault.Errorf("%s (%s): %s is SOPS ciphertext, and the object has no SOPS metadata, so it would be applied as it is", draft.ID(), draft.Origin, path).
 		At(draft.Origin, draft.Line).WithFix("encrypt the whole object with sops, or give the value in an encrypted values or env file")
+}
+
+// checkSealed finds a plain value among encrypted ones, on which Flux fails.
+func checkSealed(draft manifest.Draft) error {
+	covered, err := regexp.Compile(manifest.GetString(draft.Fields, "sops", "encrypted_regex"))
+	for _, top := range []string{"data", "stringData"} {
+		for _, key := range manifest.Keys(manifest.GetMap(draft.Fields, top)) {
+			value := manifest.GetString(draft.Fields, top, key)
+			if err == nil && covered.String() != "" && covered.MatchString(top) && value != "" && !strings.HasPrefix(value, secret.CiphertextPrefix) {
+				return fault.Errorf("%s (%s) is encrypted, but %s.%s is not, so Flux could not decrypt it", draft.ID(), draft.Origin, top, key).
+					At(draft.Origin, draft.Line).WithFix("add the value with sops, and not with a patch")
+			}
+		}
+	}
+	return nil
 }
 
 // reportMissingNamespaces gives one finding, since there are either none or many.

@@ -17,7 +17,6 @@ import (
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/kustomize"
-	"gitops-build/internal/secret"
 )
 
 // Stream is a set of changes to the objects on standard input.
@@ -36,7 +35,7 @@ type NamedPatches struct {
 
 // PostRender changes the objects on standard input, and does nothing else to them.
 func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream) (*Result, error) {
-	j := r.newJob(t, secret.Decrypt)
+	j := r.newJob(t, r.vault())
 	drafts, err := stream.apply(ctx, j.env)
 	if err != nil {
 		return nil, fault.Rewrite(err, j.mask().Text)

@@ -74,11 +74,7 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 	if result := r.cached(t); result != nil {
 		return result, nil
 	}
-	mode := secret.Decrypt
-	if r.NoDecrypt {
-		mode = secret.StandIn
-	}
-	j := r.newJob(t, mode)
+	j := r.newJob(t, r.vault())
 	defer j.expander.Close()
 	result, err := j.render(ctx)
 	mask := j.mask()
@@ -94,12 +90,12 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 	}
 	switch {
 	case j.env.Vault.Used() && r.NoDecrypt:
-		other := r.newJob(t, secret.OtherStandIn)
-		defer other.expander.Close()
-		// If the other stand-ins do not render, nothing is known to be free of them.
-		drafts, _ := other.pass(ctx, other.env)
-		result.Other, result.HasStandIns, result.Blind = manifest.Finish(drafts), true, j.expander.Blind
-	case !j.env.Vault.Used() && j.env.Files.Repeatable() && !j.env.Summary().MayVary:
+		if err := r.varyStandIns(ctx, j, result); err != nil {
+			return nil, err
+		}
+	case j.env.Vault.Used():
+		r.traceSecrets(ctx, j, result)
+	case j.env.Files.Repeatable() && !j.env.Summary().MayVary:
 		r.store(t, inputs, digest, result)
 	}
 	return result, ctx.Err()
@@ -117,16 +113,23 @@ func (r Renderer) reader(t config.Target) *input.Reader {
 	return r.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
 }
 
-func (r Renderer) newJob(t config.Target, mode secret.Mode) *job {
+func (r Renderer) vault() *secret.Vault {
+	if r.NoDecrypt {
+		return r.Keys.Vault(secret.StandIn)
+	}
+	return r.Keys.Vault(secret.Decrypt)
+}
+
+func (r Renderer) newJob(t config.Target, vault *secret.Vault) *job {
 	j := &job{Target: t, env: env.New(env.Settings{
-		Files: r.reader(t), Charts: r.Charts, Vault: r.Keys.Vault(mode),
+		Files: r.reader(t), Charts: r.Charts, Vault: vault,
 		KubeVersion: t.KubeVersion, APIVersions: t.APIVersions, Raw: t.Raw,
 		Plugins: plugin.Runner{
 			Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
 			Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
 		},
 	})}
-	j.expander = &helmrelease.Expander{Remotes: r.Remotes}
+	j.expander = &helmrelease.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace}
 	if t.ExpandHelmReleases {
 		j.expander.WorkTree = cmp.Or(config.GitTop(t.Root), t.Root)
 	}
@@ -190,16 +193,4 @@ func (j *job) outsideObjects(ctx context.Context, e *env.Env) ([]manifest.Draft,
 		outside = append(outside, drafts...)
 	}
 	return substitute(outside, j.Substitute)
-}
-
-// mask knows the secrets that the job has met.
-func (j *job) mask() secret.Mask {
-	var public [][]byte
-	if j.env.Vault.Used() {
-		public = j.env.Files.Contents()
-		for _, c := range j.env.Summary().Charts {
-			public = append(public, c.Contents()...)
-		}
-	}
-	return j.env.Vault.Mask(public)
 }

@@ -15,6 +15,7 @@ import (
 
 // Inputs is what a target's render depends on.
 type Inputs struct {
+	Kind Kind
 	// Paths maps each real path to whether all that lies under it counts too.
 	Paths map[string]bool
 	// Complete is false if the render may also depend on something else.
@@ -23,7 +24,7 @@ type Inputs struct {
 
 // Inputs finds what a target would read, without rendering it or using a key.
 func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
-	j := r.newJob(t, secret.StandIn)
+	j := r.newJob(t, r.Keys.Vault(secret.StandIn))
 	kind, path, err := j.detect(j.env.Files)
 	complete := false
 	switch {
@@ -36,7 +37,7 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		_, err = j.load(ctx, j.env)
 		complete = err == nil
 	}
-	return Inputs{Paths: j.env.Files.Touched(), Complete: complete && !t.ExpandHelmReleases && j.env.Files.Repeatable()}
+	return Inputs{Kind: kind, Paths: j.env.Files.Touched(), Complete: complete && !t.ExpandHelmReleases && j.env.Files.Repeatable()}
 }
 
 func (j *job) touchChart(ctx context.Context, path string) bool {

@@ -46,6 +46,8 @@ type Target struct {
 	// Against names what the objects were compared with, or is "".
 	Against string
 	verify.Comparison
+	// HasStandIns is true if made-up values stood for encrypted ones.
+	HasStandIns bool
 	// Updated is true if the committed manifests were rewritten.
 	Updated  bool
 	Artifact *Artifact
@@ -155,6 +157,9 @@ func (t Target) remarks() []string {
 	}
 	if t.Extra > 0 {
 		lines = append(lines, fmt.Sprintf("ignored: %s that the manifests lack, by --subset", count(t.Extra, "object")))
+	}
+	if t.HasStandIns && len(t.Changes) > 0 {
+		lines = append(lines, "without keys: a template that tests an encrypted value has seen a stand-in")
 	}
 	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked))
 }

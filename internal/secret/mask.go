@@ -32,6 +32,8 @@ type Mask struct {
 	decrypted, guarded []string
 	// short holds the decrypted values that are too short to search for.
 	short []string
+	// derived holds the whole strings that templates made from decrypted values.
+	derived []string
 }
 
 // Mask returns a Mask for the values decrypted so far. A value that one of the
@@ -42,7 +44,7 @@ func (v *Vault) Mask(public [][]byte) Mask {
 	var m Mask
 	for value := range v.decrypted {
 		switch {
-		case value == "" || isShown(public, value):
+		case isShown(public, value):
 		case len(value) < minLength:
 			m.short = append(m.short, value, base64.StdEncoding.EncodeToString([]byte(value)))
 		default:
@@ -59,11 +61,16 @@ func (v *Vault) Mask(public [][]byte) Mask {
 
 // ForReports drops the data of Secrets that were never encrypted. A report
 // hides that by field, and needs no search for it.
-func (m Mask) ForReports() Mask { return Mask{decrypted: m.decrypted, short: m.short} }
+func (m Mask) ForReports() Mask {
+	return Mask{decrypted: m.decrypted, short: m.short, derived: m.derived}
+}
 
 // Join returns a Mask that knows the secrets of both.
 func (m Mask) Join(other Mask) Mask {
-	return Mask{decrypted: longestFirst(m.decrypted, other.decrypted), guarded: longestFirst(m.guarded, other.guarded), short: longestFirst(m.short, other.short)}
+	return Mask{
+		decrypted: longestFirst(m.decrypted, other.decrypted), guarded: longestFirst(m.guarded, other.guarded),
+		short: longestFirst(m.short, other.short), derived: longestFirst(m.derived, other.derived),
+	}
 }
 
 func longestFirst(a, b []string) []string {
@@ -73,6 +80,9 @@ func longestFirst(a, b []string) []string {
 }
 
 func isShown(public [][]byte, value string) bool {
+	if value == "" {
+		return true
+	}
 	word := []byte(value)
 	for _, text := range public {
 		for from := 0; ; {
@@ -124,7 +134,7 @@ func forms(value string) []string {
 func unquote(quoted string) string { return quoted[1 : len(quoted)-1] }
 
 // Empty reports whether the Mask knows no decrypted value.
-func (m Mask) Empty() bool { return len(m.decrypted) == 0 }
+func (m Mask) Empty() bool { return len(m.decrypted)+len(m.derived) == 0 }
 
 // Holds reports whether a decrypted value is anywhere in value, keys included.
 func (m Mask) Holds(value any) bool {
@@ -151,7 +161,7 @@ func (m Mask) holdsText(text string, depth int) bool {
 	if m.Empty() {
 		return false
 	}
-	if slices.ContainsFunc(m.decrypted, func(form string) bool { return strings.Contains(text, form) }) {
+	if slices.Contains(m.derived, text) || slices.ContainsFunc(m.decrypted, func(form string) bool { return strings.Contains(text, form) }) {
 		return true
 	}
 	decoded, ok := decodeBase64(text)
@@ -160,8 +170,10 @@ func (m Mask) holdsText(text string, depth int) bool {
 
 // Text returns text with every secret replaced by Hidden.
 func (m Mask) Text(text string) string {
-	for _, form := range slices.Concat(m.decrypted, m.guarded) {
-		text = strings.ReplaceAll(text, form, Hidden)
+	for _, form := range slices.Concat(m.decrypted, m.guarded, m.derived) {
+		if len(form) >= minLength {
+			text = strings.ReplaceAll(text, form, Hidden)
+		}
 	}
 	return text
 }

@@ -28,6 +28,8 @@ const (
 	// OtherStandIn gives a value that differs from StandIn's, to show what
 	// depends on it.
 	OtherStandIn
+	// OtherStandInSameBools is OtherStandIn for a chart that insists on a switch being on.
+	OtherStandInSameBools
 )
 
 // Use is what a decrypted file is for.
@@ -50,6 +52,8 @@ const (
 type Vault struct {
 	keys *Keys
 	mode Mode
+	// alter, if not nil, changes each decrypted string.
+	alter func(string) string
 
 	mu        sync.Mutex
 	used      bool
@@ -99,7 +103,7 @@ func (v *Vault) IsStandIn(text string) bool {
 }
 
 // IsOther reports whether the Vault gives the second set of stand-ins.
-func (v *Vault) IsOther() bool { return v.mode == OtherStandIn }
+func (v *Vault) IsOther() bool { return v.mode >= OtherStandIn }
 
 func (v *Vault) open(format formats.Format, data []byte, use Use) ([]byte, error) {
 	v.mu.Lock()
@@ -114,7 +118,7 @@ func (v *Vault) open(format formats.Format, data []byte, use Use) ([]byte, error
 	} else {
 		err = v.standIn(&tree, format, use)
 	}
-	if err != nil && (use != asSealed || !errors.Is(err, errBadMAC)) {
+	if err != nil && (use != asSealed && v.alter == nil || !errors.Is(err, errBadMAC)) {
 		return nil, err
 	}
 	if use == AsEnv && format != formats.Binary {
@@ -128,7 +132,7 @@ func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
 	if format == formats.Binary && use != AsIs {
 		return fault.Errorf("it is encrypted as a whole, so --no-decrypt cannot tell its shape").WithFix(fix)
 	}
-	cipher := &standInCipher{other: v.mode == OtherStandIn}
+	cipher := &standInCipher{other: v.IsOther(), flag: v.mode != OtherStandIn}
 	if _, err := tree.Decrypt(nil, cipher); err != nil {
 		return fault.Errorf("a value was added or changed without sops").WithFix("restore the file from Git, and edit it with sops")
 	}
@@ -151,6 +155,9 @@ func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any
 	value, err := c.Cipher.Decrypt(ciphertext, key, path)
 	if err != nil || c.use >= AsObjects && identityPath.MatchString(path) {
 		return value, err
+	}
+	if text, ok := value.(string); ok && c.vault.alter != nil {
+		return c.vault.alterData(text, path), nil
 	}
 	c.vault.mu.Lock()
 	defer c.vault.mu.Unlock()
@@ -227,7 +234,7 @@ func (v *Vault) Guard(fields manifest.Map) {
 // standInCipher makes up a value from the type that SOPS leaves in the clear.
 type standInCipher struct {
 	sops.Cipher
-	other       bool
+	other, flag bool
 	hidIdentity bool
 }
 
@@ -254,7 +261,7 @@ func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, 
 	case "float":
 		return float64(number) + 0.5, nil
 	case "bool":
-		return !c.other, nil
+		return c.flag, nil
 	case "comment":
 		return sops.Comment{}, nil
 	}

@@ -34,11 +34,28 @@ func Plaintext(set manifest.Set, mask secret.Mask) []manifest.Finding {
 	return findings
 }
 
-// Removals returns a warning for each removal that destroys more than the object.
-func Removals(c Comparison) []manifest.Finding {
+// Unsealed returns a finding for each object that is encrypted in previous, and not in set.
+func Unsealed(set, previous manifest.Set) []manifest.Finding {
 	var findings []manifest.Finding
-	for _, danger := range c.Dangers {
-		if danger.Kind == Removal {
+	earlier := previous.ByID()
+	for _, object := range set {
+		if secret.IsSealed(earlier[object.ID]) && object.ID.IsCore("Secret") && !secret.NeedsDecryption(manifest.Set{object}) {
+			findings = append(findings, manifest.NewFinding(manifest.PlaintextSecret, manifest.SeverityError, "%s is sealed now, and would be replaced by its plaintext", object.ID).
+				About(object.ID).At(object.Origin, object.Line).WithFix("give --seal, as before"))
+		}
+	}
+	return findings
+}
+
+// Removals returns a warning for each removal that destroys more than the object.
+func Removals(before, after manifest.Set) []manifest.Finding {
+	var findings []manifest.Finding
+	kept := after.ByID()
+	for _, object := range before {
+		if _, ok := kept[object.ID]; ok {
+			continue
+		}
+		for _, danger := range dangersOf(Change{Type: Removed, ID: object.ID}, nil, nil) {
 			findings = append(findings, manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning, "%s %s", danger.ID, danger.Message).
 				About(danger.ID).WithFix("to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"))
 		}

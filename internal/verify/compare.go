@@ -27,7 +27,7 @@ type Options struct {
 
 // Compare returns what turns before into after.
 func Compare(before, after manifest.Set, options Options) Comparison {
-	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]Mark{}, isFirst: len(before) == 0}
+	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]Mark{}}
 	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
 		c.marks[mark.ID] = append(c.marks[mark.ID], mark)
 	}
@@ -53,8 +53,6 @@ type comparer struct {
 	rules   []*rule
 	marks   map[manifest.ID][]Mark
 	renames map[[2]string]bool
-	// isFirst is true if there was nothing before, when all would be news.
-	isFirst bool
 	result  Comparison
 }
 
@@ -90,21 +88,20 @@ func (c *comparer) add(p pair) {
 		after = object.Fields()
 	}
 	c.result.Changes = append(c.result.Changes, change)
-	if !c.isFirst {
-		c.result.Dangers = append(c.result.Dangers, dangersOf(change, before, after)...)
-	}
+	c.result.Dangers = append(c.result.Dangers, dangersOf(change, before, after)...)
 }
 
 func (c *comparer) fields(p pair, before, after manifest.Map) []Field {
 	id := p.after.ID
 	d := differ{loose: c.Loose, renames: c.renames, isRBAC: isRBAC(id)}
 	if c.Loose {
-		before, after = loosen(before, after)
+		before, after = c.loosen(before, after)
 	}
 	d.value(nil, before, after)
 	fields := slices.DeleteFunc(d.fields, func(f Field) bool { return c.isMarked(id, &f) || c.isIgnored(p, f.Path) })
+	nestsSecret := !id.IsCore("Secret") && (holdsSecretObject(before) || holdsSecretObject(after))
 	for i, f := range fields {
-		if c.isSecret(id, f) {
+		if c.isSecret(id, f) || nestsSecret && slices.ContainsFunc(f.Path, isData) {
 			fields[i] = Field{Type: f.Type, Path: f.Path, Hidden: true}
 		}
 	}

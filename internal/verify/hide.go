@@ -15,13 +15,17 @@ func (c *comparer) isSecret(id manifest.ID, f Field) bool {
 		return !slices.Contains(f.Path, manifest.Key("recipients")) && f.Path.Last() != "recipient"
 	case id.IsCore("Secret"):
 		// kubectl keeps a copy of the data in an annotation.
-		if top == "data" || top == "stringData" || f.Path.Last() == "kubectl.kubernetes.io/last-applied-configuration" {
+		if isData(f.Path[0]) || f.Path.Last() == "kubectl.kubernetes.io/last-applied-configuration" {
 			return true
 		}
 	case c.Sealed[id] && (top == "data" || top == "binaryData"):
 		return true
 	}
 	return c.Mask.Holds(f.From) || c.Mask.Holds(f.To) || c.Mask.Holds(f.Note) || holdsSecretObject(f.From) || holdsSecretObject(f.To)
+}
+
+func isData(step manifest.Step) bool {
+	return step == manifest.Key("data") || step == manifest.Key("stringData")
 }
 
 // holdsSecretObject finds a Secret that is nested in another object.

@@ -14,7 +14,7 @@ var (
 	// helmLabels are those that Helm and its chart starter, old and new, put on everything.
 	helmLabels = []string{
 		"helm.sh/chart", "app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "app.kubernetes.io/version",
-		"chart", "heritage", "release",
+		"chart", "heritage",
 	}
 	// helmAnnotations are prefixes. Flux's three stand in for Helm's.
 	helmAnnotations = []string{
@@ -26,9 +26,9 @@ var (
 )
 
 // loosen returns two objects without what a loose comparison overlooks.
-func loosen(before, after manifest.Map) (manifest.Map, manifest.Map) {
-	before, _ = strip(before, "").(manifest.Map)
-	after, _ = strip(after, "").(manifest.Map)
+func (c *comparer) loosen(before, after manifest.Map) (manifest.Map, manifest.Map) {
+	before, _ = c.strip(before, "").(manifest.Map)
+	after, _ = c.strip(after, "").(manifest.Map)
 	if manifest.IDOf(before).Namespace == "" || manifest.IDOf(after).Namespace == "" {
 		delete(manifest.GetMap(before, "metadata"), "namespace")
 		delete(manifest.GetMap(after, "metadata"), "namespace")
@@ -37,13 +37,16 @@ func loosen(before, after manifest.Map) (manifest.Map, manifest.Map) {
 }
 
 // strip returns a copy of value without Helm's metadata and empty fields, or nil if nothing is left.
-func strip(value any, parent string) any {
+func (c *comparer) strip(value any, parent string) any {
 	switch value := value.(type) {
 	case manifest.Map:
 		kept := manifest.Map{}
 		for key, child := range value {
-			if child = strip(child, key); child != nil && !isHelms(parent, key) {
-				kept[key] = child
+			// Among a NetworkPolicy's peers, an empty selector means all.
+			if stripped := c.strip(child, key); stripped != nil && !c.isHelms(parent, key, child) {
+				kept[key] = stripped
+			} else if (parent == "from" || parent == "to") && strings.HasSuffix(key, "Selector") && child != nil {
+				kept[key] = manifest.Map{}
 			}
 		}
 		if len(kept) > 0 {
@@ -54,7 +57,7 @@ func strip(value any, parent string) any {
 		kept := slices.Clone(value)
 		for i, item := range value {
 			if _, isMap := item.(manifest.Map); isMap {
-				kept[i], _ = strip(item, "").(manifest.Map)
+				kept[i], _ = c.strip(item, parent).(manifest.Map)
 			}
 		}
 		if len(kept) > 0 {
@@ -68,10 +71,11 @@ func strip(value any, parent string) any {
 	return nil
 }
 
-func isHelms(parent, key string) bool {
+func (c *comparer) isHelms(parent, key string, value any) bool {
 	switch parent {
 	case "labels", "matchLabels", "selector":
-		return slices.Contains(helmLabels, key)
+		// Many use this word for something else than Helm's release.
+		return slices.Contains(helmLabels, key) || key == "release" && slices.Contains(c.Prefixes, fmt.Sprint(value))
 	case "annotations":
 		return slices.ContainsFunc(helmAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	}

@@ -74,7 +74,11 @@ func (e *Env) takeNote(use Use, output *helm.Output) {
 				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, chart.LockName).WithFix("run gitops-build lock"))
 		}
 	}
-	if output.UsesRemoteSchema {
+	for _, draft := range output.UnknownHooks {
+		e.Report(manifest.NewFinding(manifest.HookDropped, manifest.SeverityWarning, "%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
+			draft.ID(), helm.HookOf(draft)).About(draft.ID()).At(draft.Origin, 0).WithFix("correct its helm.sh/hook annotation"))
+	}
+	if output.Unrepeatable {
 		e.Files.Unrepeatable()
 	}
 	for _, document := range output.Documents {

@@ -56,6 +56,9 @@ func (j *job) documents(files rendered, known []Document) ([]Document, error) {
 		if len(outline.Drafts) == 1 && !document.FromCRDs {
 			document.Hook = HookOf(outline.Drafts[0])
 		}
+		if !document.Hook.Known() && !j.NoHooks {
+			j.unknownHooks = append(j.unknownHooks, outline.Drafts[0])
+		}
 		if len(outline.Drafts) > 0 && !j.skips(document.Hook) {
 			documents = append(documents, document)
 		}

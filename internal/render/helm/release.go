@@ -47,8 +47,10 @@ type Output struct {
 	OmittedCRDs []manifest.Draft
 	// UsesLookup is true if a template asked the cluster for something.
 	UsesLookup bool
-	// UsesRemoteSchema is true if the values schema refers to something outside the chart.
-	UsesRemoteSchema bool
+	// Unrepeatable is true if another render may differ, although Again does not show it.
+	Unrepeatable bool
+	// UnknownHooks holds the hooks that Helm drops because it does not know their events.
+	UnknownHooks []manifest.Draft
 	// Hints names the values that would fix what differs between the renders.
 	Hints []Hint
 }
@@ -81,7 +83,7 @@ func Render(r Release) (*Output, error) {
 	}
 	output, second := &Output{UsesLookup: seen.lookup}, first
 	if seen.volatile || unwatched {
-		if second, err = job.executeLater(first); err != nil {
+		if second, output.Unrepeatable, err = job.second(first); err != nil {
 			return nil, err
 		}
 	}
@@ -94,15 +96,17 @@ func Render(r Release) (*Output, error) {
 		}
 		output.Hints = job.hints(output.Documents, first, second)
 	}
+	output.UnknownHooks = job.unknownHooks
 	if !r.IncludeCRDs {
 		output.OmittedCRDs = job.crdHeads()
 	}
 	chart.Each(job.chart, func(c *helmchart.Chart) {
-		output.UsesRemoteSchema = output.UsesRemoteSchema || remoteReference.Match(c.Schema)
+		output.Unrepeatable = output.Unrepeatable || remoteReference.Match(c.Schema)
 	})
 	return output, nil
 }
 
+// remoteReference finds a values schema that rests on something outside the chart.
 var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file):`)
 
 // job is a release that is ready for the template engine.
@@ -110,7 +114,8 @@ type job struct {
 	Release
 	chart *helmchart.Chart
 	// values is the templates' top-level object.
-	values chartutil.Values
+	values       chartutil.Values
+	unknownHooks []manifest.Draft
 }
 
 func (r Release) prepare() (*job, error) {

@@ -118,26 +118,19 @@ func scanAction(text []byte) (found bool, size int) {
 		switch c := text[i]; {
 		case bytes.HasPrefix(text[i:], []byte("}}")):
 			return found, i
-		case c == '"' || c == '`' || c == '\'':
-			end := i + 1
-			for ; end < len(text) && text[end] != c; end++ {
-				if text[end] == '\\' && c != '`' {
-					end++
-				}
-			}
+		case isQuote(c):
+			literal := text[i : i+literalSize(text[i:])]
 			// Its quotes are escaped, so a template in a string is not read closely.
-			if literal := text[i:min(end, len(text))]; bytes.Contains(literal, []byte("{{")) && slices.ContainsFunc(volatile, func(name string) bool {
-				return bytes.Contains(literal, []byte(name))
-			}) {
-				found = true
+			if bytes.Contains(literal, []byte("{{")) {
+				found = found || slices.ContainsFunc(volatile, func(name string) bool { return bytes.Contains(literal, []byte(name)) })
 			}
-			i = end
+			i += len(literal) - 1
 		case isNameByte(c):
 			start := i
 			for i+1 < len(text) && isNameByte(text[i+1]) {
 				i++
 			}
-			if slices.Contains(volatile, string(text[start:i+1])) {
+			if name := string(text[start : i+1]); slices.Contains(volatile, name) && (name != "keys" || !isSorted(text[i+1:])) {
 				found = true
 			}
 		}
@@ -145,7 +138,28 @@ func scanAction(text []byte) (found bool, size int) {
 	return found, len(text)
 }
 
+// isSorted reports whether the arguments in text are piped straight to sortAlpha.
+func isSorted(text []byte) bool {
+	rest, isPiped := bytes.CutPrefix(text[commandSize(text):], []byte("|"))
+	return isPiped && bytes.HasPrefix(bytes.TrimSpace(rest), []byte("sortAlpha"))
+}
+
+func isQuote(c byte) bool { return c == '"' || c == '`' || c == '\'' }
+
+// literalSize returns the length of the string or character that text starts with.
+func literalSize(text []byte) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[0] {
+			return i + 1
+		}
+		if text[i] == '\\' && text[0] != '`' {
+			i++
+		}
+	}
+	return len(text)
+}
+
 // isNameByte includes what starts a field or a variable, which is no function.
 func isNameByte(c byte) bool {
-	return isLetter(c) || c >= '0' && c <= '9' || c == '_' || c == '.' || c == '$'
+	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '_' || c == '.' || c == '$'
 }

@@ -3,6 +3,7 @@
 package helmrelease
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -23,6 +24,8 @@ type Expander struct {
 	// repository's addresses.
 	WorkTree string
 	Remotes  func() []string
+	// Namespace is the one that Flux gives a HelmRelease that has none, or "".
+	Namespace string
 
 	// Blind lists the HelmReleases that were rendered without some of their values, for want of a key.
 	Blind []manifest.ID
@@ -69,10 +72,13 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 	if err := r.objects.decode(r.draft, &r.HelmRelease); err != nil {
 		return nil, err
 	}
+	if r.Namespace = cmp.Or(r.Namespace, r.expander.Namespace); r.Namespace == "" {
+		r.inexact("it has no namespace, and no --target-namespace gives it one")
+	}
 	install := r.GetInstall()
 	use := env.Use{File: r.draft.Origin, Line: r.draft.Line, Release: helm.Release{
 		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(),
-		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs), //nolint:staticcheck // Flux still honours it.
+		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		NoHooks:     install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
 	}}
 	if err := r.loadChart(ctx, &use.Release); err != nil {

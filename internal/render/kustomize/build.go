@@ -28,6 +28,11 @@ func Build(ctx context.Context, e *env.Env, dir string) ([]manifest.Draft, error
 	if err != nil {
 		return nil, err
 	}
+	if filled.mayHaveMovedReferences() {
+		if err := filled.keepDefaultReferences(ctx, start); err != nil {
+			return nil, err
+		}
+	}
 	if filled.mayHaveLostReferences() {
 		// What cannot be built without filling has no reference to lose.
 		if bare, err := build(ctx, e.Quiet(), plan{}, start); err == nil {
@@ -40,7 +45,10 @@ func Build(ctx context.Context, e *env.Env, dir string) ([]manifest.Draft, error
 
 // plan says how one run of kustomize is set up.
 type plan struct {
-	fillNamespaces bool
+	// fillNamespaces gives charts' objects their release's. With forgetIDs, patches find them only there.
+	fillNamespaces, forgetIDs bool
+	// mergeCRDs shows kustomize only the first of equal CRDs, for a patch that names one.
+	mergeCRDs bool
 	// keepSchemas shows kustomize the schemas of CRDs, which is slow.
 	keepSchemas bool
 	// alone keeps other runs out, for one that changes kustomize's global schema.
@@ -78,9 +86,13 @@ type run struct {
 	sources     sources
 	schemas     map[string]*manifest.Schema
 	valuesFiles map[string]bool
-	// lastResource and lastPlugin are suspects for an error from kustomize.
+	// lastResource, lastPatches and lastPlugin are suspects for an error from kustomize.
 	lastResource []manifest.Document
+	lastPatches  []manifest.Draft
 	lastPlugin   string
+
+	// namesDefault is true if any input names the namespace "default".
+	namesDefault bool
 
 	results []result
 }

@@ -55,7 +55,7 @@ func (r *run) offerCharts(f *frame) error {
 			f.Resources = append(f.Resources, r.virtual.add(&virtualFile{entry: chartOrigin + filepath.Base(f.name), name: entry.String(), content: content}))
 			continue
 		}
-		config, err := r.generatorOf(fmt.Sprint("chart-", len(generators)), content)
+		config, err := r.generatorOf(fmt.Sprint("gitops-build-chart-", len(generators)), content)
 		if err != nil {
 			return err
 		}

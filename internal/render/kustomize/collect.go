@@ -3,11 +3,14 @@ package kustomize
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/manifest"
 )
@@ -70,23 +73,47 @@ func (r *run) trace(fields manifest.Map) result {
 		found.Origin = r.top.name
 	}
 	found.Fields = fields
-	if delete(annotations, marker); len(annotations) == 0 {
+	if r.dropBookkeeping(fields); len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}
-	for _, key := range []string{"config.kubernetes.io/origin", "alpha.config.kubernetes.io/transformations"} {
-		if text, ok := annotations[key].(string); ok {
-			annotations[key] = chartPath.ReplaceAllString(r.virtual.asWritten(text), chartProvenance)
-		}
+	// The library takes the version of the program that it is linked into.
+	if labels := manifest.GetMap(metadata, "labels"); slices.Contains(r.top.BuildMetadata, types.ManagedByLabelOption) && labels != nil {
+		labels[konfig.ManagedbyLabelKey] = "kustomize-" + Version
 	}
 	if found.nameless {
 		delete(metadata, "name")
 	} else if found.nameSuffix != "" {
-		metadata["name"] = strings.TrimSuffix(found.ID().Name, found.nameSuffix)
+		metadata["name"] = strings.Replace(found.ID().Name, found.nameSuffix, "", 1)
 	}
 	if found.ID().Namespace != found.FilledNamespace {
 		found.FilledNamespace = ""
 	}
 	return found
+}
+
+// Version is the release of kustomize whose output the linked library gives.
+const Version = "v5.8.1"
+
+// dropBookkeeping removes our annotations and virtual paths, wherever a replacement has copied them.
+func (r *run) dropBookkeeping(value any) {
+	switch value := value.(type) {
+	case manifest.Map:
+		for key, child := range value {
+			switch text, isText := child.(string); {
+			case key == marker, r.fillNamespaces && strings.HasPrefix(key, internalPrefix+"previous"):
+				delete(value, key)
+			case isText && (key == "config.kubernetes.io/origin" || key == "alpha.config.kubernetes.io/transformations"):
+				text = relayedName.ReplaceAllString(strings.ReplaceAll(text, relayedBuiltin, konfig.BuiltinPluginApiVersion), "")
+				value[key] = chartPath.ReplaceAllString(r.virtual.asWritten(text), chartProvenance)
+			default:
+				r.dropBookkeeping(child)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			r.dropBookkeeping(item)
+		}
+	}
 }
 
 // Under buildMetadata, kustomize gives a chart's objects the origin of a
@@ -95,5 +122,7 @@ const (
 	chartOrigin     = "helmCharts@"
 	chartProvenance = "${3}configuredIn: ${1}${2}\nconfiguredBy:\n  apiVersion: builtin\n  kind: HelmChartInflationGenerator\n"
 )
+
+var relayedName = regexp.MustCompile(`(?m)^ *name: gitops-build-chart-\d+\n`)
 
 var chartPath = regexp.MustCompile(`^path: (.*)` + chartOrigin + `(.*)\n((?s).*)$`)

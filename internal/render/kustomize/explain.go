@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/web"
 )
 
@@ -23,6 +24,7 @@ var noise = []struct {
 	{regexp.MustCompile(`(?s)builtin \w+ fails configuration: `), ""},
 	{regexp.MustCompile(`(?s)\[patch: ".*"\]`), "an inline patch"},
 	{regexp.MustCompile(`(?s)literal sources \[.*\]: invalid literal source .*`), "a literal is not of the form key=value"},
+	{regexp.MustCompile(`(?s)(?:merging from generator .*?: )?id resid.ResId.*?Kind:"(\w*)".*?Name:"([^"]*)".*?\} (does not exist|exists)`), "the generated $1/$2 $3"},
 	{regexp.MustCompile(`(?s) in object \{.*`), ""},
 	{regexp.MustCompile(`(?s)(?:: |\n)(?:node contents:|\{"|\*\*\*\* Too many possible|apiVersion: ).*`), ""},
 	{regexp.MustCompile(`failed to run '\S*git `), "failed to run 'git "},
@@ -37,6 +39,7 @@ var fixes = []struct{ cause, fix string }{
 	{"failed to run 'git", "check the address, the ref and your Git credentials"},
 	{"unable to parse SM or JSON", "give an object with its kind and name, or a list of operations; a patch that starts with [ must be strict JSON"},
 	{"doc is missing", "correct the path in the JSON patch"},
+	{"behavior must be", "rename it, or give the generator behavior: merge or replace"},
 	{"cannot merge or replace", "remove behavior, or generate the object in a base first"},
 }
 
@@ -52,6 +55,10 @@ func tidy(message string) string {
 func (r *run) explain(err error) error {
 	if r.err != nil {
 		return r.err
+	}
+	if strings.Contains(err.Error(), "multiple matches") && r.sources.hasEqualCRDs && !r.mergeCRDs {
+		r.mergeCRDs = true
+		return errReplan
 	}
 	if strings.Contains(err.Error(), "already defined") {
 		for _, doc := range r.lastResource {
@@ -74,6 +81,13 @@ func (r *run) explain(err error) error {
 	}
 	if at == nil {
 		return errors.New(message)
+	}
+	for _, patch := range r.lastPatches {
+		id := patch.ID()
+		if strings.Contains(message, "no matches for Id "+id.Kind+".") && strings.Contains(message+".", "/"+id.Name+".") {
+			return fault.Errorf("%s: the patch for %s in %s matches no object", at.name, id, patch.Origin).
+				At(patch.Origin, patch.Line).WithFix("correct the kind, name or namespace in the patch, or remove it")
+		}
 	}
 	for _, known := range fixes {
 		if strings.Contains(message, known.cause) {

@@ -51,6 +51,7 @@ func (s fileSystem) checked(data []byte, err error) ([]byte, error) {
 	if err != nil {
 		return nil, s.fail(err)
 	}
+	s.noteInput(data)
 	return data, nil
 }
 
@@ -77,10 +78,10 @@ func (s fileSystem) readKustomization(dir, name string, isLast bool) ([]byte, er
 
 // CleanedAbs is kustomize's last call before it reads a folder's kustomization.
 func (s fileSystem) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	kind, real := input.File, path
+	kind, resolved := input.File, path
 	if v := s.virtual.find(path); v == nil {
 		var err error
-		if kind, real, err = s.readerFor(path).Stat(path); err != nil {
+		if kind, resolved, err = s.readerFor(path).Stat(path); err != nil {
 			return "", "", err
 		}
 	} else if v.kustomization != nil {
@@ -90,10 +91,10 @@ func (s fileSystem) CleanedAbs(path string) (filesys.ConfirmedDir, string, error
 	case input.Missing:
 		return "", "", s.readerFor(path).ErrMissing(path)
 	case input.Dir:
-		s.entering = real
-		return filesys.ConfirmedDir(real), "", nil
+		s.entering = resolved
+		return filesys.ConfirmedDir(resolved), "", nil
 	default:
-		return filesys.ConfirmedDir(filepath.Dir(real)), filepath.Base(real), nil
+		return filesys.ConfirmedDir(filepath.Dir(resolved)), filepath.Base(resolved), nil
 	}
 }
 

@@ -153,5 +153,5 @@ func (p PostRenderer) Unmatched(index int) manifest.Finding {
 		parts = append(parts, named[0].ID().String())
 	}
 	return manifest.NewFinding(manifest.PatchUnmatched, manifest.SeverityWarning, "%s: patch %d (%s) matches no object", p.Name, index+1, strings.Join(parts, ", ")).
-		WithFix("correct its target, or remove it")
+		WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
 }

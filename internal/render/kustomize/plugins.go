@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -165,6 +166,10 @@ func (r *run) routeBuiltin(f *frame, c config) ([]byte, error) {
 		if err := yaml.Unmarshal([]byte(text), &spec); err != nil || c.role != generator {
 			return nil, fault.Errorf("this HelmChartInflationGenerator cannot be used").WithFix("list it under generators, with the fields of a helmCharts entry")
 		}
+		// Kustomize gives a generator no namespace.
+		if !r.env.Raw {
+			spec.Namespace = cmp.Or(spec.Namespace, f.nearest)
+		}
 		in := &file{reader: f.reader, dir: f.dir, name: c.name}
 		content := r.chartContent(f, chartEntry{HelmChart: spec.HelmChart, HelmGlobals: spec.HelmGlobals, in: in, statesCRDs: c.Field("includeCRDs") != nil})
 		return r.relayed(c.RNode, func([]byte) ([]byte, error) { return content() })
@@ -200,6 +205,9 @@ func (r *run) generatorOf(name string, content func() ([]byte, error)) ([]byte, 
 	return r.relayed(node, func([]byte) ([]byte, error) { return content() })
 }
 
+// relayedBuiltin is the apiVersion under which one of kustomize's own plugins is relayed.
+const relayedBuiltin = "gitops-build.internal/v1"
+
 // relayed returns a copy of a config that makes kustomize call handle.
 func (r *run) relayed(node *kyaml.RNode, handle func(stdin []byte) ([]byte, error)) ([]byte, error) {
 	var err error
@@ -214,6 +222,7 @@ func (r *run) relayed(node *kyaml.RNode, handle func(stdin []byte) ([]byte, erro
 		if err != nil {
 			_ = r.fail(err)
 		}
+		r.noteInput(stdout)
 		return stdout, err == nil
 	})
 	if err != nil {
@@ -226,7 +235,7 @@ func (r *run) relayed(node *kyaml.RNode, handle func(stdin []byte) ([]byte, erro
 	node = node.Copy()
 	// Kustomize looks for a function only in a config that is not one of its own.
 	if node.GetApiVersion() == konfig.BuiltinPluginApiVersion {
-		node.SetApiVersion("gitops-build.internal/v1")
+		node.SetApiVersion(relayedBuiltin)
 	}
 	if err := node.PipeE(kyaml.SetAnnotation(runtimeutil.FunctionAnnotationKey, string(annotation))); err != nil {
 		return nil, err

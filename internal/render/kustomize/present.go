@@ -26,7 +26,10 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 	if !r.env.Raw {
 		helm.NameHooks(drafts)
 	}
-	scopes := manifest.ScopesOf(drafts)
+	scopes, count := manifest.ScopesOf(drafts), map[manifest.ID]int{}
+	for _, draft := range drafts {
+		count[draft.ID()]++
+	}
 	var out bytes.Buffer
 	for _, document := range documents {
 		// The template's own text keeps the quoting, which steers kustomize's patches.
@@ -39,17 +42,27 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 		for _, draft := range drafts[:len(document.Drafts)] {
 			s := source{Draft: draft, enclosing: enclosing}
 			id := draft.ID()
-			draft.Annotate(konfig.HelmGeneratedAnnotation, "true")
+			isCopy, isEqual := false, false
+			if !r.env.Raw && id.IsCRD() {
+				isCopy, isEqual = r.sources.seenCRD(draft)
+			}
 			switch {
-			case r.fillNamespaces && id.Namespace == "" && namespace != "" && scopes.Namespaced(id):
-				rememberID(draft, resid.DefaultNamespace)
-				manifest.Put(draft.Fields, namespace, "metadata", "namespace")
-				s.FilledNamespace = namespace
-			case !r.env.Raw && id.IsCRD() && r.sources.seenCRD(id.Name):
+			case isEqual && r.mergeCRDs:
+				continue
+			case isCopy:
 				// Kustomize refuses a second copy, and a patch may yet delete the first.
 				rememberID(draft, resid.TotallyNotANamespace)
-				s.nameSuffix = fmt.Sprintf(".copy-%d", len(r.sources.marked))
-				manifest.Put(draft.Fields, id.Name+s.nameSuffix, "metadata", "name")
+				r.setApart(&s)
+			case !r.env.Raw && count[id] > 1 && len(helm.HookOf(draft)) > 0:
+				// Helm lets a hook share a name, and this one may yet be dropped.
+				r.setApart(&s)
+			}
+			if draft.Annotate(konfig.HelmGeneratedAnnotation, "true"); r.fillNamespaces && id.Namespace == "" && namespace != "" && scopes.Namespaced(id) {
+				if !r.forgetIDs {
+					rememberID(draft, resid.DefaultNamespace)
+				}
+				manifest.Put(draft.Fields, namespace, "metadata", "namespace")
+				s.FilledNamespace = namespace
 			}
 			if err := r.present(&out, s, text); err != nil {
 				return nil, err
@@ -58,6 +71,12 @@ func (r *run) presentRelease(documents []helm.Document, namespace string, enclos
 		drafts = drafts[len(document.Drafts):]
 	}
 	return out.Bytes(), nil
+}
+
+// setApart gives an object a name of its own, for as long as kustomize has it.
+func (r *run) setApart(s *source) {
+	s.nameSuffix = fmt.Sprintf(".copy-%d", len(r.sources.marked))
+	manifest.Put(s.Fields, s.ID().Name+s.nameSuffix, "metadata", "name")
 }
 
 // rememberID does what kustomize does before it renames an object, so that

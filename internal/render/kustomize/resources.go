@@ -50,7 +50,7 @@ func (r *run) locate(f *frame, entry string) (data []byte, name string, isFile b
 	if isRemote(entry) {
 		return r.locateRemote(f, entry)
 	}
-	kind, real, err := f.reader.Stat(env.Join(f.dir, entry))
+	kind, resolved, err := f.reader.Stat(env.Join(f.dir, entry))
 	if err != nil {
 		return nil, "", false, f.errorf(f.lineWith(entry), "%w", err)
 	}
@@ -58,7 +58,7 @@ func (r *run) locate(f *frame, entry string) (data []byte, name string, isFile b
 		data, name, err = r.read(f, entry)
 		return data, name, true, err
 	}
-	if i := slices.IndexFunc(r.stack, func(outer *frame) bool { return outer.dir == real }); i >= 0 {
+	if i := slices.IndexFunc(r.stack, func(outer *frame) bool { return outer.dir == resolved }); i >= 0 {
 		var cycle []string
 		for _, outer := range r.stack[i:] {
 			cycle = append(cycle, outer.reader.Name(outer.dir))
@@ -66,10 +66,10 @@ func (r *run) locate(f *frame, entry string) (data []byte, name string, isFile b
 		return nil, "", false, f.errorf(f.lineWith(entry), "the bases form a cycle: %s -> %s", strings.Join(cycle, " -> "), cycle[0]).
 			WithFix("remove one of these entries")
 	}
-	if found, err := Find(f.reader, real); err != nil || found != "" {
+	if found, err := Find(f.reader, resolved); err != nil || found != "" {
 		return nil, "", false, err
 	}
-	return nil, "", false, f.errorf(f.lineWith(entry), "the folder %s has no kustomization.yaml", f.reader.Name(real)).
+	return nil, "", false, f.errorf(f.lineWith(entry), "the folder %s has no kustomization.yaml", f.reader.Name(resolved)).
 		WithFix("add one, or list the folder's files one by one")
 }
 

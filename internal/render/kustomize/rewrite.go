@@ -140,6 +140,7 @@ func (r *run) offerFiles(f *frame) error {
 		for _, value := range values {
 			if fields, ok := value.(manifest.Map); ok {
 				r.env.Vault.Guard(fields)
+				r.lastPatches = append(r.lastPatches, manifest.Draft{Fields: fields, Origin: text.File, Line: text.Line})
 			}
 		}
 		reaches = reaches || mentionsSchemaPath(values)

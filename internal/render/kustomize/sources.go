@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"strings"
 
 	"gitops-build/internal/manifest"
@@ -23,8 +24,9 @@ type sources struct {
 	marked []source
 	// byName holds all objects. Those from the user's files go to kustomize
 	// untouched, so are found again by name alone.
-	byName map[string]map[string][]plainSource
-	crds   map[string]bool
+	byName       map[string]map[string][]plainSource
+	crds         map[manifest.ID]manifest.Map
+	hasEqualCRDs bool
 }
 
 type plainSource struct {
@@ -69,12 +71,16 @@ func (s *sources) guess(id manifest.ID) (plainSource, bool) {
 	return candidates[0], true
 }
 
-// seenCRD reports whether a chart has given this CRD before.
-func (s *sources) seenCRD(name string) bool {
-	if s.crds == nil {
-		s.crds = map[string]bool{}
+// seenCRD reports whether a chart has given a CRD of this name before, and whether that was the same.
+func (s *sources) seenCRD(draft manifest.Draft) (seen, isEqual bool) {
+	if first, ok := s.crds[draft.ID()]; ok {
+		isEqual = bytes.Equal(manifest.Print(first), manifest.Print(draft.Fields))
+		s.hasEqualCRDs = s.hasEqualCRDs || isEqual
+		return true, isEqual
 	}
-	seen := s.crds[name]
-	s.crds[name] = true
-	return seen
+	if s.crds == nil {
+		s.crds = map[manifest.ID]manifest.Map{}
+	}
+	s.crds[draft.ID()] = manifest.Clone(draft.Fields)
+	return false, false
 }
