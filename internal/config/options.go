@@ -132,8 +132,8 @@ type Selector struct {
 	Kind               string `key:"kind"`
 	Namespace          string `key:"namespace"`
 	Name               string `key:"name"`
-	LabelSelector      string `key:"labelSelector"`
 	AnnotationSelector string `key:"annotationSelector"`
+	LabelSelector      string `key:"labelSelector"`
 }
 
 // Image changes the name, tag or digest of an image.

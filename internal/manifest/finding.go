@@ -42,6 +42,7 @@ const (
 	DangerousRemoval     Code = "dangerous-removal"
 	DeprecatedField      Code = "deprecated-field"
 	ValuesIgnored        Code = "values-ignored"
+	PluginConfigEmpty    Code = "plugin-config-empty"
 )
 
 // Codes lists every Code.
@@ -49,7 +50,7 @@ var Codes = []Code{
 	EmptyOutput, UnstableOutput, PlaintextSecret, NamespaceConflict, HelmReleaseExpanded, HookDropped, HookKept,
 	CRDsOmitted, NamespaceMissing, ChartVersionMismatch, ChartUnlocked, PatchUnmatched, Resealed, LookupOffline,
 	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
-	ValuesIgnored,
+	ValuesIgnored, PluginConfigEmpty,
 }
 
 // Finding is something that the user should know about a target.

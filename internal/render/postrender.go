@@ -6,9 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
-
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/input"
@@ -89,27 +86,17 @@ func (j *job) postRender(ctx context.Context, e *env.Env, drafts []manifest.Draf
 }
 
 func patch(ctx context.Context, e *env.Env, named NamedPatches, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	p := kustomize.PostRenderer{Name: named.Name}
-	for _, patch := range named.Patches.Patches {
-		converted := types.Patch{Patch: patch.Patch}
+	changes := config.Patches{Patches: slices.Clone(named.Patches.Patches), Images: named.Images}
+	for i, patch := range changes.Patches {
 		if patch.Path != "" {
 			data, _, err := e.Read(ctx, e.Files, "", patch.Path)
 			if err != nil {
 				return nil, err
 			}
-			converted.Patch = string(manifest.UTF8(data))
+			changes.Patches[i].Patch = string(manifest.UTF8(data))
 		}
-		if t := patch.Target; t != nil {
-			converted.Target = &types.Selector{
-				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
-				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
-			}
-		}
-		p.Patches = append(p.Patches, converted)
 	}
-	for _, image := range named.Images {
-		p.Images = append(p.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
-	}
+	p := kustomize.NewPostRenderer(named.Name, changes)
 	drafts, unmatched, err := p.Apply(ctx, e, drafts)
 	for _, index := range unmatched {
 		e.Report(p.Unmatched(index))

@@ -6,9 +6,8 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
@@ -119,19 +118,12 @@ func (r *release) patch(ctx context.Context, p kustomize.PostRenderer, streams [
 }
 
 func postRenderer(index int, k *helmv2.Kustomize) kustomize.PostRenderer {
-	p := kustomize.PostRenderer{Name: fmt.Sprintf("postRenderers[%d]", index)}
+	var changes config.Patches
 	for _, patch := range k.Patches {
-		converted := types.Patch{Patch: patch.Patch}
-		if t := patch.Target; t != nil {
-			converted.Target = &types.Selector{
-				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
-				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
-			}
-		}
-		p.Patches = append(p.Patches, converted)
+		changes.Patches = append(changes.Patches, config.Patch{Patch: patch.Patch, Target: (*config.Selector)(patch.Target)})
 	}
 	for _, image := range k.Images {
-		p.Images = append(p.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+		changes.Images = append(changes.Images, config.Image(image))
 	}
-	return p
+	return kustomize.NewPostRenderer(fmt.Sprintf("postRenderers[%d]", index), changes)
 }

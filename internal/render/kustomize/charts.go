@@ -55,11 +55,11 @@ func (r *run) offerCharts(f *frame) error {
 			f.Resources = append(f.Resources, r.virtual.add(&virtualFile{entry: chartOrigin + filepath.Base(f.name), name: entry.String(), content: content}))
 			continue
 		}
-		config, err := r.generatorOf(fmt.Sprint("gitops-build-chart-", len(generators)), content)
+		generator, err := r.generatorOf(fmt.Sprint("gitops-build-chart-", len(generators)), content)
 		if err != nil {
 			return err
 		}
-		generators = append(generators, r.virtual.addData(filepath.Base(f.name), entry.String(), config))
+		generators = append(generators, r.virtual.addData(filepath.Base(f.name), entry.String(), generator))
 	}
 	f.relayed, f.HelmCharts, f.HelmGlobals = generators, nil, nil
 	return nil

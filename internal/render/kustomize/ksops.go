@@ -50,7 +50,7 @@ func (s ksopsSpec) paths() []string {
 }
 
 // ksops does the work of the ksops generator, in memory.
-func (r *run) ksops(f *frame, c config) ([]byte, error) {
+func (r *run) ksops(f *frame, c pluginConfig) ([]byte, error) {
 	spec, ok := parseKsops(c.RNode)
 	if !ok {
 		return nil, fault.Errorf("%s: the ksops generator has no list of files or secretFrom", c.name).At(c.name, 0).WithFix("add one of the two")
@@ -84,7 +84,7 @@ func (r *run) ksops(f *frame, c config) ([]byte, error) {
 	return manifest.Finish(drafts).YAML(), nil
 }
 
-func (r *run) secretsFrom(f *frame, c config, spec ksopsSpec) ([]manifest.Draft, error) {
+func (r *run) secretsFrom(f *frame, c pluginConfig, spec ksopsSpec) ([]manifest.Draft, error) {
 	var drafts []manifest.Draft
 	for _, from := range spec.SecretFrom {
 		fields := manifest.Map{"apiVersion": "v1", "kind": "Secret", "metadata": from.Metadata}
@@ -124,7 +124,7 @@ func (r *run) secretsFrom(f *frame, c config, spec ksopsSpec) ([]manifest.Draft,
 	return drafts, nil
 }
 
-func (r *run) decrypt(f *frame, c config, entry string, use secret.Use) ([]byte, string, error) {
+func (r *run) decrypt(f *frame, c pluginConfig, entry string, use secret.Use) ([]byte, string, error) {
 	data, name, err := r.env.Read(r.ctx, f.reader, f.dir, entry)
 	if err != nil {
 		return nil, "", fault.Errorf("%s: %w", c.name, err).At(c.name, 0)

@@ -11,6 +11,9 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/env"
@@ -24,6 +27,25 @@ type PostRenderer struct {
 	Images  []types.Image
 	// Component is the folder of a kustomize Component, or "".
 	Component string
+}
+
+// NewPostRenderer takes patches that hold their text.
+func NewPostRenderer(name string, changes config.Patches) PostRenderer {
+	p := PostRenderer{Name: name}
+	for _, patch := range changes.Patches {
+		converted := types.Patch{Patch: patch.Patch}
+		if t := patch.Target; t != nil {
+			converted.Target = &types.Selector{
+				ResId:         resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace},
+				LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector,
+			}
+		}
+		p.Patches = append(p.Patches, converted)
+	}
+	for _, image := range changes.Images {
+		p.Images = append(p.Images, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
+	}
+	return p
 }
 
 // Apply returns the changed objects, in their order, and the indexes of the

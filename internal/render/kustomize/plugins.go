@@ -31,8 +31,8 @@ const (
 	validator
 )
 
-// config is the configuration of one plugin.
-type config struct {
+// pluginConfig is the configuration of one plugin.
+type pluginConfig struct {
 	*kyaml.RNode
 	// name is the file that it is in.
 	name string
@@ -48,6 +48,10 @@ func (r *run) offerPlugins(f *frame) error {
 			configs, err := r.loadConfigs(f, entry, in)
 			if err != nil {
 				return err
+			}
+			if len(configs) == 0 {
+				r.env.Report(manifest.NewFinding(manifest.PluginConfigEmpty, manifest.SeverityWarning, "%s lists %s, which configures no plugin, so none runs", f.name, entry).
+					At(f.name, f.lineWith(entry)).WithFix("restore its content, or remove the entry"))
 			}
 			var text bytes.Buffer
 			name := f.name
@@ -70,7 +74,7 @@ func (r *run) offerPlugins(f *frame) error {
 }
 
 // loadConfigs reads an entry that is inline YAML, a file or a kustomization.
-func (r *run) loadConfigs(f *frame, entry string, in role) ([]config, error) {
+func (r *run) loadConfigs(f *frame, entry string, in role) ([]pluginConfig, error) {
 	data, name, isFile := []byte(entry), f.name, true
 	var err error
 	if !isInline(entry) {
@@ -86,9 +90,9 @@ func (r *run) loadConfigs(f *frame, entry string, in role) ([]config, error) {
 		return nil, err
 	}
 	nodes, err := parseConfigs(name, data)
-	configs := make([]config, len(nodes))
+	configs := make([]pluginConfig, len(nodes))
 	for i, node := range nodes {
-		configs[i] = config{RNode: node, name: name, role: in}
+		configs[i] = pluginConfig{RNode: node, name: name, role: in}
 	}
 	return configs, err
 }
@@ -129,7 +133,7 @@ func (r *run) buildConfigs(f *frame, entry string) ([]byte, error) {
 }
 
 // route returns the config that kustomize gets in place of c.
-func (r *run) route(f *frame, c config) ([]byte, error) {
+func (r *run) route(f *frame, c pluginConfig) ([]byte, error) {
 	switch {
 	case c.GetApiVersion() == konfig.BuiltinPluginApiVersion:
 		return r.routeBuiltin(f, c)
@@ -152,7 +156,7 @@ func (r *run) route(f *frame, c config) ([]byte, error) {
 	})
 }
 
-func (r *run) routeBuiltin(f *frame, c config) ([]byte, error) {
+func (r *run) routeBuiltin(f *frame, c pluginConfig) ([]byte, error) {
 	text, err := c.String()
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 type call func(resourceList []byte) ([]byte, error)
 
 // program returns the call for a config that names a user's program.
-func (r *run) program(f *frame, c config) (call, error) {
+func (r *run) program(f *frame, c pluginConfig) (call, error) {
 	spec, err := runtimeutil.GetFunctionSpec(c.RNode)
 	if err != nil {
 		return nil, fault.Errorf("its function annotation is not valid: %w", err).WithFix("write it as exec: {path: ./program}")
@@ -56,7 +56,7 @@ func (r *run) program(f *frame, c config) (call, error) {
 	}, nil
 }
 
-func (r *run) function(f *frame, c config, spec *runtimeutil.FunctionSpec) (string, call, error) {
+func (r *run) function(f *frame, c pluginConfig, spec *runtimeutil.FunctionSpec) (string, call, error) {
 	command, err := r.env.Plugins.Function(spec, f.dir)
 	if err != nil {
 		return "", nil, err
@@ -71,7 +71,7 @@ func (r *run) function(f *frame, c config, spec *runtimeutil.FunctionSpec) (stri
 }
 
 // restoreAnnotation hides the relay from a function, which gets its config as written.
-func restoreAnnotation(resourceList []byte, c config) ([]byte, error) {
+func restoreAnnotation(resourceList []byte, c pluginConfig) ([]byte, error) {
 	list, err := kyaml.Parse(string(resourceList))
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func restoreAnnotation(resourceList []byte, c config) ([]byte, error) {
 	return []byte(text), err
 }
 
-func (r *run) legacy(f *frame, c config) (string, call, error) {
+func (r *run) legacy(f *frame, c pluginConfig) (string, call, error) {
 	data, err := c.MarshalJSON()
 	if err != nil {
 		return "", nil, err
@@ -117,7 +117,7 @@ func (r *run) legacy(f *frame, c config) (string, call, error) {
 	}, err
 }
 
-func (r *run) legacyArgs(f *frame, c config) ([]string, error) {
+func (r *run) legacyArgs(f *frame, c pluginConfig) ([]string, error) {
 	oneLiner, _ := c.GetString("argsOneLiner")
 	args, err := shlex.Split(oneLiner)
 	if err != nil {
