@@ -15,9 +15,12 @@ func (a *app) initCommand() *cobra.Command {
 kustomization and chart beneath it that no other one uses.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			targets, err := pipeline.Init(cmd.Context(), a.dir)
+			targets, uncovered, err := pipeline.Init(cmd.Context(), a.dir)
 			if err == nil {
-				a.note("wrote %s; targets found: %d", config.FileName, targets)
+				a.note("wrote %s; targets found: %d", config.FileName, len(targets))
+			}
+			for _, folder := range uncovered {
+				a.note("warning: no target reads the manifests in %s; add it as a path if it should be checked", folder)
 			}
 			return err
 		},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,16 +16,16 @@ func (a *app) lockCommand() *cobra.Command {
 		Short: "Pin the charts that the targets download",
 		Long: `Write gitops-build.lock, which ties each downloaded chart to a version and a
 SHA-256. Entries that are there already stay as they are, unless --update moves
-their ranges on.`,
+their ranges on; over the whole config, it also drops those that no target uses.`,
 		Example: `  gitops-build lock
   gitops-build lock --update apps/shop`,
 	}
 	f := bindRendering(cmd)
 	update := cmd.Flags().Bool("update", false, "take the newest version in each range")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		run, lock := p.Lock(ctx, *update)
+		run, changes := p.Lock(ctx, *update)
 		if !run.Failed() {
-			a.note("wrote %s; charts pinned: %d", chart.LockName, len(lock.Charts))
+			a.note("%s", strings.Join(append(changes, chart.LockName+" is up to date"), "\n"))
 		}
 		return a.finish(run, false)
 	})

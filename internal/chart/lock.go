@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"regexp"
 	"slices"
@@ -96,6 +97,24 @@ func (l *Lock) find(request Pin) (Pin, bool) {
 
 // Has reports whether the lock holds exactly this pin.
 func (l *Lock) Has(pin Pin) bool { return l != nil && slices.Contains(l.Charts, pin) }
+
+// Changes describes how the lock differs from an older one.
+func (l *Lock) Changes(old *Lock) []string {
+	var lines []string
+	for _, pin := range l.Charts {
+		if was, ok := old.find(pin); !ok {
+			lines = append(lines, fmt.Sprintf("pinned %s %s from %s", pin.Name, pin.Resolved, pin.Repository))
+		} else if was != pin {
+			lines = append(lines, fmt.Sprintf("moved %s from %s to %s", pin.Name, was.Resolved, pin.Resolved))
+		}
+	}
+	for _, pin := range cmp.Or(old, l).Charts {
+		if _, ok := l.find(pin); !ok {
+			lines = append(lines, fmt.Sprintf("dropped %s %s", pin.Name, pin.Resolved))
+		}
+	}
+	return lines
+}
 
 // NewLock returns a lock of pins, sorted. Of two pins for one request, the first wins.
 func NewLock(pins []Pin) *Lock {

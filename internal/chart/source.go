@@ -91,7 +91,7 @@ func (s *Source) Remote(ctx context.Context, r *input.Reader, ref Ref) (*Chart, 
 	case isLocked && !s.Update:
 		c, err = s.pinned(ctx, ref, locked)
 	case s.Locked:
-		err = fault.Errorf("it is not in %s, which --locked requires", LockName).WithFix("run gitops-build lock, and commit the file")
+		err = fault.Errorf("it is not in %s, which --locked requires", LockName).WithFix("run gitops-build lock with these targets and flags, and commit the file")
 	case s.Offline:
 		c, err = s.remembered(ctx, ref, request)
 	default:

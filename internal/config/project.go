@@ -163,6 +163,9 @@ func nameOf(path, dir string) string {
 		return "stdin"
 	}
 	name := filepath.Base(from(dir)(path))
+	if i := strings.IndexAny(name, ":@"); i >= 0 && strings.HasPrefix(path, "oci://") {
+		return name[:i]
+	}
 	for _, extension := range []string{".yaml", ".yml", ".json", ".tgz"} {
 		name = strings.TrimSuffix(name, extension)
 	}
@@ -262,6 +265,9 @@ func (r *resolver) settle(t *Target, own *layer, locate func(string) string) err
 	if t.Shown = t.Path; strings.HasPrefix(t.Path, "oci://") {
 		cut := strings.LastIndex(t.Path, "/")
 		t.Repo, t.Path = t.Path[:cut], t.Path[cut+1:]
+		if i := strings.IndexAny(t.Path, ":@"); i >= 0 {
+			t.Path, t.Version = t.Path[:i], cmp.Or(t.Version, t.Path[i+1:])
+		}
 	}
 	holder := r.dir
 	if t.IsLocal() {

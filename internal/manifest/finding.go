@@ -43,6 +43,7 @@ const (
 	DeprecatedField      Code = "deprecated-field"
 	ValuesIgnored        Code = "values-ignored"
 	PluginConfigEmpty    Code = "plugin-config-empty"
+	SubstituteSkipped    Code = "substitute-skipped"
 )
 
 // Codes lists every Code.
@@ -50,7 +51,7 @@ var Codes = []Code{
 	EmptyOutput, UnstableOutput, PlaintextSecret, NamespaceConflict, HelmReleaseExpanded, HookDropped, HookKept,
 	CRDsOmitted, NamespaceMissing, ChartVersionMismatch, ChartUnlocked, PatchUnmatched, Resealed, LookupOffline,
 	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
-	ValuesIgnored, PluginConfigEmpty,
+	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped,
 }
 
 // Finding is something that the user should know about a target.

@@ -124,7 +124,7 @@ func IsNotFound(err error) bool {
 // Explain turns a registry client's error into one that says what to do, and
 // holds no URL, since those may carry tokens.
 func Explain(err error) error {
-	const login = "log in with docker login or helm registry login; to publish or pull, GITOPS_BUILD_CREDS=user:password works too"
+	const login = "log in with docker login; for a chart helm registry login works too, and for an artifact GITOPS_BUILD_CREDS=user:password"
 	response, isResponse := errors.AsType[*errcode.ErrorResponse](err)
 	if e, ok := errors.AsType[*fault.Error](err); ok {
 		return e

@@ -46,6 +46,12 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
 			Sealed: secret.NeedsDecryption(sealed) || r.HasStandIns && len(t.Recipients) > 0,
 		}.Objects()
+		own := r.Set.ByID()
+		for _, object := range sets[i] {
+			if _, ok := own[object.ID]; ok && name == "" {
+				return fault.Errorf("the target has its own %s, which the printed one would replace", object.ID).WithFix("choose the objects' name with --name")
+			}
+		}
 		return err
 	})
 	all := slices.Concat(sets...)

@@ -22,15 +22,16 @@ import (
 )
 
 // Init writes a config file in dir that lists the kustomizations and charts
-// beneath it that no other one uses. It returns how many there are.
-func Init(ctx context.Context, dir string) (int, error) {
+// beneath it that no other one uses. It returns their paths, and those of the
+// folders whose manifests are then no target's input.
+func Init(ctx context.Context, dir string) (leaves, uncovered []string, err error) {
 	path := filepath.Join(dir, config.FileName)
 	if _, err := os.Lstat(path); err == nil {
-		return 0, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
+		return nil, nil, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
 	}
-	found, err := findCandidates(dir)
+	found, manifests, err := findCandidates(dir)
 	if err != nil {
-		return 0, fault.Errorf("cannot search this folder: %w", err).WithFix("check its permissions")
+		return nil, nil, fault.Errorf("cannot search this folder: %w", err).WithFix("check its permissions")
 	}
 	renderer := render.Renderer{Files: &input.Files{}, Keys: &secret.Keys{}, Charts: chart.NewSource(chart.Options{Offline: true}, nil)}
 	isUsed := map[string]bool{}
@@ -40,47 +41,68 @@ func Init(ctx context.Context, dir string) (int, error) {
 			isUsed[path] = isUsed[path] || path != candidate
 		}
 	}
-	var leaves []string
+	for _, path := range manifests {
+		if folder := disk.Rel(dir, filepath.Dir(path)); !isUsed[path] && !slices.Contains(uncovered, folder) {
+			uncovered = append(uncovered, folder)
+		}
+	}
 	for _, candidate := range found {
 		if !isUsed[candidate] {
 			leaves = append(leaves, disk.Rel(dir, candidate))
 		}
 	}
 	if len(leaves) == 0 {
-		return 0, fault.Errorf("there is no kustomization or chart in this folder or beneath it").WithFix("run init at the top of your repository")
+		return nil, nil, fault.Errorf("there is no kustomization or chart in this folder or beneath it").WithFix("run init at the top of your repository")
 	}
 	if err := disk.Write(path, bytes.NewReader(config.Starter(leaves))); err != nil {
-		return 0, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the folder's permissions")
+		return nil, nil, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the folder's permissions")
 	}
-	return len(leaves), nil
+	return leaves, uncovered, nil
 }
 
-// findCandidates returns the folders that could be rendered on their own.
-func findCandidates(top string) ([]string, error) {
-	var found []string
-	err := filepath.WalkDir(top, func(dir string, entry fs.DirEntry, err error) error {
+// findCandidates returns the folders that could be rendered on their own, and
+// the files outside charts that hold objects.
+func findCandidates(top string) (found, manifests []string, err error) {
+	err = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || !entry.IsDir():
+		case err != nil:
 			return err
-		case dir != top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
+		case !entry.IsDir():
+			if holdsObjects(path) {
+				manifests = append(manifests, path)
+			}
+			return nil
+		case !isMissing(filepath.Join(path, "gotk-components.yaml")):
+			// Flux's own bootstrap folder stays in Git, where Flux looks for it.
+			return filepath.SkipDir
+		case path != top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
 			return filepath.SkipDir
 		}
-		files, err := os.ReadDir(dir)
+		files, err := os.ReadDir(path)
 		files = slices.DeleteFunc(files, func(file fs.DirEntry) bool { return !plain.IsMarker(file.Name()) })
 		if len(files) == 0 {
 			return err
 		}
 		// A kustomization sorts after Chart.yaml, and comes before it as a target.
 		marker := files[len(files)-1].Name()
-		data, err := input.ReadFile(filepath.Join(dir, marker))
+		data, err := input.ReadFile(filepath.Join(path, marker))
 		fields, _ := manifest.ReadBlock(manifest.UTF8(data)) // A broken one is listed, so that a build names its fault.
 		if fields["kind"] != "Component" && fields["type"] != "library" {
-			found = append(found, dir)
+			found = append(found, path)
 		}
-		if err == nil && marker == "Chart.yaml" && dir != top {
+		if err == nil && marker == "Chart.yaml" && path != top {
 			return filepath.SkipDir
 		}
 		return err
 	})
-	return found, err
+	return found, manifests, err
+}
+
+func holdsObjects(path string) bool {
+	if !plain.HasManifestName(path) {
+		return false
+	}
+	data, _ := input.ReadFile(path) // What cannot be read holds none.
+	drafts, _ := manifest.Parse(path, data)
+	return len(drafts) > 0
 }

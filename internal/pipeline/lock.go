@@ -10,8 +10,9 @@ import (
 )
 
 // Lock pins the charts that the targets download. With update, ranges move on.
-// Entries that no target uses are dropped only if all targets were looked at.
-func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, *chart.Lock) {
+// Only an update of the whole config drops entries, since another command's flags
+// may need them. It returns a line for each entry that came, went or moved.
+func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string) {
 	renderer := p.renderer
 	renderer.Cache, renderer.Charts.Update = nil, update
 	keyless := renderer
@@ -31,10 +32,10 @@ func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, *chart.Lo
 	if run.Failed() {
 		return run, nil
 	}
-	if old := renderer.Charts.Lock; old != nil && (!p.project.All || p.project.File == "") {
+	if old := renderer.Charts.Lock; old != nil && (!update || !p.project.All || p.project.File == "") {
 		pins = append(pins, old.Charts)
 	}
 	lock := chart.NewLock(slices.Concat(pins...))
 	run.Err = lock.Write(p.project.Beside(chart.LockName))
-	return run, lock
+	return run, lock.Changes(renderer.Charts.Lock)
 }

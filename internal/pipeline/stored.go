@@ -104,13 +104,5 @@ var chartSources = regexp.MustCompile(`^(\.\.|templates|crds|charts)/`)
 // isBesideChart reports whether path holds objects that were read only because
 // Helm reads every file in a chart's folder.
 func isBesideChart(chart, path string) bool {
-	if chartSources.MatchString(disk.Rel(disk.Real(chart), path)) {
-		return false
-	}
-	data, err := input.ReadFile(path)
-	if err != nil {
-		return false
-	}
-	drafts, err := manifest.Parse(path, data)
-	return err == nil && len(drafts) > 0
+	return !chartSources.MatchString(disk.Rel(disk.Real(chart), path)) && holdsObjects(path)
 }

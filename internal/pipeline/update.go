@@ -46,7 +46,7 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 		}
 		return err
 	})
-	if run.Failed() || run.Blocked() {
+	if run.HeldBack = run.Failed() || run.Blocked(); run.HeldBack {
 		return run
 	}
 	var chosen []plain.Output

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/disk"
@@ -64,5 +65,10 @@ func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byt
 		Charts: chart.NewSource(chart.Options{Offline: true}, nil), Plugins: plugin.Runner{Refuse: true},
 	})
 	drafts, err := loadTree(ctx, e, filepath.Join(dir, subdir))
-	return dropLocalConfig(drafts), err
+	if err != nil {
+		// The advice for a target of one's own would name flags that do not apply here.
+		cause := strings.NewReplacer("--no-exec", "an artifact's reader", "--offline", "an artifact's reader").Replace(err.Error())
+		return nil, fault.Errorf("%s", cause).WithFix("name an artifact that Flux can build as it is; --subdir picks one of its folders")
+	}
+	return dropLocalConfig(drafts), nil
 }

@@ -62,8 +62,6 @@ func (j *job) load(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
 	switch j.kind = kind; {
 	case err != nil:
 		return nil, err
-	case len(j.WithObjects) > 0 && !j.ExpandHelmReleases:
-		return nil, fault.Errorf("--with-objects has no use without --expand-helmreleases").WithFix("add that, or remove this")
 	case kind == Chart:
 		return j.loadChart(ctx, e, path)
 	case len(j.ChartOnly) > 0:
@@ -75,7 +73,7 @@ func (j *job) load(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
 	drafts, err := readPlain(e, path, func(dir, marker string) ([]manifest.Draft, error) {
 		name := e.Files.Name(filepath.Join(dir, marker))
 		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
-			At(name, 0).WithFix("name that folder as the target, add a kustomization.yaml here, or run gitops-build init")
+			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that folder as the target; gitops-build init finds them all")
 	})
 	if !e.Raw {
 		helm.NameHooks(drafts)

@@ -129,7 +129,7 @@ func (r Renderer) newJob(t config.Target, vault *secret.Vault) *job {
 			Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
 		},
 	})}
-	j.expander = &helmrelease.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace}
+	j.expander = &helmrelease.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace, Substitute: j.substituteIn}
 	if t.ExpandHelmReleases {
 		j.expander.WorkTree = cmp.Or(config.GitTop(t.Root), t.Root)
 	}
@@ -165,7 +165,7 @@ func (j *job) pass(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if drafts, err = substitute(drafts, j.Substitute); err != nil {
+	if drafts, err = j.substitute(e, drafts); err != nil {
 		return nil, err
 	}
 	if j.ExpandHelmReleases {
@@ -192,5 +192,5 @@ func (j *job) outsideObjects(ctx context.Context, e *env.Env) ([]manifest.Draft,
 		}
 		outside = append(outside, drafts...)
 	}
-	return substitute(outside, j.Substitute)
+	return j.substitute(e.Quiet(), outside)
 }

@@ -29,6 +29,8 @@ type Run struct {
 	// Base is what a diff compares with.
 	Base    string
 	Targets []Target
+	// HeldBack is true if an update wrote nothing, because of a failure or a finding.
+	HeldBack bool
 	// Err is a failure that belongs to no one target.
 	Err error
 }
@@ -102,6 +104,8 @@ func (r Run) summary(t Target) string {
 		return strings.TrimSuffix(t.Artifact.summary()+"; "+changes, "; ")
 	case r.Command == Push:
 		return "not pushed"
+	case r.HeldBack:
+		return fmt.Sprintf("nothing written (%s)", cmp.Or(changes, objects))
 	case t.Updated:
 		return fmt.Sprintf("wrote %s to %s (%s)", objects, t.Against, cmp.Or(changes, "no changes"))
 	case r.Command == Diff:

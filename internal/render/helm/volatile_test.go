@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"text/template"
+	"text/template/parse"
 
 	"github.com/Masterminds/sprig/v3"
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -61,6 +62,22 @@ func FuzzProbes(f *testing.F) {
 		s := scanFile(file)
 		if got, err := execute(string(s.probed.Data)); got != want || err != nil || called && !probed && !s.unwatched {
 			t.Fatalf("%q became %q, and gives %q, %v; called: %v, probed: %v", text, s.probed.Data, got, err, called, probed)
+		}
+	})
+}
+
+// FuzzRewrite holds that a template is still one after it is rewritten.
+func FuzzRewrite(f *testing.F) {
+	for _, text := range []string{
+		`{{ now.Year }}`, `{{ date "|)" now -}}`, `{{ range $k := keys (dict "}}" 1) }}{{ end }}`, `{{ (randInt 1 (randInt 2 3))|print }}`, "{{ keys .a\n}}",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if rewritten, ok := new(rewriter).text([]byte(text)); ok {
+			if _, err := (&parse.Tree{Mode: parse.SkipFuncCheck}).Parse(string(rewritten), "", "", map[string]*parse.Tree{}); err != nil {
+				t.Fatalf("%q became %q: %v", text, rewritten, err)
+			}
 		}
 	})
 }

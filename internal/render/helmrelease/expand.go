@@ -24,6 +24,8 @@ type Expander struct {
 	// repository's addresses.
 	WorkTree string
 	Remotes  func() []string
+	// Substitute replaces the variables in an object that was just decrypted, as Flux does then.
+	Substitute func(manifest.Draft) (manifest.Map, error)
 	// Namespace is the one that Flux gives a HelmRelease that has none, or "".
 	Namespace string
 
@@ -47,7 +49,7 @@ type release struct {
 // Expand replaces each HelmRelease among drafts. Sources and values are looked
 // for in drafts, then in outside.
 func (x *Expander) Expand(ctx context.Context, e *env.Env, drafts, outside []manifest.Draft) ([]manifest.Draft, error) {
-	at := newObjects(e.Vault, slices.Concat(drafts, outside))
+	at := x.newObjects(e.Vault, slices.Concat(drafts, outside))
 	var expanded []manifest.Draft
 	for _, draft := range drafts {
 		id := draft.ID()

@@ -13,12 +13,13 @@ import (
 
 // objects holds what a HelmRelease may refer to.
 type objects struct {
-	vault *secret.Vault
-	byID  map[manifest.ID][]manifest.Draft
+	vault      *secret.Vault
+	substitute func(manifest.Draft) (manifest.Map, error)
+	byID       map[manifest.ID][]manifest.Draft
 }
 
-func newObjects(vault *secret.Vault, drafts []manifest.Draft) objects {
-	o := objects{vault: vault, byID: map[manifest.ID][]manifest.Draft{}}
+func (x *Expander) newObjects(vault *secret.Vault, drafts []manifest.Draft) objects {
+	o := objects{vault: vault, substitute: x.Substitute, byID: map[manifest.ID][]manifest.Draft{}}
 	for _, draft := range drafts {
 		o.byID[draft.ID()] = append(o.byID[draft.ID()], draft)
 	}
@@ -53,7 +54,11 @@ func (o objects) open(draft manifest.Draft) (manifest.Map, error) {
 	if !secret.HasMetadata(draft.Fields) {
 		return draft.Fields, nil
 	}
-	return o.vault.OpenObject(draft.Object())
+	var err error
+	if draft.Fields, err = o.vault.OpenObject(draft.Object()); err != nil {
+		return nil, err
+	}
+	return o.substitute(draft)
 }
 
 // decode is strict, since a field that is not understood would be ignored.
