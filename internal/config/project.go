@@ -12,51 +12,6 @@ import (
 	"gitops-build/internal/fault"
 )
 
-// Request is what a command line asks for.
-type Request struct {
-	// Dir is the working folder, with its symlinks resolved.
-	Dir string
-	// File is the config file, or "" to look for one.
-	File string
-	// Args are names of targets, or paths.
-	Args  []string
-	Flags *Flags
-	// Lenient lets a wildcard match nothing, and an argument name nothing, for a
-	// comparison in which the other side may have them.
-	Lenient bool
-
-	// top stands for the top of the Git repository, and move leads there.
-	top  string
-	move func(string) string
-}
-
-// In returns the same request for a copy of the repository at top, made in dir.
-func (r Request) In(top, dir string) Request {
-	r.top, r.Lenient = dir, true
-	r.move = func(path string) string {
-		if resolved := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(resolved, filepath.Base(path))) {
-			return filepath.Join(dir, disk.Rel(top, filepath.Join(resolved, filepath.Base(path))))
-		}
-		return path
-	}
-	return r
-}
-
-// Locate returns the absolute path for one on the command line.
-func (r Request) Locate(path string) string {
-	if path = from(r.Dir)(path); r.move != nil {
-		return r.move(filepath.Clean(path))
-	}
-	return path
-}
-
-func (r Request) gitTop(path string) string {
-	if r.top != "" && disk.Within(r.top, path) {
-		return r.top
-	}
-	return GitTop(path)
-}
-
 // Project is the targets of a run.
 type Project struct {
 	// File is the config file, or "" if there is none.
@@ -228,15 +183,6 @@ func (r *resolver) unconfigured(arg string, configured []Target) (Target, error)
 	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, r.fileName).WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
 }
 
-// Exists reports whether there is anything at the target's path.
-func (t Target) Exists() bool {
-	_, err := os.Lstat(t.Path)
-	return err == nil || !t.IsLocal()
-}
-
-// IsLocal reports whether Path is on the disk.
-func (t Target) IsLocal() bool { return t.Repo == "" && t.Path != "-" }
-
 // realPath resolves the symlinks that lead to path, and keeps its own name.
 func realPath(path string) string {
 	path = filepath.Clean(path)
@@ -301,47 +247,4 @@ func (r *resolver) rootOf(path string) string {
 		return filepath.Dir(path)
 	}
 	return path
-}
-
-func (r *resolver) checkTargets() error {
-	if err := checkDistinct(r.Targets, "name", func(t Target) string { return t.Name }); err != nil {
-		return err
-	}
-	if err := checkDistinct(r.Targets, "repository", func(t Target) string { return repositoryOf(t.To) }); err != nil {
-		return err
-	}
-	return checkDistinct(r.Targets, "manifests path", func(t Target) string {
-		if t.Manifests == "" {
-			return ""
-		}
-		return disk.Rel(r.dir, disk.Real(t.Manifests))
-	})
-}
-
-// repositoryOf drops the tag or digest of an artifact's address.
-func repositoryOf(url string) string {
-	url, _, _ = strings.Cut(url, "@sha256:")
-	if i := strings.LastIndex(url, ":"); i > strings.LastIndexAny(url, `/\`) {
-		return url[:i]
-	}
-	return strings.TrimRight(url, "/")
-}
-
-func checkDistinct(targets []Target, what string, valueOf func(Target) string) error {
-	first := make(map[string]*Target, len(targets))
-	for i, t := range targets {
-		value := valueOf(t)
-		if other := first[value]; other != nil && value != "" {
-			fix := "put {name} in it, or give each target its own"
-			if what == "name" {
-				fix = "give each target its own name in " + FileName
-			}
-			if strings.Contains(value, "@") {
-				value = ""
-			}
-			return fault.Errorf("%s and %s would share the %s %s", other.Shown, t.Shown, what, value).At(t.File, t.Line).WithFix("%s", fix)
-		}
-		first[value] = &targets[i]
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"encoding/json"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -131,3 +132,12 @@ func (o *Options) check() error {
 func errEmpty(what string) error {
 	return fault.Errorf("%s is empty", what).WithFix("give it a value, or leave it out; is a variable unset?")
 }
+
+// Exists reports whether there is anything at the target's path.
+func (t Target) Exists() bool {
+	_, err := os.Lstat(t.Path)
+	return err == nil || !t.IsLocal()
+}
+
+// IsLocal reports whether Path is on the disk.
+func (t Target) IsLocal() bool { return t.Repo == "" && t.Path != "-" }

@@ -33,9 +33,6 @@ func Item(i int, item any) Step {
 // Path leads to a field. The empty path is the whole object.
 type Path []Step
 
-// Child returns a new path, one step longer.
-func (p Path) Child(step Step) Path { return append(slices.Clip(p), step) }
-
 // HasPrefix reports whether p is prefix or lies under it.
 func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.EqualFunc(p[:len(prefix)], prefix, func(a, b Step) bool {

@@ -39,18 +39,6 @@ type Field struct {
 	Note string
 }
 
-// Mark is a field whose value says nothing. An empty path means the whole object.
-type Mark struct {
-	ID   manifest.ID
-	Path manifest.Path
-	// otherName is the object's name in the other render, if that differs.
-	otherName string
-	// isOptional is true if the field itself comes and goes.
-	isOptional bool
-	origin     string
-	line       int
-}
-
 // Hit counts what one ignore rule hid.
 type Hit struct {
 	Rule  string

@@ -1,0 +1,52 @@
+package config
+
+import (
+	"path/filepath"
+
+	"gitops-build/internal/disk"
+)
+
+// Request is what a command line asks for.
+type Request struct {
+	// Dir is the working folder, with its symlinks resolved.
+	Dir string
+	// File is the config file, or "" to look for one.
+	File string
+	// Args are names of targets, or paths.
+	Args  []string
+	Flags *Flags
+	// Lenient lets a wildcard match nothing, and an argument name nothing, for a
+	// comparison in which the other side may have them.
+	Lenient bool
+
+	// top stands for the top of the Git repository, and move leads there.
+	top  string
+	move func(string) string
+}
+
+// In returns the same request for a copy of the repository at top, made in dir.
+func (r Request) In(top, dir string) Request {
+	r.top, r.Lenient = dir, true
+	r.move = func(path string) string {
+		if resolved := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(resolved, filepath.Base(path))) {
+			return filepath.Join(dir, disk.Rel(top, filepath.Join(resolved, filepath.Base(path))))
+		}
+		return path
+	}
+	return r
+}
+
+// Locate returns the absolute path for one on the command line.
+func (r Request) Locate(path string) string {
+	if path = from(r.Dir)(path); r.move != nil {
+		return r.move(filepath.Clean(path))
+	}
+	return path
+}
+
+func (r Request) gitTop(path string) string {
+	if r.top != "" && disk.Within(r.top, path) {
+		return r.top
+	}
+	return GitTop(path)
+}

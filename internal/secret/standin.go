@@ -1,0 +1,67 @@
+package secret
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+
+	"github.com/getsops/sops/v3"
+	"github.com/getsops/sops/v3/cmd/sops/formats"
+
+	"gitops-build/internal/fault"
+)
+
+func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
+	const fix = "encrypt only its values, as YAML or dotenv (for objects, with --encrypted-regex '^(data|stringData)$'), or provide the key"
+	if format == formats.Binary && use != AsIs {
+		return fault.Errorf("it is encrypted as a whole, so --no-decrypt cannot tell its shape").WithFix(fix)
+	}
+	cipher := &standInCipher{other: v.IsOther(), flag: v.mode != OtherStandIn}
+	if _, err := tree.Decrypt(nil, cipher); err != nil {
+		return fault.Errorf("a value was added or changed without sops").WithFix("restore the file from Git, and edit it with sops")
+	}
+	if use == AsObjects && cipher.hidIdentity {
+		return fault.Errorf("its kind or name is encrypted, so --no-decrypt cannot tell what it holds").WithFix(fix)
+	}
+	return nil
+}
+
+// standInCipher makes up a value from the type that SOPS leaves in the clear.
+type standInCipher struct {
+	sops.Cipher
+	other, flag bool
+	hidIdentity bool
+}
+
+const standInPrefix = "standin"
+
+var ciphertextType = regexp.MustCompile(`^ENC\[AES256_GCM,.*,type:(\w+)\]$`)
+
+func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, error) {
+	if ciphertext == "" {
+		return "", nil
+	}
+	match := ciphertextType.FindStringSubmatch(ciphertext)
+	if match == nil {
+		return nil, fmt.Errorf("not ciphertext")
+	}
+	c.hidIdentity = c.hidIdentity || path == "kind:" || path == "metadata:name:"
+	number := 1
+	if c.other {
+		number = 2
+	}
+	switch match[1] {
+	case "int":
+		return number, nil
+	case "float":
+		return float64(number) + 0.5, nil
+	case "bool":
+		return c.flag, nil
+	case "comment":
+		return sops.Comment{}, nil
+	}
+	// Sixteen lower-case letters and digits pass as a name and as base64.
+	sum := sha256.Sum256(fmt.Append(nil, number, path))
+	return standInPrefix + hex.EncodeToString(sum[:])[:9], nil
+}
