@@ -74,10 +74,15 @@ func (d Document) contentLine() int {
 	}
 	number := d.Line
 	for line := range bytes.Lines(d.Text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' && !isMarker(line) {
+		if isContent(line) {
 			return number
 		}
 		number++
 	}
 	return d.Line
+}
+
+func isContent(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) > 0 && line[0] != '#' && !isMarker(line)
 }

@@ -26,8 +26,33 @@ func (d Document) Drafts() ([]Draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Rendered text may repeat other keys, but a second kind means a lost "---".
+	if d.repeatsKind() {
+		if err := d.CheckDuplicateKeys(); err != nil {
+			return nil, err
+		}
+	}
 	d.Line = d.contentLine()
 	return d.appendDrafts(nil, values)
+}
+
+// repeatsKind reports whether two of the outermost lines start with the key kind.
+func (d Document) repeatsKind() bool {
+	outermost, kinds := -1, 0
+	for line := range bytes.Lines(d.Text) {
+		text := bytes.TrimLeft(line, " ")
+		indent := len(line) - len(text)
+		if outermost < 0 && isContent(line) {
+			outermost = indent
+		}
+		if indent != outermost {
+			continue
+		}
+		if key, _, ok := bytes.Cut(text, []byte(":")); ok && string(bytes.Trim(key, "\"' \t")) == "kind" {
+			kinds++
+		}
+	}
+	return kinds > 1
 }
 
 func (d Document) appendDrafts(drafts []Draft, values []any) ([]Draft, error) {

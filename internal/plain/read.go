@@ -106,8 +106,7 @@ func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
 	}
 	var drafts []manifest.Draft
 	for _, outline := range outlines {
-		// Even in rendered text, a second kind means a lost "---".
-		if strict := !r.Rendered || bytes.Count(outline.Short.Text, []byte("\nkind:")) > 1; strict && outline.Short.CheckDuplicateKeys() != nil {
+		if !r.Rendered && outline.Short.CheckDuplicateKeys() != nil {
 			return nil, outline.Whole.CheckDuplicateKeys()
 		}
 		drafts = append(drafts, outline.Drafts...)
