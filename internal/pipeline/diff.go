@@ -40,7 +40,7 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 		return report.Run{}, fault.Errorf("several targets would be compared with one artifact").WithFix("put {name} in --base, or name one target")
 	}
 	return p.run(ctx, report.Diff, func(ctx context.Context, _ int, t config.Target, outcome *report.Target) error {
-		repo, err := p.open(ctx, strings.ReplaceAll(url, "{name}", t.Name))
+		repo, err := openRepository(ctx, strings.ReplaceAll(url, "{name}", t.Name), p.Access)
 		if err != nil {
 			return err
 		}
@@ -121,8 +121,8 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 // compareRendered compares with the base's render. Who can open an object is part of it.
 func (r *rendered) compareRendered(before *rendered) error {
 	sets := []manifest.Set{before.Set, r.Set}
-	for i, side := range []*rendered{before, r} {
-		if !slices.Equal(before.target.Recipients, r.target.Recipients) {
+	if !slices.Equal(before.target.Recipients, r.target.Recipients) {
+		for i, side := range []*rendered{before, r} {
 			view, err := side.sealer.View(nil, side.Set, false)
 			if err != nil {
 				return fault.Rewrite(err, side.Mask.Text)

@@ -27,19 +27,15 @@ type Pull struct {
 
 // Run writes the artifact's objects, as build does, and returns its address by digest.
 func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error) {
-	location, err := oci.ParseLocation(p.URL)
+	repo, err := openRepository(ctx, p.URL, p.Access)
 	if err != nil {
 		return "", err
 	}
-	repo, err := oci.Open(ctx, location, p.Access)
+	artifact, err := repo.Fetch(ctx, repo.Location.Reference())
 	if err != nil {
 		return "", err
 	}
-	artifact, err := repo.Fetch(ctx, location.Reference())
-	if err != nil {
-		return "", err
-	}
-	url := location.At(artifact.Digest())
+	url := repo.Location.At(artifact.Digest())
 	if err := p.checkSignature(ctx, repo, artifact); err != nil {
 		return "", err
 	}

@@ -58,12 +58,12 @@ type release struct {
 	pinned []*oci.Artifact
 }
 
-func (p *Pipeline) open(ctx context.Context, url string) (*oci.Repository, error) {
+func openRepository(ctx context.Context, url string, access oci.Access) (*oci.Repository, error) {
 	location, err := oci.ParseLocation(url)
 	if err != nil {
 		return nil, err
 	}
-	return oci.Open(ctx, location, p.Access)
+	return oci.Open(ctx, location, access)
 }
 
 // destination returns where a target is published, its tags in order, and which of them are immutable.
@@ -100,20 +100,21 @@ func (r *release) upload(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.key == nil {
+		return nil
+	}
 	for _, artifact := range append(r.pinned, r.artifact) {
-		if r.key != nil {
-			if err := r.repo.Sign(ctx, artifact, r.key); err != nil {
-				return err
-			}
+		if err := r.repo.Sign(ctx, artifact, r.key); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (r *release) finish(ctx context.Context, outcome *report.Target, dryRun bool) error {
-	// The first tag moves last, so that a rerun after a failure still compares with the old content.
-	for _, tag := range slices.Backward(r.tags) {
-		if !dryRun {
+	if !dryRun {
+		// The first tag moves last, so that a rerun after a failure still compares with the old content.
+		for _, tag := range slices.Backward(r.tags) {
 			if err := r.repo.Tag(r.repo.ForPush(ctx), r.artifact, tag); err != nil {
 				return err
 			}

@@ -9,7 +9,6 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/plain"
 	"gitops-build/internal/render"
@@ -20,8 +19,7 @@ func (p *Pipeline) readStored(t config.Target, path string) (manifest.Set, error
 	if path == "" {
 		return nil, nil
 	}
-	files := p.renderer.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
-	drafts, err := plain.Reader{Files: files, Rendered: true}.Read(filepath.Clean(path))
+	drafts, err := plain.Reader{Files: p.renderer.Reader(t), Rendered: true}.Read(filepath.Clean(path))
 	if err != nil {
 		return nil, err
 	}

@@ -74,8 +74,7 @@ func (r Reader) folder(dir string, parents []string, hidden bool) ([]manifest.Dr
 		case kind == input.Dir:
 			more, err = r.folder(path, append(parents, resolved), isHidden)
 		case isManifest(name):
-			// The settings of other tools are mostly hidden, or JSON.
-			more, err = r.file(path, isHidden || strings.EqualFold(filepath.Ext(name), ".json"))
+			more, err = r.file(path, mayBeSettings(name, isHidden))
 		}
 		if err != nil {
 			return nil, err
@@ -91,6 +90,11 @@ func (r Reader) file(path string, mayBeOther bool) ([]manifest.Draft, error) {
 		return nil, err
 	}
 	return r.Parse(r.Files.Name(path), data)
+}
+
+// mayBeSettings reports whether a file may be another tool's. Those are mostly hidden, or JSON.
+func mayBeSettings(name string, isHidden bool) bool {
+	return isHidden || strings.EqualFold(filepath.Ext(name), ".json")
 }
 
 // isOther reports whether a file shows no sign of holding Kubernetes objects.

@@ -124,7 +124,7 @@ func (w *writer) generated(dir string) (map[string][]byte, error) {
 			return nil
 		}
 		data, err := input.ReadFile(path)
-		mayBeOther := strings.Contains("/"+disk.Rel(dir, path), "/.") || strings.EqualFold(filepath.Ext(path), ".json")
+		mayBeOther := mayBeSettings(path, strings.Contains("/"+disk.Rel(dir, path), "/."))
 		if bytes.HasPrefix(manifest.UTF8(data), []byte(header)) && entry.Type().IsRegular() && filepath.Dir(path) == dir {
 			own[path] = data
 		} else if !mayBeOther || !isOther(data) {

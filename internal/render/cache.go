@@ -42,7 +42,7 @@ func (r Renderer) cached(t config.Target) *Result {
 	if data, ok := r.Cache.Get(key); !ok || json.Unmarshal(data, &inputs) != nil {
 		return nil
 	}
-	data, ok := r.Cache.Get(key + r.reader(t).Replay(inputs))
+	data, ok := r.Cache.Get(key + r.Reader(t).Replay(inputs))
 	if !ok {
 		return nil
 	}

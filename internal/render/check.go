@@ -59,10 +59,14 @@ func checkCiphertext(draft manifest.Draft, printed []byte) error {
 // checkSealed finds a plain value among encrypted ones, on which Flux fails.
 func checkSealed(draft manifest.Draft) error {
 	covered, err := regexp.Compile(manifest.GetString(draft.Fields, "sops", "encrypted_regex"))
+	isKnown := err == nil && covered.String() != ""
 	for _, top := range []string{"data", "stringData"} {
+		if !isKnown || !covered.MatchString(top) {
+			continue
+		}
 		for _, key := range manifest.Keys(manifest.GetMap(draft.Fields, top)) {
 			value := manifest.GetString(draft.Fields, top, key)
-			if err == nil && covered.String() != "" && covered.MatchString(top) && value != "" && !strings.HasPrefix(value, secret.CiphertextPrefix) {
+			if value != "" && !strings.HasPrefix(value, secret.CiphertextPrefix) {
 				return fault.Errorf("%s (%s) is encrypted, but %s.%s is not, so Flux could not decrypt it", draft.ID(), draft.Origin, top, key).
 					At(draft.Origin, draft.Line).WithFix("add the value with sops, and not with a patch")
 			}

@@ -109,7 +109,8 @@ type job struct {
 	kind     Kind
 }
 
-func (r Renderer) reader(t config.Target) *input.Reader {
+// Reader reads the files that a target may read.
+func (r Renderer) Reader(t config.Target) *input.Reader {
 	return r.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
 }
 
@@ -122,7 +123,7 @@ func (r Renderer) vault() *secret.Vault {
 
 func (r Renderer) newJob(t config.Target, vault *secret.Vault) *job {
 	j := &job{Target: t, env: env.New(env.Settings{
-		Files: r.reader(t), Charts: r.Charts, Vault: vault,
+		Files: r.Reader(t), Charts: r.Charts, Vault: vault,
 		KubeVersion: t.KubeVersion, APIVersions: t.APIVersions, Raw: t.Raw,
 		Plugins: plugin.Runner{
 			Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,

@@ -92,10 +92,10 @@ func (m Message) Plain() string {
 func (r Run) Drift() []Message {
 	var messages []Message
 	for _, t := range r.Targets {
+		if r.Command != Verify || t.Updated {
+			continue
+		}
 		for _, change := range t.Changes {
-			if r.Command != Verify || t.Updated {
-				break
-			}
 			text := fmt.Sprintf("%s: drift from %s: %s is %s", t.Label, t.Against, change.ID, change.Type)
 			for _, f := range change.Fields[:min(len(change.Fields), 5)] {
 				text += "\n" + shorten(describeField(f)[0].text, maxInline)

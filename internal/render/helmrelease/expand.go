@@ -113,14 +113,14 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 // namespace returns the Namespace of install.createNamespace, unless there is one.
 func (r *release) namespace(own []manifest.Draft) []manifest.Draft {
 	id := manifest.ID{Kind: "Namespace", Name: r.Spec.TargetNamespace}
-	if !r.GetInstall().CreateNamespace || id.Name == "" || len(r.objects.byID[id]) > 0 ||
+	if _, exists := r.objects.byID[id]; !r.GetInstall().CreateNamespace || id.Name == "" || exists ||
 		slices.ContainsFunc(own, func(d manifest.Draft) bool { return d.ID() == id }) {
 		return nil
 	}
 	draft := manifest.Draft{Origin: r.draft.Origin, Line: r.draft.Line, Kept: true, Fields: manifest.Map{
 		"apiVersion": "v1", "kind": "Namespace", "metadata": manifest.Map{"name": id.Name, "labels": manifest.Map{"name": id.Name}},
 	}}
-	r.objects.byID[id] = []manifest.Draft{draft}
+	r.objects.byID[id] = draft
 	return []manifest.Draft{draft}
 }
 

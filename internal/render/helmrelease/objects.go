@@ -15,27 +15,27 @@ import (
 type objects struct {
 	vault      *secret.Vault
 	substitute func(manifest.Draft) (manifest.Map, error)
-	byID       map[manifest.ID][]manifest.Draft
+	byID       map[manifest.ID]manifest.Draft
 }
 
 func (x *Expander) newObjects(vault *secret.Vault, drafts []manifest.Draft) objects {
-	o := objects{vault: vault, substitute: x.Substitute, byID: map[manifest.ID][]manifest.Draft{}}
+	o := objects{vault: vault, substitute: x.Substitute, byID: map[manifest.ID]manifest.Draft{}}
 	for _, draft := range drafts {
-		o.byID[draft.ID()] = append(o.byID[draft.ID()], draft)
+		if _, ok := o.byID[draft.ID()]; !ok {
+			o.byID[draft.ID()] = draft
+		}
 	}
 	return o
 }
 
 // find also takes an object without a namespace, which Flux's targetNamespace would give it.
 func (o objects) find(id manifest.ID) (manifest.Draft, bool) {
-	found := o.byID[id]
-	if id.Namespace = ""; len(found) == 0 {
-		found = o.byID[id]
+	draft, ok := o.byID[id]
+	if !ok {
+		id.Namespace = ""
+		draft, ok = o.byID[id]
 	}
-	if len(found) == 0 {
-		return manifest.Draft{}, false
-	}
-	return found[0], true
+	return draft, ok
 }
 
 func errMissing(id manifest.ID) error {

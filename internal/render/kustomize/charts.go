@@ -129,17 +129,22 @@ func (c chartEntry) use(ctx context.Context, e *env.Env) (env.Use, error) {
 	return use, err
 }
 
+// folder returns where kustomize looks for the chart, and would pull it to.
+func (c chartEntry) folder() string {
+	home := env.Join(c.in.dir, cmp.Or(c.ChartHome, types.HelmDefaultHome))
+	if c.Repo != "" && c.Version != "" {
+		home = filepath.Join(home, c.Name+"-"+c.Version)
+	}
+	return filepath.Join(home, c.Name)
+}
+
 // localCopy returns the chart's folder if it lies where kustomize would pull it
 // to, or "" if it must be downloaded.
 func (c chartEntry) localCopy() (string, error) {
 	if c.Name == "" {
 		return "", fault.Errorf("it has no name").WithFix("give the chart's name")
 	}
-	dir := env.Join(c.in.dir, cmp.Or(c.ChartHome, types.HelmDefaultHome))
-	if c.Repo != "" && c.Version != "" {
-		dir = filepath.Join(dir, c.Name+"-"+c.Version)
-	}
-	dir = filepath.Join(dir, c.Name)
+	dir := c.folder()
 	kind, _, err := c.in.reader.Stat(dir)
 	switch {
 	case err == nil && kind == input.Dir:
@@ -198,11 +203,7 @@ func (c chartEntry) values(ctx context.Context, e *env.Env, loaded *chart.Chart)
 // kustomize would have pulled the chart.
 func (c chartEntry) valuesFile(ctx context.Context, e *env.Env, loaded *chart.Chart, reference string) (manifest.Map, error) {
 	if loaded.Pin != nil {
-		home := env.Join(c.in.dir, cmp.Or(c.ChartHome, types.HelmDefaultHome))
-		if c.Version != "" {
-			home = filepath.Join(home, c.Name+"-"+c.Version)
-		}
-		inChart, ok := strings.CutPrefix(env.Join(c.in.dir, reference), filepath.Join(home, c.Name)+string(filepath.Separator))
+		inChart, ok := strings.CutPrefix(env.Join(c.in.dir, reference), c.folder()+string(filepath.Separator))
 		if data, found := loaded.File(filepath.ToSlash(inChart)); ok && found {
 			return e.Values(reference, data)
 		}
