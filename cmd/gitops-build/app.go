@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/github"
 	"gitops-build/internal/report"
 )
 
@@ -62,8 +62,8 @@ func (a *app) style(stream io.Writer) report.Style {
 
 // print writes text that may hold anything from a manifest or a plugin.
 func (a *app) print(stream io.Writer, text string) error {
-	if github.Active() {
-		text = github.Defuse(text)
+	if ci.InGitHubActions() {
+		text = ci.Defuse(text)
 	}
 	if _, err := io.WriteString(stream, text); err != nil && text != "" {
 		return fmt.Errorf("cannot write the output: %w", fault.Bare(err))
@@ -79,8 +79,8 @@ func (a *app) note(format string, args ...any) {
 // log prints a run's errors and findings.
 func (a *app) log(run report.Run) {
 	_ = a.print(a.stderr, report.Log(run, a.style(a.stderr))) // There is nowhere left to report a failure.
-	if github.Active() {
-		fmt.Fprint(a.stderr, github.Annotations(run))
+	if ci.InGitHubActions() {
+		fmt.Fprint(a.stderr, ci.Annotations(run))
 	}
 }
 
@@ -98,10 +98,10 @@ func (a *app) finish(run report.Run, answerIsNo bool) error {
 
 // pauseCommands keeps YAML on standard output from acting as workflow commands.
 func (a *app) pauseCommands() (resume func()) {
-	if !github.Active() {
+	if !ci.InGitHubActions() {
 		return func() {}
 	}
-	return github.Pause(a.stderr)
+	return ci.Pause(a.stderr)
 }
 
 func (a *app) showProgress(done, total int) {

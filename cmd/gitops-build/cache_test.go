@@ -43,7 +43,7 @@ var editable = map[string]string{
 
 // editor makes random edits, and soon undoes those that break a target.
 type editor struct {
-	workspace
+	sandbox
 	rand    *rand.Rand
 	names   []string
 	missing []string
@@ -90,7 +90,7 @@ func TestCacheAndChangedSinceFollowRandomEdits(t *testing.T) {
 	for seed := range uint64(2) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			e := &editor{workspace: newWorkspace(t), rand: rand.New(rand.NewPCG(seed, 7)), names: slices.Sorted(maps.Keys(editable))}
+			e := &editor{sandbox: newSandbox(t), rand: rand.New(rand.NewPCG(seed, 7)), names: slices.Sorted(maps.Keys(editable))}
 			e.copy("testdata/charts/echo", "charts/echo")
 			for _, name := range e.names {
 				e.put(name)
@@ -127,7 +127,7 @@ func TestCacheAndChangedSinceFollowRandomEdits(t *testing.T) {
 
 func TestCacheServesAnotherCheckoutAndMendsItself(t *testing.T) {
 	t.Parallel()
-	first, second, cache := newWorkspace(t), newWorkspace(t), t.TempDir()
+	first, second, cache := newSandbox(t), newSandbox(t), t.TempDir()
 	entries := func() map[string]os.FileInfo {
 		paths, _ := filepath.Glob(filepath.Join(cache, "renders", "*"))
 		infos := map[string]os.FileInfo{}
@@ -138,7 +138,7 @@ func TestCacheServesAnotherCheckoutAndMendsItself(t *testing.T) {
 		}
 		return infos
 	}
-	build := func(w workspace) string { return w.must(testkit.Program, "build", "web", "--cache-dir", cache) }
+	build := func(w sandbox) string { return w.must(testkit.Program, "build", "web", "--cache-dir", cache) }
 	first.copy("testdata/charts/web", "web")
 	second.copy("testdata/charts/web", "web")
 	want, stored := build(first), entries()

@@ -34,7 +34,7 @@ func TestCases(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name(), func(t *testing.T) {
 			t.Parallel()
-			w := newWorkspace(t)
+			w := newSandbox(t)
 			w.copy("testdata/cases/"+c.Name(), ".")
 			var want expectation
 			decoder := json.NewDecoder(strings.NewReader(w.read("expect.json")))
@@ -45,7 +45,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func (want expectation) check(w workspace, got outcome) {
+func (want expectation) check(w sandbox, got outcome) {
 	objects, err := testkit.Objects(got.stdout)
 	w.check(err)
 	if code := map[string]int{"ok": exitOK, "error": exitFailed}[want.Exit]; got.code != code || len(objects) != want.Objects {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gitops-build/internal/ci"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
-	"gitops-build/internal/github"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/pipeline"
 )
@@ -109,10 +109,10 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 const eventRef = "event"
 
 func (a *app) base(ctx context.Context, ref string) (pipeline.Base, error) {
-	if ref != "" && (ref != eventRef || !github.Active()) {
+	if ref != "" && (ref != eventRef || !ci.InGitHubActions()) {
 		return pipeline.Base{Ref: ref}, nil
 	}
-	if commit := github.ReadEvent().Base(git.Repo{Top: a.dir}.Parents(ctx)); commit != "" {
+	if commit := ci.ReadEvent().Base(git.Repo{Top: a.dir}.Parents(ctx)); commit != "" {
 		return pipeline.Base{Ref: commit, Fetch: true}, nil
 	}
 	return pipeline.Base{}, fault.Errorf("there is no base to compare with").

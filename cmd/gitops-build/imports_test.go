@@ -15,17 +15,18 @@ import (
 
 // layers is docs/architecture.md as a rule: a package imports only from the layers above its own.
 var layers = [][]string{
-	{"manifest", "fault", "disk", "memo", "version"},
-	{"input", "cache", "secret", "plugin"},
-	{"config", "web"},
-	{"git", "oci", "plain", "verify", "flux"},
-	{"chart", "report"},
-	{"render/helm", "github"},
+	{"manifest", "fault", "memo", "version"},
+	{"disk"},
+	{"httpclient", "cache", "secret", "plugin"},
+	{"git", "config"},
+	{"workspace", "oci", "verify", "fluxobjects"},
+	{"chart", "manifestdir", "check", "report"},
+	{"render/helm", "ci"},
 	{"render/env"},
 	{"render/kustomize"},
-	{"render/helmrelease"},
+	{"render/flux"},
 	{"render"},
-	{"pipeline"},
+	{"pipeline", "discover"},
 }
 
 // owners says which packages may import a library, so that each can be replaced in one place.
@@ -33,7 +34,7 @@ var owners = map[string][]string{
 	"helm.sh/helm":                     {"chart", "render/helm"},
 	"github.com/getsops/sops":          {"secret"},
 	"sigs.k8s.io/kustomize/api/krusty": {"render/kustomize"},
-	"oras.land/oras-go":                {"oci", "chart", "web"},
+	"oras.land/oras-go":                {"oci", "chart", "httpclient"},
 	"github.com/spf13/cobra":           {},
 }
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/config"
-	"gitops-build/internal/pipeline"
+	"gitops-build/internal/discover"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -15,7 +15,7 @@ func (a *app) initCommand() *cobra.Command {
 kustomization and chart beneath it that no other one uses.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			targets, uncovered, err := pipeline.Init(cmd.Context(), a.dir)
+			targets, uncovered, err := discover.Init(cmd.Context(), a.dir)
 			if err == nil {
 				a.note("wrote %s; targets found: %d", config.FileName, len(targets))
 			}

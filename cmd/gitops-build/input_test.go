@@ -41,7 +41,7 @@ func TestCommittedManifestsInAnyForm(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorkspace(t)
+			w := newSandbox(t)
 			for name, text := range files {
 				w.write("committed/"+name, text)
 			}
@@ -57,7 +57,7 @@ func TestCommittedManifestsInAnyForm(t *testing.T) {
 
 func TestInputPastTheLimitsIsRefused(t *testing.T) {
 	t.Parallel()
-	w := newWorkspace(t)
+	w := newSandbox(t)
 	w.write("large.yaml", "")
 	w.check(os.Truncate(w.path("large.yaml"), manifest.MaxSize+1))
 	w.write("deep.yaml", "a: "+strings.Repeat("[", manifest.MaxDepth+1)+strings.Repeat("]", manifest.MaxDepth+1))

@@ -12,7 +12,7 @@ import (
 
 func TestInterruptStopsPluginsAndWritesNothing(t *testing.T) {
 	t.Parallel()
-	w := newWorkspace(t)
+	w := newSandbox(t)
 	w.copy("examples/exec-plugin", ".")
 	w.write("regions.sh", "#!/bin/sh\nexec 3>alive\nsleep 600 &\nwait\n")
 	w.write("out.yaml", "untouched")

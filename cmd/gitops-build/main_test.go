@@ -19,16 +19,16 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script")))
 }
 
-// workspace is a folder in which a test runs the real command.
-type workspace struct {
+// sandbox is a folder in which a test runs the real command.
+type sandbox struct {
 	*testing.T
 	dir string
 	env []string
 }
 
-func newWorkspace(t *testing.T) workspace {
+func newSandbox(t *testing.T) sandbox {
 	t.Helper()
-	return workspace{T: t, dir: t.TempDir(), env: append(testkit.Environment(t.TempDir()), "PATH="+os.Getenv("PATH"))}
+	return sandbox{T: t, dir: t.TempDir(), env: append(testkit.Environment(t.TempDir()), "PATH="+os.Getenv("PATH"))}
 }
 
 type outcome struct {
@@ -36,13 +36,13 @@ type outcome struct {
 	stdout, stderr string
 }
 
-func (w workspace) command(name string, args ...string) *exec.Cmd {
+func (w sandbox) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(w.Context(), name, args...)
 	cmd.Dir, cmd.Env = w.dir, w.env
 	return cmd
 }
 
-func (w workspace) exec(name string, args ...string) outcome {
+func (w sandbox) exec(name string, args ...string) outcome {
 	w.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := w.command(name, args...)
@@ -53,10 +53,10 @@ func (w workspace) exec(name string, args ...string) outcome {
 	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-func (w workspace) run(args ...string) outcome { return w.exec(testkit.Program, args...) }
+func (w sandbox) run(args ...string) outcome { return w.exec(testkit.Program, args...) }
 
 // must runs a program that has to succeed.
-func (w workspace) must(name string, args ...string) string {
+func (w sandbox) must(name string, args ...string) string {
 	w.Helper()
 	o := w.exec(name, args...)
 	if o.code != 0 {
@@ -65,22 +65,22 @@ func (w workspace) must(name string, args ...string) string {
 	return o.stdout
 }
 
-func (w workspace) check(err error) {
+func (w sandbox) check(err error) {
 	w.Helper()
 	if err != nil {
 		w.Fatal(err)
 	}
 }
 
-func (w workspace) path(name string) string { return filepath.Join(w.dir, name) }
+func (w sandbox) path(name string) string { return filepath.Join(w.dir, name) }
 
-func (w workspace) write(name, text string) {
+func (w sandbox) write(name, text string) {
 	w.Helper()
 	w.check(os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
 	w.check(os.WriteFile(w.path(name), []byte(text), 0o777))
 }
 
-func (w workspace) read(name string) string {
+func (w sandbox) read(name string) string {
 	w.Helper()
 	data, err := os.ReadFile(w.path(name))
 	w.check(err)
@@ -88,12 +88,12 @@ func (w workspace) read(name string) string {
 }
 
 // copy takes a folder of this repository.
-func (w workspace) copy(from, to string) {
+func (w sandbox) copy(from, to string) {
 	w.Helper()
 	w.check(os.CopyFS(w.path(to), os.DirFS(filepath.Join(testkit.Top(), from))))
 }
 
-func (w workspace) commit() {
+func (w sandbox) commit() {
 	w.Helper()
 	w.must("git", "init", "--quiet", "--initial-branch=main")
 	w.must("git", "add", "--all")

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gitops-build/internal/input"
 	"gitops-build/internal/pipeline"
+	"gitops-build/internal/workspace"
 )
 
 func (a *app) postRenderCommand() *cobra.Command {
@@ -20,7 +20,7 @@ DIR holds a kustomize Component.`,
 		Args:    cobra.NoArgs,
 	}
 	f := bindTargets(cmd, "allow", "root", "loadRestrictor", "noExec", "pluginHome", "pluginTimeout", "network", "mount", "env")
-	f.request.Args = []string{input.Stdin}
+	f.request.Args = []string{workspace.Stdin}
 	patches := cmd.Flags().StringArray("patches", nil, "`file` of patches")
 	component := cmd.Flags().String("kustomize", "", "`folder` of a kustomize Component, applied after the patches")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {

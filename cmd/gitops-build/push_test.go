@@ -63,7 +63,7 @@ func TestPushSurvivesEachFailedRequest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorkspace(t)
+			w := newSandbox(t)
 			w.check(testkit.WriteSigningKey(w.path("cosign"), ""))
 			w.write("old.yaml", namespace("old"))
 			w.write("new.yaml", namespace("new"))
@@ -81,7 +81,7 @@ func TestPushSurvivesEachFailedRequest(t *testing.T) {
 	}
 }
 
-func checkFaultyPush(w workspace, proxy *faultyProxy) {
+func checkFaultyPush(w sandbox, proxy *faultyProxy) {
 	direct, faulty := httptest.NewServer(proxy.registry), httptest.NewServer(proxy)
 	defer direct.Close()
 	defer faulty.Close()
@@ -114,7 +114,7 @@ func checkFaultyPush(w workspace, proxy *faultyProxy) {
 }
 
 func TestFluxObjectsFitFluxTypes(t *testing.T) {
-	w := newWorkspace(t)
+	w := newSandbox(t)
 	w.write("app.yaml", namespace("app"))
 	repository, kustomization, _ := strings.Cut(w.must(testkit.Program, "flux", "app.yaml", "--to", "oci://example.com/app", "--semver", "1.x",
 		"--sign-key", "cosign.key", "--decryption-secret", "keys", "--pull-secret", "login", "--timeout", "1m", "--wait", "--target-namespace", "a",

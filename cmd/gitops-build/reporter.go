@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/github"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 )
@@ -60,12 +60,12 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 		text = report.Text(run, r.style(r.stdout))
 	}
 	run.Err = cmp.Or(run.Err, r.print(r.stdout, text))
-	if github.Active() {
-		run.Err = cmp.Or(run.Err, github.WriteStep(run))
+	if ci.InGitHubActions() {
+		run.Err = cmp.Or(run.Err, ci.WriteStep(run))
 	}
-	if r.comment && github.Active() && ctx.Err() == nil {
+	if r.comment && ci.InGitHubActions() && ctx.Err() == nil {
 		// The check's answer stands without its comment.
-		if err := github.Comment(ctx, run, r.commentKey()); err != nil {
+		if err := ci.Comment(ctx, run, r.commentKey()); err != nil {
 			warning := manifest.Finding{Severity: manifest.SeverityWarning, Message: err.Error(), Fix: fault.Fix(err)}
 			r.log(report.Run{Targets: []report.Target{{Label: "comment", Findings: manifest.Findings{warning}}}})
 		}

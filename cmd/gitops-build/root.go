@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/pipeline"
 	"gitops-build/internal/report"
 	"gitops-build/internal/version"
-	"gitops-build/internal/web"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -43,7 +43,7 @@ bad signature); 2 could not run.`,
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return fault.Errorf("%s", web.Redact(strings.TrimSpace(err.Error()))).WithFix("see %s --help", cmd.CommandPath())
+	return fault.Errorf("%s", httpclient.Redact(strings.TrimSpace(err.Error()))).WithFix("see %s --help", cmd.CommandPath())
 }
 
 // execute runs one command line, and returns its exit code.

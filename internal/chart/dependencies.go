@@ -10,11 +10,11 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
+	"gitops-build/internal/workspace"
 )
 
 // dependencies gets what `helm dependency build` would put in the charts folder.
-func (s *Source) dependencies(ctx context.Context, r *input.Reader, c *Chart, dir string, parents []string) ([]*Chart, error) {
+func (s *Source) dependencies(ctx context.Context, r *workspace.Reader, c *Chart, dir string, parents []string) ([]*Chart, error) {
 	var fetched []*Chart
 	for _, declared := range c.loaded.Metadata.Dependencies {
 		if slices.ContainsFunc(c.loaded.Dependencies(), func(has *helmchart.Chart) bool { return has.Name() == declared.Name }) {
@@ -32,7 +32,7 @@ func (s *Source) dependencies(ctx context.Context, r *input.Reader, c *Chart, di
 	return fetched, nil
 }
 
-func (s *Source) dependency(ctx context.Context, r *input.Reader, c *Chart, declared *helmchart.Dependency, dir string, parents []string) (*Chart, error) {
+func (s *Source) dependency(ctx context.Context, r *workspace.Reader, c *Chart, declared *helmchart.Dependency, dir string, parents []string) (*Chart, error) {
 	if at, ok := strings.CutPrefix(declared.Repository, "file://"); ok {
 		if !filepath.IsAbs(at) {
 			at = filepath.Join(dir, at)

@@ -11,7 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/helmpath"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 // repository is an entry that `helm repo add` wrote.
@@ -54,7 +54,7 @@ func findRepository(ref Ref) (repository, error) {
 			return repo, nil
 		}
 	}
-	if !web.IsURL(ref.Repository) {
+	if !httpclient.IsURL(ref.Repository) {
 		return repository{}, fault.Errorf("that is neither a URL nor a repository that Helm knows").
 			WithFix("start it with https:// or oci://, or add it with helm repo add")
 	}

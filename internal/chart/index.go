@@ -12,7 +12,7 @@ import (
 	yaml "go.yaml.in/yaml/v2"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 // index is an https repository's index.yaml, with the way to reach it.
@@ -71,15 +71,15 @@ func (s *Source) fetchIndex(ctx context.Context, ref Ref) (*index, error) {
 		return nil, err
 	}
 	idx := &index{repository: repo}
-	if idx.base, err = url.Parse(repo.URL); err != nil || !web.IsURL(repo.URL) {
+	if idx.base, err = url.Parse(repo.URL); err != nil || !httpclient.IsURL(repo.URL) {
 		return nil, fault.Errorf("that is not a repository's address").WithFix("start it with https:// or oci://")
 	}
 	idx.base = idx.base.JoinPath("/")
-	options := web.TLS{CAFiles: s.CAFiles, CertFile: repo.CertFile, KeyFile: repo.KeyFile, SkipVerify: repo.SkipVerify}
+	options := httpclient.TLS{CAFiles: s.CAFiles, CertFile: repo.CertFile, KeyFile: repo.KeyFile, SkipVerify: repo.SkipVerify}
 	if repo.CAFile != "" {
 		options.CAFiles = append(slices.Clip(s.CAFiles), repo.CAFile)
 	}
-	if idx.client, err = web.NewClient(options); err != nil {
+	if idx.client, err = httpclient.NewClient(options); err != nil {
 		return nil, err
 	}
 	data, err := idx.get(ctx, "index.yaml")
@@ -99,7 +99,7 @@ func (idx *index) get(ctx context.Context, reference string) ([]byte, error) {
 		return nil, fmt.Errorf("the repository lists a download that is not a URL")
 	}
 	var login *url.Userinfo
-	sameHost := web.SameHost(idx.base, address)
+	sameHost := httpclient.SameHost(idx.base, address)
 	if sameHost && address.RawQuery == "" {
 		address.RawQuery = idx.base.RawQuery
 	}
@@ -108,10 +108,10 @@ func (idx *index) get(ctx context.Context, reference string) ([]byte, error) {
 			login = url.UserPassword(idx.repository.Username, idx.repository.Password)
 		}
 	}
-	data, err := web.Get(ctx, idx.client, address.String(), login)
-	if status, ok := errors.AsType[web.StatusError](err); ok {
+	data, err := httpclient.Get(ctx, idx.client, address.String(), login)
+	if status, ok := errors.AsType[httpclient.StatusError](err); ok {
 		if status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden {
-			return nil, fault.Errorf("%w", err).WithFix("log in with helm repo add NAME %s --username USER --password-stdin", web.Redact(idx.repository.URL))
+			return nil, fault.Errorf("%w", err).WithFix("log in with helm repo add NAME %s --username USER --password-stdin", httpclient.Redact(idx.repository.URL))
 		}
 		return nil, fault.Errorf("%w", err).WithFix("check the repository's address, then run again")
 	}

@@ -13,23 +13,23 @@ import (
 	"helm.sh/helm/v3/pkg/ignore"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/workspace"
 )
 
 // onDisk is a local chart with the record of its reading.
 type onDisk struct {
 	chart  *Chart
-	record *input.Reader
+	record *workspace.Reader
 }
 
 // Local loads the chart in a folder or archive, and gets the dependencies that
 // it lacks.
-func (s *Source) Local(ctx context.Context, r *input.Reader, at string) (*Chart, error) {
+func (s *Source) Local(ctx context.Context, r *workspace.Reader, at string) (*Chart, error) {
 	return s.local(ctx, r, at, nil)
 }
 
-func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents []string) (*Chart, error) {
+func (s *Source) local(ctx context.Context, r *workspace.Reader, at string, parents []string) (*Chart, error) {
 	kind, resolved, err := r.Stat(at)
 	switch {
 	case err != nil:
@@ -43,7 +43,7 @@ func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents 
 		return onDisk{chart: c, record: record}, err
 	})
 	r.Absorb(read.record)
-	if err != nil || kind != input.Dir {
+	if err != nil || kind != workspace.Dir {
 		return read.chart, err
 	}
 	c := *read.chart
@@ -51,8 +51,8 @@ func (s *Source) local(ctx context.Context, r *input.Reader, at string, parents 
 	return &c, err
 }
 
-func readChart(r *input.Reader, at string, kind input.Kind) (*Chart, error) {
-	if kind != input.Dir {
+func readChart(r *workspace.Reader, at string, kind workspace.Kind) (*Chart, error) {
+	if kind != workspace.Dir {
 		archive, err := r.ReadFile(at)
 		if err != nil {
 			return nil, err
@@ -75,7 +75,7 @@ func readChart(r *input.Reader, at string, kind input.Kind) (*Chart, error) {
 	return c, nil
 }
 
-func ignoreRules(r *input.Reader, dir string) (*ignore.Rules, error) {
+func ignoreRules(r *workspace.Reader, dir string) (*ignore.Rules, error) {
 	file := filepath.Join(dir, ignore.HelmIgnore)
 	data, err := r.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -91,7 +91,7 @@ func ignoreRules(r *input.Reader, dir string) (*ignore.Rules, error) {
 
 // folderWalk reads a chart's folder as Helm does, but through a Reader.
 type folderWalk struct {
-	reader *input.Reader
+	reader *workspace.Reader
 	rules  *ignore.Rules
 	files  []*loader.BufferedFile
 	size   int
@@ -111,8 +111,8 @@ func (w *folderWalk) walk(dir, prefix string, parents []string) error {
 		kind, resolved, err := w.reader.Stat(at)
 		switch {
 		case err != nil:
-		case w.rules.Ignore(name, entryInfo{isDir: kind == input.Dir}):
-		case kind != input.Dir:
+		case w.rules.Ignore(name, entryInfo{isDir: kind == workspace.Dir}):
+		case kind != workspace.Dir:
 			err = w.add(at, name)
 		case slices.Contains(parents, resolved):
 			err = fault.Errorf("the symlink %s leads back to a folder above it", w.reader.Name(at)).WithFix("remove it, or list it in .helmignore")

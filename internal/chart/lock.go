@@ -13,7 +13,6 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 )
 
@@ -50,7 +49,7 @@ var sha256Hex = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // ReadLock returns nil if there is no file at path.
 func ReadLock(path string) (*Lock, error) {
-	data, err := input.ReadFile(path)
+	data, err := disk.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

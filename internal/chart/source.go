@@ -8,9 +8,9 @@ import (
 
 	"gitops-build/internal/cache"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/memo"
-	"gitops-build/internal/web"
+	"gitops-build/internal/workspace"
 )
 
 // Ref asks for a chart in a repository.
@@ -57,7 +57,6 @@ type downloads struct {
 	indexes  memo.Map[string, *index]
 	listings memo.Map[string, listing]
 	archives memo.Map[string, *Chart]
-	files    memo.Map[string, []byte]
 }
 
 // NewSource returns a Source that has fetched nothing yet.
@@ -79,7 +78,7 @@ type listing struct {
 
 // Remote gets a chart from a repository or registry. Unless the lock pins it,
 // r is marked as unrepeatable.
-func (s *Source) Remote(ctx context.Context, r *input.Reader, ref Ref) (*Chart, error) {
+func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Chart, error) {
 	ref, request := ref.request()
 	locked, isLocked := s.Lock.find(request)
 	if !isLocked {
@@ -196,25 +195,6 @@ func (c *Chart) from(pin Pin) *Chart {
 	return &pinned
 }
 
-// File downloads a file that a target names by URL, and marks r as unrepeatable.
-func (s *Source) File(ctx context.Context, r *input.Reader, address string) ([]byte, error) {
-	r.Unrepeatable()
-	if s.Offline {
-		return nil, fault.Errorf("%s is remote, and --offline forbids a download", web.Redact(address)).WithFix("commit a copy of it, or drop --offline")
-	}
-	return s.files.Do(address, func() ([]byte, error) {
-		client, err := web.NewClient(web.TLS{CAFiles: s.CAFiles})
-		if err != nil {
-			return nil, err
-		}
-		data, err := web.Get(ctx, client, address, nil)
-		if err != nil {
-			return nil, fault.Errorf("%w", err).WithFix("check the address")
-		}
-		return data, nil
-	})
-}
-
 // IsSettled reports whether ref means the same chart at every commit that has
 // the same lock: it is locked, or names one version.
 func (s *Source) IsSettled(ref Ref) bool {
@@ -232,5 +212,5 @@ func (ref Ref) request() (Ref, Pin) {
 		}
 	}
 	ref.Repository = strings.TrimRight(ref.Repository, "/")
-	return ref, Pin{Repository: web.Redact(ref.Repository), Name: ref.Name, Asked: ref.Version}
+	return ref, Pin{Repository: httpclient.Redact(ref.Repository), Name: ref.Name, Asked: ref.Version}
 }

@@ -43,7 +43,7 @@ func checkDistinct(targets []Target, what string, valueOf func(Target) string) e
 			if strings.Contains(value, "@") {
 				value = ""
 			}
-			return fault.Errorf("%s and %s would share the %s %s", other.Shown, t.Shown, what, value).At(t.File, t.Line).WithFix("%s", fix)
+			return fault.Errorf("%s and %s would share the %s %s", other.DisplayPath, t.DisplayPath, what, value).At(t.File, t.Line).WithFix("%s", fix)
 		}
 		first[value] = &targets[i]
 	}

@@ -11,8 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 )
 
 // FileName is the name of the config file.
@@ -76,7 +76,7 @@ func (d decoder) file(data []byte) (*file, error) {
 }
 
 func (d decoder) read(path string) ([]byte, error) {
-	data, err := input.ReadFile(path)
+	data, err := disk.ReadFile(path)
 	if err != nil {
 		return nil, fault.Errorf("cannot read %s: %w", d.name, fault.Bare(err)).WithFix("check the path")
 	}

@@ -102,7 +102,7 @@ func (r *resolver) configured() ([]Target, error) {
 			}
 			name := strings.ReplaceAll(cmp.Or(e.Name, "{name}"), "{name}", m.name)
 			t := Target{Name: name, Label: name, Path: m.path, File: r.fileName, Line: e.line}
-			err = r.settle(&t, &e.layer, from(dir))
+			err = r.applyOptions(&t, &e.layer, from(dir))
 			targets = append(targets, t)
 		}
 		if err != nil {
@@ -164,10 +164,10 @@ func (r *resolver) pick(configured []Target) ([]Target, error) {
 
 func (r *resolver) unconfigured(arg string, configured []Target) (Target, error) {
 	t := Target{Name: nameOf(arg, r.Dir), Path: arg}
-	if err := r.settle(&t, &layer{}, r.Locate); err != nil {
+	if err := r.applyOptions(&t, &layer{}, r.Locate); err != nil {
 		return t, err
 	}
-	if t.Label = t.Shown; t.Shown == "." {
+	if t.Label = t.DisplayPath; t.DisplayPath == "." {
 		t.Label = t.Name
 	}
 	if t.Exists() || r.Lenient {
@@ -189,8 +189,8 @@ func realPath(path string) string {
 	return filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path))
 }
 
-// settle gives t its options, its absolute path and its root.
-func (r *resolver) settle(t *Target, own *layer, locate func(string) string) error {
+// applyOptions gives t its options, its absolute path and its root.
+func (r *resolver) applyOptions(t *Target, own *layer, locate func(string) string) error {
 	t.Options = builtIn()
 	r.config.Defaults.onto(&t.Options, false)
 	own.onto(&t.Options, false)
@@ -206,9 +206,9 @@ func (r *resolver) settle(t *Target, own *layer, locate func(string) string) err
 		}
 	}
 	for _, path := range r.named {
-		t.Named = append(t.Named, filepath.Clean(strings.ReplaceAll(path, "{name}", t.Name)))
+		t.AllowedPaths = append(t.AllowedPaths, filepath.Clean(strings.ReplaceAll(path, "{name}", t.Name)))
 	}
-	if t.Shown = t.Path; strings.HasPrefix(t.Path, "oci://") {
+	if t.DisplayPath = t.Path; strings.HasPrefix(t.Path, "oci://") {
 		cut := strings.LastIndex(t.Path, "/")
 		t.Repo, t.Path = t.Path[:cut], t.Path[cut+1:]
 		if i := strings.IndexAny(t.Path, ":@"); i >= 0 {
@@ -218,7 +218,7 @@ func (r *resolver) settle(t *Target, own *layer, locate func(string) string) err
 	holder := r.dir
 	if t.IsLocal() {
 		t.Path = realPath(locate(t.Path))
-		t.Shown, holder = disk.Rel(r.dir, t.Path), t.Path
+		t.DisplayPath, holder = disk.Rel(r.dir, t.Path), t.Path
 		if t.File == "" {
 			holder = disk.Real(t.Path)
 		}
@@ -227,7 +227,7 @@ func (r *resolver) settle(t *Target, own *layer, locate func(string) string) err
 		t.Root = r.rootOf(holder)
 	}
 	if t.Root = disk.Real(t.Root); t.File == "" && t.IsLocal() && !disk.Within(t.Root, holder) {
-		t.Named = append(t.Named, t.Path, holder)
+		t.AllowedPaths = append(t.AllowedPaths, t.Path, holder)
 	} else if t.File == "" && t.IsLocal() && !disk.Within(t.Root, t.Path) {
 		t.Path = holder
 	}

@@ -20,14 +20,14 @@ type Target struct {
 	Name string
 	// Path is a file or folder, "-" for standard input, or the name of a chart in Repo.
 	Path string
-	// Shown is Path as the user would write it, and Label what messages call the target.
-	Shown, Label string
+	// DisplayPath is Path as the user would write it, and Label what messages call the target.
+	DisplayPath, Label string
 	Options
 	// File and Line are where the config file defines the target, if it does.
 	File string
 	Line int
-	// Named lists the paths from the command line, which may lie outside Root.
-	Named []string
+	// AllowedPaths lists the paths from the command line, which may lie outside Root.
+	AllowedPaths []string
 	// ChartOnly lists the chart options that were set for this very target, which
 	// a target of another kind must refuse.
 	ChartOnly []string
@@ -39,7 +39,7 @@ func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictio
 // Fingerprint is equal for two targets that render alike from equal files, in
 // whichever folder their roots lie.
 func (t Target) Fingerprint() string {
-	return t.relative(t.Path, t.Render, t.Chart, t.Named, t.ChartOnly, t.File, t.Line, t.TargetNamespace)
+	return t.relative(t.Path, t.Render, t.Chart, t.AllowedPaths, t.ChartOnly, t.File, t.Line, t.TargetNamespace)
 }
 
 // SameSettings reports whether two targets differ only in their roots.

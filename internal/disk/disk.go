@@ -1,4 +1,5 @@
-// Package disk writes files so that no reader ever sees half of one.
+// Package disk reads files within the size limit, and writes them so that no
+// reader ever sees half of one.
 package disk
 
 import (

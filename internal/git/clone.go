@@ -1,24 +1,57 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
+	"time"
+
+	"gitops-build/internal/fault"
 )
 
-// Clone fetches one ref or commit of a remote repository into the empty folder
-// dir, and returns its commit.
-func Clone(ctx context.Context, address, ref, dir string) (string, error) {
+// Remote is one revision of a remote repository.
+type Remote struct {
+	URL string
+	// Ref is a branch, tag or commit. Without one, the default branch is meant.
+	Ref        string
+	Submodules bool
+	// Timeout limits each git command, unless it is 0.
+	Timeout time.Duration
+}
+
+// Clone checks a revision out into the empty directory dir, and returns its commit.
+func Clone(ctx context.Context, remote Remote, dir string) (string, error) {
 	r := Repo{Top: dir}
-	for _, args := range [][]string{
+	commands := [][]string{
 		{"init", "--quiet"},
-		{"fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", address, ref},
+		// Submodules with relative URLs need the remote.
+		{"remote", "add", "--", "origin", remote.URL},
+		{"fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", "origin", cmp.Or(remote.Ref, "HEAD")},
 		{"checkout", "--quiet", "FETCH_HEAD"},
-	} {
-		if _, err := r.run(ctx, args...); err != nil {
+	}
+	if remote.Submodules {
+		commands = append(commands, []string{"submodule", "--quiet", "update", "--init", "--recursive"})
+	}
+	for _, args := range commands {
+		if err := r.runWithin(ctx, remote.Timeout, args); err != nil {
 			return "", err
 		}
 	}
 	return r.run(ctx, "rev-parse", "HEAD")
+}
+
+func (r Repo) runWithin(ctx context.Context, timeout time.Duration, args []string) error {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	_, err := r.run(ctx, args...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.Errorf("git %s did not finish within %s", args[0], timeout).WithFix("check the network, or allow more time with ?timeout=120s in the address")
+	}
+	return err
 }
 
 // Tags returns the tags of a remote repository.

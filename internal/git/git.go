@@ -9,9 +9,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 // Repo is a repository with a work tree.
@@ -32,15 +33,17 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	cmd.Dir, cmd.Env = r.Top, slices.Concat(cmd.Env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.env)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	// A helper such as ssh may outlive git, and keep its output open.
+	cmd.WaitDelay = 2 * time.Second
 	switch err := cmd.Run(); {
-	case err == nil:
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return strings.TrimSuffix(stdout.String(), "\n"), nil
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fault.Errorf("this needs git, which is not on PATH: %w", exec.ErrNotFound).WithFix("install git")
 	}
-	return "", fault.Errorf("git failed: %s", web.Redact(strings.TrimSpace(stderr.String()))).WithFix("mend what git reports")
+	return "", fault.Errorf("git failed: %s", httpclient.Redact(strings.TrimSpace(stderr.String()))).WithFix("mend what git reports")
 }
 
 // ask is run for a question to which a failure is just "no".

@@ -16,7 +16,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 // Access says how to reach a registry.
@@ -34,10 +34,10 @@ type Access struct {
 func (a Access) Registry(ctx context.Context, repository string) (*remote.Repository, error) {
 	repo, err := remote.NewRepository(repository)
 	if err != nil {
-		return nil, fault.Errorf("%s does not name a repository", web.Redact(registryScheme+repository)).
+		return nil, fault.Errorf("%s does not name a repository", httpclient.Redact(registryScheme+repository)).
 			WithFix("write it as oci://host/path, in lower case")
 	}
-	client, err := web.NewClient(web.TLS{CAFiles: a.CAFiles})
+	client, err := httpclient.NewClient(httpclient.TLS{CAFiles: a.CAFiles})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (a Access) Registry(ctx context.Context, repository string) (*remote.Reposi
 	// Few registries let a client delete the referrers index that it replaces.
 	repo.SkipReferrersGC = true
 	host := repo.Reference.Host()
-	repo.PlainHTTP = (a.Insecure || web.IsLoopback(host)) && !speaksTLS(ctx, client, host)
+	repo.PlainHTTP = (a.Insecure || httpclient.IsLoopback(host)) && !speaksTLS(ctx, client, host)
 	return repo, nil
 }
 
@@ -146,8 +146,8 @@ func Explain(err error) error {
 		for _, e := range response.Errors {
 			codes += ", " + e.Code
 		}
-		return fault.Errorf("%w%s", web.StatusError{Code: response.StatusCode}, codes).WithFix("check the registry, then run again; a rerun is safe")
+		return fault.Errorf("%w%s", httpclient.StatusError{Code: response.StatusCode}, codes).WithFix("check the registry, then run again; a rerun is safe")
 	}
-	explained := web.Explain(err)
-	return fault.Errorf("%s", web.Redact(fmt.Sprint(explained))).WithFix("%s", fault.Fix(explained))
+	explained := httpclient.Explain(err)
+	return fault.Errorf("%s", httpclient.Redact(fmt.Sprint(explained))).WithFix("%s", fault.Fix(explained))
 }

@@ -9,7 +9,7 @@ import (
 	"oras.land/oras-go/v2/registry"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 const (
@@ -40,14 +40,14 @@ func ParseLocation(url string) (Location, error) {
 	rest, ok := strings.CutPrefix(url, registryScheme)
 	if !ok {
 		if rest, l.IsLayout = strings.CutPrefix(url, layoutScheme); !l.IsLayout {
-			return l, fault.Errorf("%q is not an artifact's address", web.Redact("x://" + url)[4:]).WithFix(fix)
+			return l, fault.Errorf("%q is not an artifact's address", httpclient.Redact("x://" + url)[4:]).WithFix(fix)
 		}
 	}
 	if match := digestPattern.FindStringSubmatch(rest); match != nil {
 		rest, l.Digest = strings.TrimSuffix(rest, match[0]), match[1]
 	}
 	if host, _, _ := strings.Cut(rest, "/"); !l.IsLayout && strings.Contains(host, "@") {
-		return l, fault.Errorf("the address %s holds a login", web.Redact(url)).WithFix("pass the login in GITOPS_BUILD_CREDS or --creds")
+		return l, fault.Errorf("the address %s holds a login", httpclient.Redact(url)).WithFix("pass the login in GITOPS_BUILD_CREDS or --creds")
 	}
 	if i := strings.LastIndex(rest, ":"); i > strings.LastIndexAny(rest, `/\`) && (l.IsLayout || strings.Contains(rest, "/")) {
 		if rest, l.Tag = rest[:i], rest[i+1:]; l.Tag == "" {
@@ -56,7 +56,7 @@ func ParseLocation(url string) (Location, error) {
 	}
 	l.Repository = rest
 	if _, err := registry.ParseReference(rest); rest == "" || !l.IsLayout && (err != nil || strings.Contains(rest, "@")) {
-		return l, fault.Errorf("%s does not name a repository", web.Redact(url)).WithFix(fix + ", with the repository in lower case")
+		return l, fault.Errorf("%s does not name a repository", httpclient.Redact(url)).WithFix(fix + ", with the repository in lower case")
 	}
 	return l, nil
 }

@@ -20,8 +20,8 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/web"
 )
 
 // Repository is a place that holds artifacts.
@@ -119,7 +119,7 @@ func FetchBlob(ctx context.Context, store content.Fetcher, descriptor ocispec.De
 	if descriptor.Size > manifest.MaxSize {
 		return nil, errForeign("its layer is larger than the limit of 256 MiB")
 	}
-	data, err := web.Download(ctx, func() (io.ReadCloser, error) { return store.Fetch(ctx, descriptor) })
+	data, err := httpclient.Download(ctx, func() (io.ReadCloser, error) { return store.Fetch(ctx, descriptor) })
 	if IsNotFound(err) {
 		// This must not pass for a tag that does not exist yet.
 		return nil, errForeign("its content %s is missing", descriptor.Digest)

@@ -11,8 +11,8 @@ import (
 	"path"
 	"strings"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 )
 
@@ -30,7 +30,7 @@ func gunzip(layer []byte) ([]byte, error) {
 	if err != nil {
 		return nil, errForeign("its layer is not a gzipped tar")
 	}
-	archive, err := input.ReadAll(zip)
+	archive, err := disk.ReadAll(zip)
 	if err != nil {
 		return nil, errForeign("its layer cannot be unpacked: %v", err)
 	}

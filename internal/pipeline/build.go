@@ -11,7 +11,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/report"
 )
 
@@ -23,8 +23,8 @@ type Destination struct {
 
 // output returns where one of the run's targets goes. In a folder that several
 // share, each has a folder of its own.
-func (p *Pipeline) output(d Destination, t config.Target) plain.Output {
-	output := plain.Output{Path: p.request.Locate(d.Path), IsFolder: plain.IsFolder(p.request.Locate(d.Path))}
+func (p *Pipeline) output(d Destination, t config.Target) manifestdir.Output {
+	output := manifestdir.Output{Path: p.request.Locate(d.Path), IsFolder: manifestdir.IsFolder(p.request.Locate(d.Path))}
 	if output.IsFolder && (len(p.project.Targets) > 1 || p.project.All && t.File != "") {
 		output.Path = filepath.Join(output.Path, t.Name)
 	}
@@ -36,7 +36,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 	if err := p.refuseStandIns("build"); err != nil {
 		return report.Run{Command: report.Build, Err: err}
 	}
-	outputs := make([]plain.Output, len(p.project.Targets))
+	outputs := make([]manifestdir.Output, len(p.project.Targets))
 	for i, t := range p.project.Targets {
 		if d.Path != "" {
 			outputs[i] = p.output(d, t)
@@ -61,7 +61,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 	if run.Failed() || StopsBuild(run) {
 		return run
 	}
-	var chosen []plain.Output
+	var chosen []manifestdir.Output
 	for i, output := range outputs {
 		if !run.Targets[i].Skipped {
 			chosen = append(chosen, output)
@@ -82,9 +82,9 @@ func StopsBuild(run report.Run) bool {
 }
 
 // write puts the outputs in their folders, or joins them in one file or stream.
-func (p *Pipeline) write(d Destination, outputs []plain.Output) error {
+func (p *Pipeline) write(d Destination, outputs []manifestdir.Output) error {
 	if len(outputs) == 0 || outputs[0].IsFolder {
-		return plain.Write(p.request.Dir, outputs...)
+		return manifestdir.Write(p.request.Dir, outputs...)
 	}
 	var all manifest.Set
 	for _, output := range outputs {
@@ -96,7 +96,7 @@ func (p *Pipeline) write(d Destination, outputs []plain.Output) error {
 	if len(p.untouched) > 0 {
 		return fault.Errorf("%s would hold only the targets that changed", d.Path).WithFix("give -o a folder, or drop --changed-since")
 	}
-	return plain.Write(p.request.Dir, plain.Output{Path: outputs[0].Path, Set: all})
+	return manifestdir.Write(p.request.Dir, manifestdir.Output{Path: outputs[0].Path, Set: all})
 }
 
 func writeStream(stream io.Writer, set manifest.Set) error {

@@ -30,7 +30,7 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 		return ctx.Err()
 	}
 	defer c.remove()
-	p.keepResettled(c, c.pair(p.project.Targets, h.repo.Top))
+	p.selectReconfigured(c, c.pair(p.project.Targets, h.repo.Top))
 	return nil
 }
 
@@ -72,8 +72,8 @@ func (h *history) isGone(dir string, names ...string) bool {
 	return false
 }
 
-// keepResettled takes back the targets that are new, or had other settings at the base.
-func (p *Pipeline) keepResettled(c *checkout, pairs []int) {
+// selectReconfigured takes back the targets that are new, or had other settings at the base.
+func (p *Pipeline) selectReconfigured(c *checkout, pairs []int) {
 	for i, t := range p.project.Targets {
 		if pairs[i] < 0 || !t.SameSettings(c.targets[pairs[i]]) {
 			delete(p.untouched, t.Name)
@@ -86,7 +86,7 @@ func (p *Pipeline) List() report.Run {
 	run := report.Run{Command: report.List}
 	for _, t := range p.project.Targets {
 		if !p.untouched[t.Name] {
-			run.Targets = append(run.Targets, report.Target{Name: t.Name, Path: t.Shown, Label: t.Label})
+			run.Targets = append(run.Targets, report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label})
 		}
 	}
 	return run

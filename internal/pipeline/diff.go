@@ -9,13 +9,13 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
-	"gitops-build/internal/web"
 )
 
 // Diff compares each target with what it was at a Git ref, or with what is
@@ -28,7 +28,7 @@ func (p *Pipeline) Diff(ctx context.Context, base Base) report.Run {
 	} else {
 		run, err = p.diffGit(ctx, base)
 	}
-	if run.Command, run.Base = report.Diff, web.Redact(base.Ref); err != nil {
+	if run.Command, run.Base = report.Diff, httpclient.Redact(base.Ref); err != nil {
 		run.Err = err
 	}
 	p.warnOfIdleRules(&run)
@@ -87,7 +87,7 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 	}
 	defer c.remove()
 	pairs := c.pair(p.project.Targets, h.repo.Top)
-	p.keepResettled(c, pairs)
+	p.selectReconfigured(c, pairs)
 	kept := len(pairs)
 	pairs = p.addDeleted(c, pairs)
 	return p.run(ctx, report.Diff, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
@@ -96,7 +96,7 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 		case t.IsLocal() && !isGone && !disk.Within(h.repo.Top, t.Path):
 			return fault.Errorf("it lies outside the Git repository of the other targets").WithFix("compare it in a run of its own")
 		case isGone && pairs[i] < 0:
-			return fault.Errorf("%s exists neither here nor at the base", t.Shown).WithFix("check the name or path; gitops-build list names the targets")
+			return fault.Errorf("%s exists neither here nor at the base", t.DisplayPath).WithFix("check the name or path; gitops-build list names the targets")
 		}
 		r := p.newRendered(t, &render.Result{}, outcome)
 		var err error
@@ -152,6 +152,6 @@ func (p *Pipeline) addDeleted(c *checkout, pairs []int) []int {
 // may be new, and so missing there.
 func (c *checkout) render(ctx context.Context, index int) (*render.Result, error) {
 	t := c.targets[index]
-	t.Values = slices.DeleteFunc(slices.Clone(t.Values), func(path string) bool { return slices.Contains(t.Named, path) && isMissing(path) })
+	t.Values = slices.DeleteFunc(slices.Clone(t.Values), func(path string) bool { return slices.Contains(t.AllowedPaths, path) && isMissing(path) })
 	return c.renderer.Render(ctx, t)
 }

@@ -8,7 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/flux"
+	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
@@ -41,8 +41,8 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 			return err
 		}
 		t.Digest = cmp.Or(t.Digest, location.Digest)
-		sets[i], err = flux.Consumer{
-			Flux: t.Flux, Name: cmp.Or(name, flux.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
+		sets[i], err = fluxobjects.Consumer{
+			Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
 			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
 			Sealed: secret.NeedsDecryption(sealed) || r.HasStandIns && len(t.Recipients) > 0,
 		}.Objects()

@@ -16,12 +16,12 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
-	"gitops-build/internal/input"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // Options holds the settings of a whole run.
@@ -72,7 +72,8 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	p := &Pipeline{Options: options, request: request, project: project}
 	dir := cache.Dir(options.CacheDir)
 	p.renderer = render.Renderer{
-		Files: &input.Files{}, Keys: &secret.Keys{}, NoDecrypt: options.NoDecrypt,
+		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles},
+		Keys:  &secret.Keys{}, NoDecrypt: options.NoDecrypt,
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
 			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure,
@@ -100,8 +101,9 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	return p, nil
 }
 
-// Close keeps the caches within their limits.
+// Close removes the run's clones, and keeps the caches within their limits.
 func (p *Pipeline) Close() {
+	p.renderer.Files.Close()
 	p.renderer.Cache.Trim(renderCacheLimit)
 	p.renderer.Charts.Store.Trim(chartStoreLimit)
 }
@@ -121,7 +123,7 @@ type stage func(ctx context.Context, i int, t config.Target, outcome *report.Tar
 func (p *Pipeline) run(ctx context.Context, command report.Command, first stage) report.Run {
 	run := report.Run{Command: command, Targets: make([]report.Target, len(p.project.Targets))}
 	for i, t := range p.project.Targets {
-		run.Targets[i] = report.Target{Name: t.Name, Path: t.Shown, Label: t.Label, Root: t.Root, Skipped: p.untouched[t.Name]}
+		run.Targets[i] = report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label, Root: t.Root, Skipped: p.untouched[t.Name]}
 	}
 	p.each(ctx, &run, first)
 	return run

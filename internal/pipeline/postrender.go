@@ -5,12 +5,12 @@ import (
 	"io"
 	"path/filepath"
 
+	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
-	"gitops-build/internal/verify"
 )
 
 // PostRender patches the objects on standard input, which the Pipeline's one
@@ -28,11 +28,11 @@ func (p *Pipeline) PostRender(ctx context.Context, patchFiles []string, componen
 				return err
 			}
 			changes.Patches = append(changes.Patches, render.NamedPatches{Name: file, Patches: patches})
-			t.Named = append(t.Named, disk.Real(filepath.Dir(file)))
+			t.AllowedPaths = append(t.AllowedPaths, disk.Real(filepath.Dir(file)))
 		}
 		if component != "" {
 			changes.Component = disk.Real(component)
-			t.Named = append(t.Named, changes.Component)
+			t.AllowedPaths = append(t.AllowedPaths, changes.Component)
 		}
 		result, err := p.renderer.PostRender(ctx, t, changes)
 		if err != nil {
@@ -41,7 +41,7 @@ func (p *Pipeline) PostRender(ctx context.Context, patchFiles []string, componen
 		r := p.newRendered(t, result, outcome)
 		r.report(result.Findings...)
 		// An empty stream most often means that the command before us in a pipe has failed.
-		if r.report(verify.Empty(result.Set)...); outcome.Findings.Blocking() {
+		if r.report(check.Empty(result.Set)...); outcome.Findings.Blocking() {
 			return nil
 		}
 		return writeStream(stream, result.Set)

@@ -6,8 +6,8 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/plain"
 	"gitops-build/internal/render"
 	"gitops-build/internal/secret"
 )
@@ -46,7 +46,7 @@ func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error
 	case d.Path == "":
 		return url, writeStream(d.Stream, set)
 	}
-	return url, plain.Write(dir, plain.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: plain.IsFolder(d.Path), Set: set})
+	return url, manifestdir.Write(dir, manifestdir.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: manifestdir.IsFolder(d.Path), Set: set})
 }
 
 func (p Pull) checkSignature(ctx context.Context, repo *oci.Repository, artifact *oci.Artifact) error {

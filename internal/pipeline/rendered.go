@@ -4,12 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render"
+	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
-	"gitops-build/internal/render/helmrelease"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
@@ -21,7 +22,7 @@ type rendered struct {
 	target              config.Target
 	outcome             *report.Target
 	sealer              secret.Sealer
-	unstable, unchecked []verify.Mark
+	unstable, unchecked []verify.SkippedField
 }
 
 // render renders and checks a target for a command.
@@ -40,14 +41,14 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	}
 	if r.Again != nil {
 		r.unstable = verify.Differences(r.Set, r.Again)
-		r.report(verify.Unstable(r.unstable, r.valueFor)...)
+		r.report(check.Unstable(r.unstable, r.valueFor)...)
 	}
 	if r.HasStandIns {
-		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.Other), func(mark verify.Mark) bool {
+		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.Other), func(mark verify.SkippedField) bool {
 			return slices.ContainsFunc(r.unstable, mark.Equal)
 		})
 	}
-	r.report(verify.Empty(r.Set)...)
+	r.report(check.Empty(r.Set)...)
 	return r, nil
 }
 
@@ -86,8 +87,8 @@ func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
 // sealToStore is seal for objects that leave this run, and so must show no secret.
 func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
 	sealed, err := r.seal(previous)
-	r.report(verify.Plaintext(sealed, r.Mask)...)
-	r.report(verify.Unsealed(sealed, previous)...)
+	r.report(check.Plaintext(sealed, r.Mask)...)
+	r.report(check.Unsealed(sealed, previous)...)
 	return sealed, err
 }
 
@@ -107,12 +108,12 @@ func (p *Pipeline) compareStored(r *rendered, stored manifest.Set, options verif
 
 // blindlyLost marks the stored objects that a HelmRelease may lack only because
 // it was rendered without its encrypted values.
-func (r *rendered) blindlyLost(stored manifest.Set) []verify.Mark {
-	var marks []verify.Mark
+func (r *rendered) blindlyLost(stored manifest.Set) []verify.SkippedField {
+	var marks []verify.SkippedField
 	present := r.Set.ByID()
 	for _, object := range stored {
-		if _, ok := present[object.ID]; !ok && slices.Contains(r.Blind, helmrelease.OwnerOf(object.Fields())) {
-			marks = append(marks, verify.Mark{ID: object.ID})
+		if _, ok := present[object.ID]; !ok && slices.Contains(r.Blind, flux.OwnerOf(object.Fields())) {
+			marks = append(marks, verify.SkippedField{ID: object.ID})
 		}
 	}
 	return marks
@@ -120,7 +121,7 @@ func (r *rendered) blindlyLost(stored manifest.Set) []verify.Mark {
 
 func (r *rendered) compare(before, after manifest.Set, options verify.Options) {
 	options.Unstable, options.Mask = r.unstable, options.Mask.Join(r.Mask)
-	options.Unchecked = verify.JoinMarks(r.unchecked, options.Unchecked)
+	options.Unchecked = verify.JoinSkipped(r.unchecked, options.Unchecked)
 	r.outcome.Comparison = verify.Compare(before, after, options)
 }
 

@@ -10,7 +10,7 @@ import (
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
 )
 
@@ -19,7 +19,7 @@ func (p *Pipeline) readStored(t config.Target, path string) (manifest.Set, error
 	if path == "" {
 		return nil, nil
 	}
-	drafts, err := plain.Reader{Files: p.renderer.Reader(t), Rendered: true}.Read(filepath.Clean(path))
+	drafts, err := manifestdir.Reader{Files: p.renderer.Reader(t), Rendered: true}.Read(filepath.Clean(path))
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (p *Pipeline) readStored(t config.Target, path string) (manifest.Set, error
 // sourceGuard holds the real paths that a run will write.
 type sourceGuard map[string]bool
 
-func newSourceGuard(outputs []plain.Output) sourceGuard {
+func newSourceGuard(outputs []manifestdir.Output) sourceGuard {
 	guard := sourceGuard{}
 	for _, output := range outputs {
 		if output.Path != "" {
@@ -102,5 +102,5 @@ var chartSources = regexp.MustCompile(`^(\.\.|templates|crds|charts)/`)
 // isBesideChart reports whether path holds objects that were read only because
 // Helm reads every file in a chart's folder.
 func isBesideChart(chart, path string) bool {
-	return !chartSources.MatchString(disk.Rel(disk.Real(chart), path)) && holdsObjects(path)
+	return !chartSources.MatchString(disk.Rel(disk.Real(chart), path)) && manifestdir.HoldsObjects(path)
 }

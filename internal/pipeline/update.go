@@ -10,9 +10,8 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/report"
 )
 
@@ -49,13 +48,13 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 	if run.HeldBack = run.Failed() || run.Blocked(); run.HeldBack {
 		return run
 	}
-	var chosen []plain.Output
+	var chosen []manifestdir.Output
 	for i, t := range run.Targets {
 		if t.Against != "" {
 			chosen = append(chosen, outputs[i])
 		}
 	}
-	run.Err = plain.Write(p.request.Dir, chosen...)
+	run.Err = manifestdir.Write(p.request.Dir, chosen...)
 	for i, t := range run.Targets {
 		run.Targets[i].Updated = run.Err == nil && t.Against != ""
 	}
@@ -64,17 +63,17 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 
 // mayReplaceBroken reports whether what cannot be parsed is still manifests, as
 // after a merge conflict. In a folder, the header tells.
-func mayReplaceBroken(output plain.Output) bool {
-	data, _ := input.ReadFile(output.Path) // What cannot be read shows no conflict.
+func mayReplaceBroken(output manifestdir.Output) bool {
+	data, _ := disk.ReadFile(output.Path) // What cannot be read shows no conflict.
 	return output.IsFolder || bytes.Contains(data, []byte("<<<<<<< ")) && bytes.Contains(data, []byte("apiVersion:"))
 }
 
 // manifestOutputs returns where each target's manifests go, and refuses what an update must not do.
-func (p *Pipeline) manifestOutputs() ([]plain.Output, error) {
+func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
 	if err := p.refuseStandIns("--update"); err != nil {
 		return nil, err
 	}
-	outputs := make([]plain.Output, len(p.project.Targets))
+	outputs := make([]manifestdir.Output, len(p.project.Targets))
 	for i, t := range p.project.Targets {
 		switch {
 		case t.Manifests == "":
@@ -82,10 +81,10 @@ func (p *Pipeline) manifestOutputs() ([]plain.Output, error) {
 		case t.Loose || t.Subset:
 			return nil, fault.Errorf("%s: --update refuses --loose and --subset, since it would overwrite manifests that are kept by hand", t.Label).
 				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")
-		case t.Manifests == "-" || !disk.Within(t.Root, disk.Real(t.Manifests)) && !t.Unrestricted() && !slices.Contains(t.Named, filepath.Clean(t.Manifests)):
+		case t.Manifests == "-" || !disk.Within(t.Root, disk.Real(t.Manifests)) && !t.Unrestricted() && !slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)):
 			return nil, fault.Errorf("%s: the manifests lie outside the root", t.Label).At(t.File, t.Line).WithFix("move them under it, or name them with --manifests")
 		}
-		outputs[i] = plain.Output{Path: t.Manifests, IsFolder: plain.IsFolder(t.Manifests) || isMissing(t.Manifests) && !plain.HasManifestName(t.Manifests)}
+		outputs[i] = manifestdir.Output{Path: t.Manifests, IsFolder: manifestdir.IsFolder(t.Manifests) || isMissing(t.Manifests) && !manifestdir.HasManifestName(t.Manifests)}
 	}
 	guard := newSourceGuard(outputs)
 	if len(guard) == 0 {

@@ -2,9 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
@@ -12,6 +9,7 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 	"gitops-build/internal/verify"
+	"gitops-build/internal/workspace"
 )
 
 // Verify checks each target, and compares it with its committed manifests if it has any.
@@ -42,8 +40,7 @@ func (p *Pipeline) Verify(ctx context.Context) report.Run {
 }
 
 func isMissing(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist) && path != "-"
+	return path != workspace.Stdin && disk.IsMissing(path)
 }
 
 func (p *Pipeline) compareCommitted(r *rendered, committed manifest.Set) error {

@@ -12,13 +12,13 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/plain"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // Artifact returns the objects that Flux would apply from an artifact. subdir is the
@@ -33,7 +33,7 @@ func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir s
 	if name, ok := oci.Manifests(files); ok && subdir != "" && path.Dir(name) != subdir {
 		err = fault.Errorf("the artifact has its objects in %s, and not under %s", name, subdir).WithFix("correct --subdir")
 	} else if ok {
-		drafts, err = plain.Reader{Rendered: true}.Parse(name, files[name])
+		drafts, err = manifestdir.Reader{Rendered: true}.Parse(name, files[name])
 	} else {
 		drafts, err = buildFiles(ctx, vault, files, subdir)
 	}
@@ -61,7 +61,7 @@ func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byt
 		}
 	}
 	e := env.New(env.Settings{
-		Files: new(input.Files).Reader(input.Scope{}).Inside(dir, "artifact"), Vault: vault, Raw: true,
+		Files: new(workspace.Workspace).Reader(workspace.Scope{}).Offline().Inside(dir, "artifact"), Vault: vault, Raw: true,
 		Charts: chart.NewSource(chart.Options{Offline: true}, nil), Plugins: plugin.Runner{Refuse: true},
 	})
 	drafts, err := loadTree(ctx, e, filepath.Join(dir, subdir))

@@ -9,8 +9,8 @@ import (
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/workspace"
 )
 
 // A cached render has two entries. Under the target's key lies the list of what
@@ -38,7 +38,7 @@ func (r Renderer) cached(t config.Target) *Result {
 		return nil
 	}
 	key := cacheKey(t)
-	var inputs []input.Input
+	var inputs []workspace.Input
 	if data, ok := r.Cache.Get(key); !ok || json.Unmarshal(data, &inputs) != nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (r Renderer) cached(t config.Target) *Result {
 	return result
 }
 
-func (r Renderer) store(t config.Target, inputs []input.Input, digest string, result *Result) {
+func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string, result *Result) {
 	if r.Cache == nil {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
-	"gitops-build/internal/render/helmrelease"
 )
 
 const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
@@ -31,7 +31,7 @@ func flatten(e *env.Env, drafts []manifest.Draft) ([]manifest.Draft, error) {
 		if hook := helm.HookOf(draft); len(hook) > 0 && hook.Known() && !flattenHook(e, draft, hook) {
 			continue
 		}
-		if draft.Kept || strings.EqualFold(strings.TrimSpace(draft.Annotation("helm.sh/resource-policy")), "keep") {
+		if draft.NoPrune || strings.EqualFold(strings.TrimSpace(draft.Annotation("helm.sh/resource-policy")), "keep") {
 			tellFlux(draft, "prune", "disabled")
 		}
 		kept = append(kept, draft)
@@ -98,7 +98,7 @@ func mergeCRDs(drafts []manifest.Draft) ([]manifest.Draft, error) {
 			}
 			merged = append(merged, draft)
 		case bytes.Equal(withoutOwner(merged[i]), withoutOwner(draft)):
-			merged[i].Kept = merged[i].Kept || draft.Kept
+			merged[i].NoPrune = merged[i].NoPrune || draft.NoPrune
 		default:
 			return nil, fault.Errorf("%s comes from both %s and %s, and the two differ", id, merged[i].Origin, draft.Origin).
 				At(draft.Origin, draft.Line).WithFix("leave the CRDs out of one release, or use chart versions that agree")
@@ -109,8 +109,8 @@ func mergeCRDs(drafts []manifest.Draft) ([]manifest.Draft, error) {
 
 func withoutOwner(draft manifest.Draft) []byte {
 	draft = draft.Clone()
-	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), helmrelease.NameLabel)
-	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), helmrelease.NamespaceLabel)
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), flux.NameLabel)
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), flux.NamespaceLabel)
 	return manifest.Print(draft.Fields)
 }
 

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/render/kustomize"
+	"gitops-build/internal/workspace"
 )
 
 // Kind is what a target is.
@@ -25,22 +25,22 @@ const (
 )
 
 // detect returns the target's kind, and the path to render it from.
-func (j *job) detect(files *input.Reader) (Kind, string, error) {
+func (j *job) detect(files *workspace.Reader) (Kind, string, error) {
 	path := j.Path
 	switch {
 	case j.Repo != "":
 		return Chart, path, nil
-	case path == input.Stdin:
+	case path == workspace.Stdin:
 		return Manifests, path, nil
 	}
 	kind, _, err := files.Stat(path)
 	switch {
 	case err != nil:
 		return "", "", err
-	case kind == input.Missing:
+	case kind == workspace.Missing:
 		return "", "", files.ErrMissing(path)
-	case kind == input.Dir:
-	case plain.IsMarker(filepath.Base(path)):
+	case kind == workspace.Dir:
+	case manifestdir.IsMarker(filepath.Base(path)):
 		path = filepath.Dir(path)
 	case strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz"):
 		return Chart, path, nil
@@ -50,7 +50,7 @@ func (j *job) detect(files *input.Reader) (Kind, string, error) {
 	if found, err := kustomize.Find(files, path); err != nil || found != "" {
 		return Kustomization, path, err
 	}
-	if kind, _, err := files.Stat(filepath.Join(path, "Chart.yaml")); err != nil || kind != input.Missing {
+	if kind, _, err := files.Stat(filepath.Join(path, "Chart.yaml")); err != nil || kind != workspace.Missing {
 		return Chart, path, err
 	}
 	return Manifests, path, nil
@@ -82,9 +82,9 @@ func (j *job) load(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
 }
 
 func readPlain(e *env.Env, path string, nested func(dir, marker string) ([]manifest.Draft, error)) ([]manifest.Draft, error) {
-	drafts, err := plain.Reader{Files: e.Files, Nested: nested}.Read(path)
+	drafts, err := manifestdir.Reader{Files: e.Files, Nested: nested}.Read(path)
 	for _, draft := range drafts {
-		e.Vault.Guard(draft.Fields)
+		e.Vault.RedactInErrors(draft.Fields)
 	}
 	return drafts, err
 }

@@ -8,12 +8,12 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plain"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/kustomize"
+	"gitops-build/internal/workspace"
 )
 
 // Stream is a set of changes to the objects on standard input.
@@ -41,12 +41,12 @@ func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream
 }
 
 func (s Stream) apply(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
-	drafts, err := plain.Reader{Files: e.Files, Rendered: true}.Read(input.Stdin)
+	drafts, err := manifestdir.Reader{Files: e.Files, Rendered: true}.Read(workspace.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	for _, draft := range drafts {
-		e.Vault.Guard(draft.Fields)
+		e.Vault.RedactInErrors(draft.Fields)
 	}
 	for _, named := range s.Patches {
 		if drafts, err = patch(ctx, e, named, drafts); err != nil {

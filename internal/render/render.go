@@ -10,18 +10,18 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
-	"gitops-build/internal/render/helmrelease"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // Renderer renders the targets of one run. It is safe for concurrent use.
 type Renderer struct {
-	Files  *input.Files
+	Files  *workspace.Workspace
 	Charts *chart.Source
 	Keys   *secret.Keys
 	// Cache may be nil.
@@ -75,7 +75,6 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 		return result, nil
 	}
 	j := r.newJob(t, r.vault())
-	defer j.expander.Close()
 	result, err := j.render(ctx)
 	mask := j.mask()
 	if err != nil {
@@ -105,13 +104,13 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 type job struct {
 	config.Target
 	env      *env.Env
-	expander *helmrelease.Expander
+	expander *flux.Expander
 	kind     Kind
 }
 
 // Reader reads the files that a target may read.
-func (r Renderer) Reader(t config.Target) *input.Reader {
-	return r.Files.Reader(input.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), Named: t.Named})
+func (r Renderer) Reader(t config.Target) *workspace.Reader {
+	return r.Files.Reader(workspace.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), AllowedPaths: t.AllowedPaths})
 }
 
 func (r Renderer) vault() *secret.Vault {
@@ -130,7 +129,7 @@ func (r Renderer) newJob(t config.Target, vault *secret.Vault) *job {
 			Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
 		},
 	})}
-	j.expander = &helmrelease.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace, Substitute: j.substituteIn}
+	j.expander = &flux.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace, Substitute: j.substituteIn}
 	if t.ExpandHelmReleases {
 		j.expander.WorkTree = cmp.Or(config.GitTop(t.Root), t.Root)
 	}

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"gitops-build/internal/config"
-	"gitops-build/internal/input"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/render/kustomize"
 	"gitops-build/internal/secret"
-	"gitops-build/internal/web"
+	"gitops-build/internal/workspace"
 )
 
 // Inputs is what a target's render depends on.
@@ -62,7 +62,7 @@ func (j *job) touchChart(ctx context.Context, path string) bool {
 		}
 	}
 	for _, path := range paths {
-		if web.IsURL(path) || path == input.Stdin {
+		if httpclient.IsURL(path) || path == workspace.Stdin {
 			return false
 		}
 		if _, err := j.env.Files.ReadFile(path); err != nil {

@@ -149,7 +149,7 @@ func changeJSON(c verify.Change) jsonChange {
 	return change
 }
 
-func marksJSON(marks []verify.Mark) []jsonMark {
+func marksJSON(marks []verify.SkippedField) []jsonMark {
 	var all []jsonMark
 	for _, mark := range marks {
 		all = append(all, jsonMark{jsonObject(mark.ID), mark.Path.String()})

@@ -72,7 +72,7 @@ func FuzzTextStaysText(f *testing.F) {
 			{Label: text, Against: text, Findings: manifest.Findings{{Severity: manifest.SeverityWarning, Message: text, Fix: text}}, Comparison: verify.Comparison{
 				Changes:  []verify.Change{{Type: verify.Changed, ID: id, Origin: text, Fields: []verify.Field{{Path: manifest.Path{manifest.Key(text)}, From: "a\nb", To: text}}}},
 				Dangers:  []verify.Danger{{ID: id, Message: text}},
-				Unstable: []verify.Mark{{ID: id}},
+				Unstable: []verify.SkippedField{{ID: id}},
 			}},
 			{Label: text, Err: errors.New(text)},
 		}}

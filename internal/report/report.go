@@ -168,7 +168,7 @@ func (t Target) remarks() []string {
 	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked))
 }
 
-func markLines(label string, marks []verify.Mark) []string {
+func markLines(label string, marks []verify.SkippedField) []string {
 	var lines []string
 	for i, mark := range marks {
 		path := cmp.Or(mark.Path.String(), "the whole object")

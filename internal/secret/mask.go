@@ -136,16 +136,16 @@ func unquote(quoted string) string { return quoted[1 : len(quoted)-1] }
 // Empty reports whether the Mask knows no decrypted value.
 func (m Mask) Empty() bool { return len(m.decrypted)+len(m.derived) == 0 }
 
-// Holds reports whether a decrypted value is anywhere in value, keys included.
-func (m Mask) Holds(value any) bool {
+// Contains reports whether a decrypted value is anywhere in value, keys included.
+func (m Mask) Contains(value any) bool {
 	switch value := value.(type) {
 	case nil, bool:
 		return false
 	case []any:
-		return slices.ContainsFunc(value, m.Holds)
+		return slices.ContainsFunc(value, m.Contains)
 	case manifest.Map:
 		for key, child := range value {
-			if m.Holds(key) || m.Holds(child) {
+			if m.Contains(key) || m.Contains(child) {
 				return true
 			}
 		}
@@ -191,9 +191,9 @@ func (m Mask) Exposed(object manifest.Object) []string {
 		if sealed && (path[0].Key == "sops" || strings.HasPrefix(text, CiphertextPrefix)) {
 			scalar = nil
 		}
-		inKey := slices.ContainsFunc(path, func(step manifest.Step) bool { return !step.IsItem && m.Holds(step.Key) })
+		inKey := slices.ContainsFunc(path, func(step manifest.Step) bool { return !step.IsItem && m.Contains(step.Key) })
 		isData := object.ID.IsCore("Secret") && (path[0].Key == "data" || path[0].Key == "stringData")
-		if inKey || m.Holds(scalar) || isData && slices.Contains(m.short, text) {
+		if inKey || m.Contains(scalar) || isData && slices.Contains(m.short, text) {
 			paths = append(paths, m.Text(path.String()))
 		}
 	})

@@ -90,7 +90,7 @@ func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 	switch {
 	case HasMetadata(fields):
 		return nil, nil
-	case !isSecret && (s.Mask.Holds(fields["data"]) || s.Mask.Holds(fields["binaryData"])):
+	case !isSecret && (s.Mask.Contains(fields["data"]) || s.Mask.Contains(fields["binaryData"])):
 		return fields, nil
 	case !isSecret:
 		return nil, nil

@@ -195,9 +195,9 @@ func track(values map[string]bool, text string) {
 	})
 }
 
-// Guard remembers the data of a Secret that was never encrypted, to keep it out
+// RedactInErrors remembers the data of a Secret that was never encrypted, to keep it out
 // of error messages. It ignores other kinds.
-func (v *Vault) Guard(fields manifest.Map) {
+func (v *Vault) RedactInErrors(fields manifest.Map) {
 	if !manifest.IDOf(fields).IsCore("Secret") {
 		return
 	}

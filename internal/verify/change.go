@@ -1,4 +1,4 @@
-// Package verify finds the changes between two sets, and checks a single one.
+// Package verify finds the changes between two sets of objects.
 package verify
 
 import (
@@ -53,7 +53,7 @@ type Comparison struct {
 	Ignored []Hit
 	Extra   int
 	// Unstable fields differ from render to render, and Unchecked ones need a key.
-	Unstable, Unchecked []Mark
+	Unstable, Unchecked []SkippedField
 }
 
 // Count returns how many objects have this type of change.

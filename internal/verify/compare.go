@@ -19,7 +19,7 @@ type Options struct {
 	Subset bool
 	Ignore []config.Ignore
 	// Unstable and Unchecked mark fields of the second set that are not compared.
-	Unstable, Unchecked []Mark
+	Unstable, Unchecked []SkippedField
 	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets.
 	Mask   secret.Mask
 	Sealed map[manifest.ID]bool
@@ -27,7 +27,7 @@ type Options struct {
 
 // Compare returns what turns before into after.
 func Compare(before, after manifest.Set, options Options) Comparison {
-	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]Mark{}}
+	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]SkippedField{}}
 	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
 		c.marks[mark.ID] = append(c.marks[mark.ID], mark)
 	}
@@ -51,7 +51,7 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 type comparer struct {
 	Options
 	rules   []*rule
-	marks   map[manifest.ID][]Mark
+	marks   map[manifest.ID][]SkippedField
 	renames map[[2]string]bool
 	result  Comparison
 }
@@ -77,7 +77,7 @@ func (c *comparer) add(p pair) {
 		if p.before.ID != p.after.ID {
 			change.Was = p.before.ID
 		}
-	case c.isMarked(object.ID, nil):
+	case c.isSkipped(object.ID, nil):
 		return
 	case change.Type == Added && c.Subset:
 		c.result.Extra++
@@ -98,7 +98,7 @@ func (c *comparer) fields(p pair, before, after manifest.Map) []Field {
 		before, after = c.loosen(before, after)
 	}
 	d.value(nil, before, after)
-	fields := slices.DeleteFunc(d.fields, func(f Field) bool { return c.isMarked(id, &f) || c.isIgnored(p, f.Path) })
+	fields := slices.DeleteFunc(d.fields, func(f Field) bool { return c.isSkipped(id, &f) || c.isIgnored(p, f.Path) })
 	nestsSecret := !id.IsCore("Secret") && (holdsSecretObject(before) || holdsSecretObject(after))
 	for i, f := range fields {
 		if c.isSecret(id, f) || nestsSecret && slices.ContainsFunc(f.Path, isData) {
@@ -108,10 +108,10 @@ func (c *comparer) fields(p pair, before, after manifest.Map) []Field {
 	return fields
 }
 
-// isMarked reports whether a mark covers a field, or for nil the whole object.
+// isSkipped reports whether a mark covers a field, or for nil the whole object.
 // A marked field that comes or goes is still a change.
-func (c *comparer) isMarked(id manifest.ID, f *Field) bool {
-	return slices.ContainsFunc(c.marks[id], func(mark Mark) bool {
+func (c *comparer) isSkipped(id manifest.ID, f *Field) bool {
+	return slices.ContainsFunc(c.marks[id], func(mark SkippedField) bool {
 		return len(mark.Path) == 0 || f != nil && f.Path.HasPrefix(mark.Path) && (f.Type == Changed || mark.isOptional || len(f.Path) > len(mark.Path))
 	})
 }

@@ -77,7 +77,7 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 		touchesAccess = touchesAccess || slices.Contains([]string{"rules", "subjects", "roleRef"}, f.Path[0].Key)
 	}
 	if isRBAC(change.ID) && touchesAccess {
-		if grants := beyond(manifest.GetList(after, "rules"), manifest.GetList(before, "rules")); len(grants) > 0 {
+		if grants := extraPermissions(manifest.GetList(after, "rules"), manifest.GetList(before, "rules")); len(grants) > 0 {
 			add(Access, "grants more: %s", strings.Join(grants, "; "))
 		}
 		if subjects := newSubjects(before, after); len(subjects) > 0 {
@@ -133,4 +133,15 @@ func newSubjects(before, after manifest.Map) []string {
 		return names(after)
 	}
 	return slices.DeleteFunc(names(after), func(name string) bool { return slices.Contains(names(before), name) })
+}
+
+// DangerousRemovals returns the objects of before that after lacks, and whose removal destroys more than the object.
+func DangerousRemovals(before, after manifest.Set) []Danger {
+	var dangers []Danger
+	for _, p := range match(before, after, nil) {
+		if p.after == nil {
+			dangers = append(dangers, dangersOf(Change{Type: Removed, ID: p.before.ID}, nil, nil)...)
+		}
+	}
+	return dangers
 }

@@ -21,7 +21,7 @@ func (c *comparer) isSecret(id manifest.ID, f Field) bool {
 	case c.Sealed[id] && (top == "data" || top == "binaryData"):
 		return true
 	}
-	return c.Mask.Holds(f.From) || c.Mask.Holds(f.To) || c.Mask.Holds(f.Note) || holdsSecretObject(f.From) || holdsSecretObject(f.To)
+	return c.Mask.Contains(f.From) || c.Mask.Contains(f.To) || c.Mask.Contains(f.Note) || holdsSecretObject(f.From) || holdsSecretObject(f.To)
 }
 
 func isData(step manifest.Step) bool {
@@ -61,10 +61,10 @@ func (c Comparison) masked(mask secret.Mask) Comparison {
 	for i, danger := range c.Dangers {
 		c.Dangers[i].ID, c.Dangers[i].Message = mask.ID(danger.ID), mask.Text(danger.Message)
 	}
-	for _, marks := range []*[]Mark{&c.Unstable, &c.Unchecked} {
+	for _, marks := range []*[]SkippedField{&c.Unstable, &c.Unchecked} {
 		*marks = slices.Clone(*marks)
 		for i, mark := range *marks {
-			(*marks)[i] = Mark{ID: mask.ID(mark.ID), Path: maskPath(mask, mark.Path)}
+			(*marks)[i] = SkippedField{ID: mask.ID(mark.ID), Path: maskPath(mask, mark.Path)}
 		}
 	}
 	return c

@@ -87,9 +87,9 @@ func (c *comparer) byStem() func(manifest.Object, bool) []manifest.ID {
 	stems, known := map[manifest.ID]manifest.ID{}, map[manifest.ID]bool{}
 	for id, marks := range c.marks {
 		for _, mark := range marks {
-			if mark.otherName != "" {
+			if mark.OtherName != "" {
 				stem := id
-				stem.Name = sharedStem(id.Name, mark.otherName)
+				stem.Name = sharedStem(id.Name, mark.OtherName)
 				stems[id], known[stem] = stem, true
 			}
 		}

@@ -72,8 +72,8 @@ func texts(m manifest.Map, key string) []string {
 	return all
 }
 
-// beyond returns what rules allow and others do not, as "get, list pods".
-func beyond(rules, others []any) []string {
+// extraPermissions returns what rules allow and others do not, as "get, list pods".
+func extraPermissions(rules, others []any) []string {
 	granted := permissionsOf(others)
 	var objects []string
 	verbs := map[string][]string{}
@@ -95,10 +95,10 @@ func beyond(rules, others []any) []string {
 
 // permissions compares the rules of hand-kept manifests with a chart's, by what they allow.
 func (d *differ) permissions(path manifest.Path, from, to []any) {
-	for _, text := range beyond(from, to) {
+	for _, text := range extraPermissions(from, to) {
 		d.fields = append(d.fields, Field{Type: Removed, Path: slices.Clone(path), From: text, Note: "the chart lacks: " + text})
 	}
-	for _, text := range beyond(to, from) {
+	for _, text := range extraPermissions(to, from) {
 		d.fields = append(d.fields, Field{Type: Added, Path: slices.Clone(path), To: text, Note: "the manifests lack: " + text})
 	}
 }

@@ -7,17 +7,17 @@ import (
 	"sync"
 
 	"gitops-build/internal/chart"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // Settings is what an Env is made from.
 type Settings struct {
-	Files   *input.Reader
+	Files   *workspace.Reader
 	Charts  *chart.Source
 	Vault   *secret.Vault
 	Plugins plugin.Runner

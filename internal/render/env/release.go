@@ -10,11 +10,10 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
-	"gitops-build/internal/web"
+	"gitops-build/internal/workspace"
 )
 
 // Use is a release, with where the user asked for it.
@@ -83,7 +82,7 @@ func (e *Env) takeNote(use Use, output *helm.Output) {
 	}
 	for _, document := range output.Documents {
 		for _, draft := range document.Drafts {
-			e.Vault.Guard(draft.Fields)
+			e.Vault.RedactInErrors(draft.Fields)
 		}
 	}
 	e.update(func() {
@@ -112,26 +111,21 @@ func (e *Env) CheckVersion(use Use, asked string) {
 
 // Read returns a file that the user named by URL, or by a path from dir, and
 // the name that messages give it.
-func (e *Env) Read(ctx context.Context, r *input.Reader, dir, reference string) (data []byte, name string, err error) {
-	if web.IsURL(reference) {
-		data, err = e.Charts.File(ctx, r, reference)
-		return data, web.Redact(reference), err
-	}
-	path := Join(dir, reference)
-	data, err = r.ReadFile(path)
-	return data, r.Name(path), err
+func (e *Env) Read(ctx context.Context, r *workspace.Reader, dir, reference string) (data []byte, name string, err error) {
+	content, err := r.Read(ctx, dir, reference)
+	return content.Data, content.Name, err
 }
 
 // Join returns the path that reference means from dir.
 func Join(dir, reference string) string {
-	if filepath.IsAbs(reference) || reference == input.Stdin && dir == "" {
+	if filepath.IsAbs(reference) || reference == workspace.Stdin && dir == "" {
 		return filepath.Clean(reference)
 	}
 	return filepath.Join(dir, reference)
 }
 
 // ValuesFile is Read and Values in one.
-func (e *Env) ValuesFile(ctx context.Context, r *input.Reader, dir, reference string) (manifest.Map, error) {
+func (e *Env) ValuesFile(ctx context.Context, r *workspace.Reader, dir, reference string) (manifest.Map, error) {
 	data, name, err := e.Read(ctx, r, dir, reference)
 	if err != nil {
 		return nil, err

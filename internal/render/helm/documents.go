@@ -26,7 +26,7 @@ func Drafts(documents []Document) []manifest.Draft {
 	for _, document := range documents {
 		for _, draft := range document.Drafts {
 			draft = draft.Clone()
-			draft.Kept = document.FromCRDs
+			draft.NoPrune = document.FromCRDs
 			drafts = append(drafts, draft)
 		}
 	}

@@ -12,10 +12,10 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/workspace"
 )
 
 // chartEntry is an item of helmCharts, or a HelmChartInflationGenerator.
@@ -147,7 +147,7 @@ func (c chartEntry) localCopy() (string, error) {
 	dir := c.folder()
 	kind, _, err := c.in.reader.Stat(dir)
 	switch {
-	case err == nil && kind == input.Dir:
+	case err == nil && kind == workspace.Dir:
 		return dir, nil
 	case c.Repo != "":
 		// A chartHome outside the root, such as /tmp, is only kustomize's place to pull to.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/web"
+	"gitops-build/internal/httpclient"
 )
 
 // noise is what kustomize wraps around a cause: the way that it came, and dumps
@@ -71,7 +71,7 @@ func (r *run) explain(err error) error {
 	for _, c := range r.clones {
 		message = strings.ReplaceAll(message, c.dir, c.reader.Name(c.dir))
 	}
-	message = web.Redact(strings.ReplaceAll(message, r.env.Files.Root()+string(filepath.Separator), ""))
+	message = httpclient.Redact(strings.ReplaceAll(message, r.env.Files.Root()+string(filepath.Separator), ""))
 	if strings.Contains(message, "validator shouldn't modify") {
 		message = r.lastPlugin + " is a validator, but changed the objects"
 	}

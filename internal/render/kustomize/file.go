@@ -12,14 +12,14 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/workspace"
 )
 
 // file is a parsed kustomization.
 type file struct {
 	types.Kustomization
-	reader *input.Reader
+	reader *workspace.Reader
 	// dir has its symlinks resolved, and name is the file as messages give it.
 	dir, name string
 	text      []byte
@@ -30,14 +30,14 @@ type file struct {
 }
 
 // Find returns the path of dir's kustomization, or "" if it has none.
-func Find(r *input.Reader, dir string) (string, error) {
+func Find(r *workspace.Reader, dir string) (string, error) {
 	found := ""
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		kind, _, err := r.Stat(filepath.Join(dir, name))
 		switch {
 		case err != nil:
 			return "", err
-		case kind == input.Missing || kind == input.Dir:
+		case kind == workspace.Missing || kind == workspace.Dir:
 		case found != "":
 			return "", fault.Errorf("%s has both %s and %s", r.Name(dir), filepath.Base(found), name).At(r.Name(found), 0).WithFix("keep one of them")
 		default:
@@ -53,7 +53,7 @@ var (
 	wrongType    = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w+\.(\S+) of type (\S+)`)
 )
 
-func readFile(r *input.Reader, dir string) (*file, error) {
+func readFile(r *workspace.Reader, dir string) (*file, error) {
 	path, err := Find(r, dir)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"gitops-build/internal/disk"
-	"gitops-build/internal/input"
+	"gitops-build/internal/workspace"
 )
 
 // fileSystem is all that kustomize sees of the disk. It has only the methods
@@ -41,7 +41,7 @@ func (s fileSystem) ReadFile(path string) ([]byte, error) {
 	if names := konfig.RecognizedKustomizationFileNames(); dir == s.entering && slices.Contains(names, name) {
 		return s.readKustomization(dir, name, name == names[len(names)-1])
 	}
-	if kind, _, err := s.readerFor(path).Stat(path); err == nil && kind == input.Dir {
+	if kind, _, err := s.readerFor(path).Stat(path); err == nil && kind == workspace.Dir {
 		return nil, errFolder
 	}
 	return s.readerFor(path).ReadFile(path)
@@ -78,19 +78,19 @@ func (s fileSystem) readKustomization(dir, name string, isLast bool) ([]byte, er
 
 // CleanedAbs is kustomize's last call before it reads a folder's kustomization.
 func (s fileSystem) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	kind, resolved := input.File, path
+	kind, resolved := workspace.File, path
 	if v := s.virtual.find(path); v == nil {
 		var err error
 		if kind, resolved, err = s.readerFor(path).Stat(path); err != nil {
 			return "", "", err
 		}
 	} else if v.kustomization != nil {
-		kind = input.Dir
+		kind = workspace.Dir
 	}
 	switch kind {
-	case input.Missing:
+	case workspace.Missing:
 		return "", "", s.readerFor(path).ErrMissing(path)
-	case input.Dir:
+	case workspace.Dir:
 		s.entering = resolved
 		return filesys.ConfirmedDir(resolved), "", nil
 	default:
@@ -113,7 +113,7 @@ func (s fileSystem) RemoveAll(path string) error {
 // clone is kustomize's temporary copy of a remote base.
 type clone struct {
 	dir    string
-	reader *input.Reader
+	reader *workspace.Reader
 }
 
 func isCloneDir(path string) bool {
@@ -121,7 +121,7 @@ func isCloneDir(path string) bool {
 }
 
 // readerFor confines a remote base to its clone, and all else to the target's root.
-func (r *run) readerFor(path string) *input.Reader {
+func (r *run) readerFor(path string) *workspace.Reader {
 	for _, c := range r.clones {
 		if disk.Within(c.dir, path) {
 			return c.reader

@@ -78,7 +78,7 @@ func (r *run) ksops(f *frame, c pluginConfig) ([]byte, error) {
 	}
 	drafts = append(drafts, generated...)
 	for _, draft := range drafts {
-		r.env.Vault.Guard(draft.Fields)
+		r.env.Vault.RedactInErrors(draft.Fields)
 		r.sources.notePlain(draft.ID(), draft.Origin, 0)
 	}
 	return manifest.Finish(drafts).YAML(), nil

@@ -172,7 +172,7 @@ func (r *run) inspect(name string, stdout []byte) (isSilent bool, err error) {
 			return false, err
 		}
 		for _, draft := range drafts {
-			r.env.Vault.Guard(draft.Fields)
+			r.env.Vault.RedactInErrors(draft.Fields)
 			if !r.sources.keptName(draft.ID()) {
 				r.sources.notePlain(draft.ID(), name, 0)
 			}

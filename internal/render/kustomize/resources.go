@@ -9,11 +9,12 @@ import (
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/provider"
 
-	"gitops-build/internal/input"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/helm"
-	"gitops-build/internal/web"
+	"gitops-build/internal/workspace"
 )
 
 // offerResources checks each resource and component, and takes over the reading of files.
@@ -54,7 +55,7 @@ func (r *run) locate(f *frame, entry string) (data []byte, name string, isFile b
 	if err != nil {
 		return nil, "", false, f.errorf(f.lineWith(entry), "%w", err)
 	}
-	if kind != input.Dir {
+	if kind != workspace.Dir {
 		data, name, err = r.read(f, entry)
 		return data, name, true, err
 	}
@@ -77,17 +78,17 @@ func (r *run) locate(f *frame, entry string) (data []byte, name string, isFile b
 func (r *run) locateRemote(f *frame, entry string) (data []byte, name string, isFile bool, err error) {
 	f.reader.Unrepeatable()
 	if r.env.Charts.Offline {
-		return nil, "", false, f.errorf(f.lineWith(entry), "%s is remote, and --offline forbids a download", web.Redact(entry)).
+		return nil, "", false, f.errorf(f.lineWith(entry), "%s is remote, and --offline forbids a download", httpclient.Redact(entry)).
 			WithFix("commit a copy of it, or drop --offline")
 	}
 	address, _, _ := strings.Cut(entry, "?")
-	if web.IsURL(entry) {
+	if httpclient.IsURL(entry) {
 		data, name, err := r.read(f, entry)
 		timeout, isNetwork := errors.AsType[interface {
 			error
 			Timeout() bool
 		}](err)
-		if slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)) || input.IsTooLarge(err) || isNetwork && timeout.Timeout() {
+		if slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)) || disk.IsTooLarge(err) || isNetwork && timeout.Timeout() {
 			return data, name, true, err
 		}
 		if drafts, err := manifest.Parse(name, data); err == nil && len(drafts) > 0 {
@@ -98,7 +99,7 @@ func (r *run) locateRemote(f *frame, entry string) (data []byte, name string, is
 		rest, _, _ = strings.Cut(rest, "//")
 		address = scheme + "://" + rest
 	}
-	f.remotes = append(f.remotes, web.Redact(address))
+	f.remotes = append(f.remotes, httpclient.Redact(address))
 	return nil, "", false, nil
 }
 
@@ -130,7 +131,7 @@ func (r *run) resourceText(name string, data []byte) ([]byte, error) {
 		}
 		text = append(text, part...)
 		for _, draft := range outline.Drafts {
-			r.env.Vault.Guard(draft.Fields)
+			r.env.Vault.RedactInErrors(draft.Fields)
 			r.sources.notePlain(draft.ID(), draft.Origin, draft.Line)
 			r.shelve(draft.Fields)
 		}

@@ -11,9 +11,9 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
-	"gitops-build/internal/web"
 )
 
 // frame is a kustomization that is being built.
@@ -139,7 +139,7 @@ func (r *run) offerFiles(f *frame) error {
 		}
 		for _, value := range values {
 			if fields, ok := value.(manifest.Map); ok {
-				r.env.Vault.Guard(fields)
+				r.env.Vault.RedactInErrors(fields)
 				r.lastPatches = append(r.lastPatches, manifest.Draft{Fields: fields, Origin: text.File, Line: text.Line})
 			}
 		}
@@ -223,13 +223,13 @@ func (r *run) offerSources(f *frame, kind string, sources *types.KvPairSources) 
 		if err != nil {
 			return err
 		}
-		if web.IsURL(entry) {
+		if httpclient.IsURL(entry) {
 			sources.FileSources[i] = key + "=" + r.virtual.addData(entry, name, data)
 		}
 	}
 	for _, pair := range pairs {
 		value := pair[strings.Index(pair, "=")+1:]
-		r.env.Vault.Guard(manifest.Map{"kind": kind, "stringData": manifest.Map{"": value}})
+		r.env.Vault.RedactInErrors(manifest.Map{"kind": kind, "stringData": manifest.Map{"": value}})
 	}
 	return nil
 }

@@ -9,17 +9,17 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"gitops-build/internal/input"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/env"
+	"gitops-build/internal/workspace"
 )
 
 // survey visits the kustomization in dir and its local bases and components,
 // without building them. It reports whether it saw them all.
-func survey(r *input.Reader, dir, namespace string, parents []string, visit func(f *file, namespace string)) bool {
+func survey(r *workspace.Reader, dir, namespace string, parents []string, visit func(f *file, namespace string)) bool {
 	kind, dir, err := r.Stat(dir)
-	if err != nil || kind != input.Dir || slices.Contains(parents, dir) {
-		return err == nil && kind == input.File
+	if err != nil || kind != workspace.Dir || slices.Contains(parents, dir) {
+		return err == nil && kind == workspace.File
 	}
 	f, err := readFile(r, dir)
 	if err != nil {

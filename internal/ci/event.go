@@ -1,0 +1,49 @@
+// Package ci is what a run does in GitHub Actions and GitLab CI. It reads the event
+// and the provenance, and writes the summary, outputs, annotations and a comment.
+package ci
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"strings"
+)
+
+// InGitHubActions reports whether this is a step of GitHub Actions.
+func InGitHubActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
+
+// Event is what started the workflow.
+type Event struct {
+	PullRequest struct {
+		Number     int
+		Base, Head struct{ SHA string }
+	} `json:"pull_request"`
+	MergeGroup struct {
+		BaseSHA string `json:"base_sha"`
+	} `json:"merge_group"`
+	// Before is the commit that a push replaced.
+	Before string
+}
+
+// ReadEvent returns the event, which is empty outside Actions.
+func ReadEvent() Event {
+	var event Event
+	if data, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil && InGitHubActions() {
+		_ = json.Unmarshal(data, &event) // What is missing is asked for when it is needed.
+	}
+	return event
+}
+
+// Base returns the commit that the event's changes start from, or "". parents
+// are those of the commit that is checked out.
+func (e Event) Base(parents []string) string {
+	// GitHub's merge commit knows the base better than the event, which may be older.
+	if pr := e.PullRequest; len(parents) == 2 && parents[1] == pr.Head.SHA {
+		return parents[0]
+	}
+	before := e.Before
+	if strings.Trim(before, "0") == "" {
+		before = ""
+	}
+	return cmp.Or(e.PullRequest.Base.SHA, e.MergeGroup.BaseSHA, before)
+}

@@ -1,0 +1,73 @@
+package ci
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/report"
+)
+
+// A runner takes "::" at the start of a line, after any space, and "##[" anywhere, for a command.
+var command = regexp.MustCompile(`(?m)(^|\r)([\s\p{Z}\x{85}]*:)(:)|(##)(\[)`)
+
+// Defuse returns text in which nothing can act as a workflow command.
+func Defuse(text string) string { return command.ReplaceAllString(text, "$1$2$4 $3$5") }
+
+// Pause is for data whose bytes must not change. It tells the
+// runner, through log, to take no commands from now until resume is called.
+func Pause(log io.Writer) (resume func()) {
+	token := rand.Text()
+	fmt.Fprintf(log, "::stop-commands::%s\n", token)
+	return func() { fmt.Fprintf(log, "::%s::\n", token) }
+}
+
+// maxAnnotations is how many of one level GitHub shows for a step.
+const maxAnnotations = 10
+
+var (
+	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// Annotations returns the commands that put a run's errors, warnings and drift on their files.
+func Annotations(run report.Run) string {
+	var b strings.Builder
+	count := map[manifest.Severity]int{}
+	for _, m := range append(run.Messages(), run.Drift()...) {
+		if count[m.Severity]++; m.Severity == manifest.SeverityNote || count[m.Severity] > maxAnnotations {
+			continue
+		}
+		properties := "title=" + escapeProperty.Replace(strings.TrimSpace("gitops-build "+string(m.Code)))
+		if file := inWorkspace(m); file != "" {
+			properties += ",file=" + escapeProperty.Replace(file)
+			if m.Line > 0 {
+				properties += fmt.Sprintf(",line=%d", m.Line)
+			}
+		}
+		fmt.Fprintf(&b, "::%s %s::%s\n", m.Severity, properties, escapeData.Replace(m.Plain()))
+	}
+	return b.String()
+}
+
+// inWorkspace returns a message's file as GitHub knows it, or "" if it is not in the repository.
+func inWorkspace(m report.Message) string {
+	path := m.File
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(m.Root, path)
+	}
+	path = disk.Real(path)
+	top := cmp.Or(config.GitTop(path), disk.Real(os.Getenv("GITHUB_WORKSPACE")))
+	if info, err := os.Stat(path); m.File == "" || err != nil || info.IsDir() || !disk.Within(top, path) {
+		return ""
+	}
+	return disk.Rel(top, path)
+}

@@ -1,0 +1,92 @@
+package ci
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
+	"gitops-build/internal/version"
+)
+
+// The annotations of our own.
+const (
+	versionAnnotation     = "gitops-build.version"
+	kubeVersionAnnotation = "gitops-build.kube-version"
+	chartsAnnotation      = "gitops-build.charts"
+)
+
+// CompleteHead fills in what a CI's checkout hides: it is detached, and may have no Git at all.
+func CompleteHead(head git.Head) git.Head {
+	head.Commit = cmp.Or(head.Commit, os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA"))
+	tag, isTag := strings.CutPrefix(os.Getenv("GITHUB_REF"), "refs/tags/")
+	branch, isBranch := strings.CutPrefix(os.Getenv("GITHUB_REF"), "refs/heads/")
+	if !isTag {
+		tag = os.Getenv("CI_COMMIT_TAG")
+	}
+	if !isBranch {
+		branch = cmp.Or(os.Getenv("GITHUB_HEAD_REF"), os.Getenv("CI_COMMIT_BRANCH"), os.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"))
+	}
+	// A job may check out another commit than the one that started it.
+	if commit := cmp.Or(os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA")); commit == head.Commit || commit == "" {
+		head.Tag, head.Branch = cmp.Or(tag, head.Tag), cmp.Or(head.Branch, branch)
+		if repository := os.Getenv("GITHUB_REPOSITORY"); repository != "" {
+			head.Remote = cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + repository
+		}
+	}
+	head.Remote = cmp.Or(head.Remote, os.Getenv("CI_PROJECT_URL"))
+	if stamp, err := time.Parse(time.RFC3339, os.Getenv("CI_COMMIT_TIMESTAMP")); err == nil && head.Time.IsZero() {
+		head.Time = stamp
+	}
+	return head
+}
+
+func revisionOf(head git.Head) string {
+	if head.Commit == "" {
+		return ""
+	}
+	algorithm := "sha1"
+	if len(head.Commit) == 64 {
+		algorithm = "sha256"
+	}
+	revision := strings.TrimPrefix(cmp.Or(head.Branch, head.Tag)+"@"+algorithm+":"+head.Commit, "@")
+	if head.Dirty {
+		revision += "-dirty"
+	}
+	return revision
+}
+
+// Provenance says what an artifact was made from.
+type Provenance struct {
+	Head git.Head
+	// Source and Revision, if not empty, replace what Head gives.
+	Source, Revision string
+	KubeVersion      string
+	// Charts is a JSON list of the charts that were rendered, or "".
+	Charts string
+}
+
+// Annotations returns the artifact's annotations. It never reads the clock, so that one commit gives one digest.
+func (p Provenance) Annotations() (map[string]string, error) {
+	created := cmp.Or(p.Head.Time, time.Unix(0, 0))
+	if text := os.Getenv("SOURCE_DATE_EPOCH"); text != "" {
+		seconds, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return nil, fault.Errorf("SOURCE_DATE_EPOCH cannot be %q", text).WithFix("give the seconds since 1970")
+		}
+		created = time.Unix(seconds, 0)
+	}
+	return map[string]string{
+		ocispec.AnnotationCreated:  created.UTC().Format(time.RFC3339),
+		ocispec.AnnotationSource:   git.WithoutLogin(cmp.Or(p.Source, p.Head.Remote)),
+		ocispec.AnnotationRevision: cmp.Or(p.Revision, revisionOf(p.Head)),
+		versionAnnotation:          version.Program(),
+		kubeVersionAnnotation:      p.KubeVersion,
+		chartsAnnotation:           p.Charts,
+	}, nil
+}

@@ -1,0 +1,136 @@
+// Package httpclient is the one HTTP client: private CAs, proxies, timeouts, retries,
+// and credentials that stay with their host.
+package httpclient
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"oras.land/oras-go/v2/registry/remote/retry"
+
+	"gitops-build/internal/fault"
+)
+
+// stallTimeout ends a connection that moves no data. It bounds silence, not
+// size, so a slow link can still carry a large chart.
+const stallTimeout = time.Minute
+
+// TLS says whom a client trusts and who it is. The zero value trusts the
+// system's CAs.
+type TLS struct {
+	// CAFiles are trusted beside the system's CAs.
+	CAFiles           []string
+	CertFile, KeyFile string
+	SkipVerify        bool
+}
+
+// NewClient returns a client that retries, and honours HTTPS_PROXY and NO_PROXY.
+func NewClient(options TLS) (*http.Client, error) {
+	config, err := options.config()
+	if err != nil {
+		return nil, err
+	}
+	base := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         dial,
+		TLSClientConfig:     config,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 8,
+		IdleConnTimeout:     stallTimeout / 2,
+		// A server that labels a .tgz as gzip-encoded must not get it unpacked.
+		DisableCompression: true,
+	}
+	retrying := &retry.Transport{Base: base, Policy: func() retry.Policy { return policy{} }}
+	return &http.Client{Transport: hostBound{retrying}}, nil
+}
+
+func (t TLS) config() (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: t.SkipVerify}
+	for _, file := range t.CAFiles {
+		pem, err := os.ReadFile(file)
+		if err != nil {
+			return nil, fault.Errorf("cannot read the CA file %s: %w", file, fault.Bare(err)).WithFix("correct the path")
+		}
+		if config.RootCAs == nil {
+			if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+				config.RootCAs = x509.NewCertPool()
+			}
+		}
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fault.Errorf("the CA file %s holds no certificate", file).WithFix("give a certificate in PEM form")
+		}
+	}
+	if t.CertFile != "" {
+		cert, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			return nil, fault.Errorf("cannot load the client certificate %s: %w", t.CertFile, fault.Bare(err)).
+				WithFix("give a certificate and its key in PEM form")
+		}
+		config.Certificates = []tls.Certificate{cert}
+	}
+	return config, nil
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: stallTimeout / 2}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return stallingConn{conn}, nil
+}
+
+type stallingConn struct{ net.Conn }
+
+func (c stallingConn) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // Fails only once closed, as Read then does.
+	return c.Conn.Read(p)
+}
+
+func (c stallingConn) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(stallTimeout))
+	return c.Conn.Write(p)
+}
+
+// hostBound keeps credentials from following a redirect. net/http would pass
+// them to another port or a subdomain, and a registry client would answer the
+// other host's challenge.
+type hostBound struct{ next http.RoundTripper }
+
+func (h hostBound) RoundTrip(req *http.Request) (*http.Response, error) {
+	first := req
+	for first.Response != nil {
+		first = first.Response.Request
+	}
+	if SameHost(first.URL, req.URL) {
+		return h.next.RoundTrip(req)
+	}
+	if first.URL.Scheme == "https" && req.URL.Scheme != "https" && !IsLoopback(req.URL.Host) {
+		return nil, fmt.Errorf("%s redirects from https to plain http", first.URL.Host)
+	}
+	req = req.Clone(req.Context())
+	req.Header.Del("Authorization")
+	resp, err := h.next.RoundTrip(req)
+	if err == nil && resp.StatusCode == http.StatusUnauthorized {
+		return nil, errors.Join(
+			fmt.Errorf("%s redirects to %s, which wants a login; credentials never follow a redirect", first.URL.Host, req.URL.Host),
+			resp.Body.Close())
+	}
+	return resp, err
+}
+
+// SameHost reports whether credentials meant for a may be sent to b.
+func SameHost(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+
+// IsLoopback reports whether host, with or without a port, is this machine.
+func IsLoopback(host string) bool {
+	name := (&url.URL{Host: host}).Hostname()
+	return name == "localhost" || net.ParseIP(name).IsLoopback()
+}

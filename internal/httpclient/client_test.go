@@ -1,0 +1,57 @@
+package httpclient_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"sync/atomic"
+	"testing"
+
+	"gitops-build/internal/httpclient"
+)
+
+func get(t *testing.T, handler http.HandlerFunc) (string, error) {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	client, err := httpclient.NewClient(httpclient.TLS{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := httpclient.Get(t.Context(), client, server.URL, url.UserPassword("user", "sesame"))
+	return string(data), err
+}
+
+func TestCredentialsDoNotFollowARedirect(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "login %q", r.Header.Get("Authorization"))
+	}))
+	defer other.Close()
+	got, err := get(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, _, ok := r.BasicAuth(); ok {
+			http.Redirect(w, r, other.URL, http.StatusFound)
+		}
+	})
+	if got != `login ""` || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestBusyServersAndCutBodiesAreRetried(t *testing.T) {
+	var requests atomic.Int64
+	got, err := get(t, func(w http.ResponseWriter, _ *http.Request) {
+		switch requests.Add(1) {
+		case 1:
+			w.WriteHeader(http.StatusTooManyRequests)
+		case 2:
+			w.Header().Set("Content-Length", "100")
+			fmt.Fprint(w, "half")
+		default:
+			fmt.Fprint(w, "whole")
+		}
+	})
+	if got != "whole" || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -1,0 +1,130 @@
+// Package manifestdir reads and writes manifests that lie on disk as they are: one
+// file, or a folder of them.
+package manifestdir
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/workspace"
+)
+
+// Reader reads the objects in a file, or in all the files under a folder.
+type Reader struct {
+	Files *workspace.Reader
+	// Nested is called for a folder that holds a kustomization or a chart, with the
+	// file that shows it. If it is nil, that file is passed over.
+	Nested func(dir, marker string) ([]manifest.Draft, error)
+	// Rendered lets the last of two equal keys win, as a chart's output needs.
+	Rendered bool
+}
+
+// Read returns the objects at path, in the order of their files' names.
+func (r Reader) Read(path string) ([]manifest.Draft, error) {
+	if path != workspace.Stdin {
+		kind, resolved, err := r.Files.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		if kind == workspace.Dir {
+			return r.folder(path, []string{resolved}, false)
+		}
+	}
+	return r.file(path, false)
+}
+
+// IsMarker reports whether a file of this name makes its folder a kustomization or a chart.
+func IsMarker(name string) bool {
+	return name == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
+}
+
+// HasManifestName reports whether a path ends as that of a file of manifests does.
+func HasManifestName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func isManifest(name string) bool {
+	return HasManifestName(name) && name != config.FileName && !IsMarker(name)
+}
+
+func (r Reader) folder(dir string, parents []string, hidden bool) ([]manifest.Draft, error) {
+	names, err := r.Files.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(names, IsMarker); i >= 0 && r.Nested != nil {
+		return r.Nested(dir, names[i])
+	}
+	var drafts []manifest.Draft
+	for _, name := range names {
+		path, isHidden := filepath.Join(dir, name), hidden || strings.HasPrefix(name, ".")
+		var more []manifest.Draft
+		kind, resolved, err := r.Files.Stat(path)
+		switch {
+		case err != nil:
+		case kind == workspace.Dir && slices.Contains(parents, resolved):
+			err = fault.Errorf("the symlink %s leads back to a folder above it", r.Files.Name(path)).WithFix("remove it")
+		case kind == workspace.Dir:
+			more, err = r.folder(path, append(parents, resolved), isHidden)
+		case isManifest(name):
+			more, err = r.file(path, mayBeSettings(name, isHidden))
+		}
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, more...)
+	}
+	return drafts, nil
+}
+
+func (r Reader) file(path string, mayBeOther bool) ([]manifest.Draft, error) {
+	data, err := r.Files.ReadFile(path)
+	if err != nil || mayBeOther && isOther(data) {
+		return nil, err
+	}
+	return r.Parse(r.Files.Name(path), data)
+}
+
+// mayBeSettings reports whether a file may be another tool's. Those are mostly hidden, or JSON.
+func mayBeSettings(name string, isHidden bool) bool {
+	return isHidden || strings.EqualFold(filepath.Ext(name), ".json")
+}
+
+// isOther reports whether a file shows no sign of holding Kubernetes objects.
+func isOther(data []byte) bool {
+	return len(data) > 0 && !bytes.Contains(manifest.UTF8(data), []byte("apiVersion"))
+}
+
+// Parse returns the objects in the content of one file.
+func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
+	outlines, err := manifest.Outlines(manifest.Split(name, data), manifest.ReadBlock)
+	if err != nil {
+		return nil, err
+	}
+	var drafts []manifest.Draft
+	for _, outline := range outlines {
+		if !r.Rendered && outline.Short.CheckDuplicateKeys() != nil {
+			return nil, outline.Whole.CheckDuplicateKeys()
+		}
+		drafts = append(drafts, outline.Drafts...)
+	}
+	return drafts, nil
+}
+
+// HoldsObjects reports whether the file at path is a valid manifest.
+func HoldsObjects(path string) bool {
+	if !HasManifestName(path) {
+		return false
+	}
+	data, _ := disk.ReadFile(path) // What cannot be read holds none.
+	drafts, _ := manifest.Parse(path, data)
+	return len(drafts) > 0
+}

@@ -1,0 +1,89 @@
+package flux
+
+import (
+	"encoding/json"
+	"errors"
+
+	strictjson "sigs.k8s.io/json"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+)
+
+// objects holds what a HelmRelease may refer to.
+type objects struct {
+	vault      *secret.Vault
+	substitute func(manifest.Draft) (manifest.Map, error)
+	byID       map[manifest.ID]manifest.Draft
+}
+
+func (x *Expander) newObjects(vault *secret.Vault, drafts []manifest.Draft) objects {
+	o := objects{vault: vault, substitute: x.Substitute, byID: map[manifest.ID]manifest.Draft{}}
+	for _, draft := range drafts {
+		if _, ok := o.byID[draft.ID()]; !ok {
+			o.byID[draft.ID()] = draft
+		}
+	}
+	return o
+}
+
+// find also takes an object without a namespace, which Flux's targetNamespace would give it.
+func (o objects) find(id manifest.ID) (manifest.Draft, bool) {
+	draft, ok := o.byID[id]
+	if !ok {
+		id.Namespace = ""
+		draft, ok = o.byID[id]
+	}
+	return draft, ok
+}
+
+func errMissing(id manifest.ID) error {
+	return fault.Errorf("%s is not among the target's objects", nameOf(id)).WithFix("add it to the target, or name the path that holds it with --with-objects")
+}
+
+func nameOf(id manifest.ID) string {
+	if id.Namespace == "" {
+		return id.Kind + " " + id.Name
+	}
+	return id.Kind + " " + id.Namespace + "/" + id.Name
+}
+
+// open returns an object's fields, decrypted if they are sealed.
+func (o objects) open(draft manifest.Draft) (manifest.Map, error) {
+	if !secret.HasMetadata(draft.Fields) {
+		return draft.Fields, nil
+	}
+	var err error
+	if draft.Fields, err = o.vault.OpenObject(draft.Object()); err != nil {
+		return nil, err
+	}
+	return o.substitute(draft)
+}
+
+// decode is strict, since a field that is not understood would be ignored.
+func (o objects) decode(draft manifest.Draft, into any) error {
+	fields, err := o.open(draft)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(data, into)
+	if err = errors.Join(append(unknown, err)...); err != nil {
+		return fault.Errorf("%s does not fit Flux's current API: %w", nameOf(draft.ID()), err).
+			At(draft.Origin, draft.Line).WithFix("correct the field, or move the object to the current apiVersion")
+	}
+	return nil
+}
+
+// load finds an object and decodes it.
+func (o objects) load(id manifest.ID, into any) error {
+	draft, ok := o.find(id)
+	if !ok {
+		return errMissing(id)
+	}
+	return o.decode(draft, into)
+}

@@ -1,0 +1,129 @@
+package flux
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomize"
+)
+
+// postRender does what helm-controller and Helm do between the templates and the cluster.
+func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel helm.Release) ([]manifest.Draft, error) {
+	var crds, plain, hooks []manifest.Draft
+	for _, draft := range drafts {
+		switch {
+		case draft.NoPrune && draft.ID().IsCRD():
+			crds = append(crds, draft)
+		case draft.NoPrune:
+			r.inexact("%s lies in the chart's crds folder and is no CRD, so Flux drops it", draft.ID())
+		case len(helm.HookOf(draft)) > 0:
+			hooks = append(hooks, draft)
+		default:
+			plain = append(plain, draft)
+		}
+	}
+	var streams [][]manifest.Draft
+	switch strategy := r.Spec.PostRenderStrategy; strategy {
+	case "", helmv2.PostRenderStrategyCombined:
+		streams, hooks = [][]manifest.Draft{slices.Concat(plain, hooks)}, nil
+	case helmv2.PostRenderStrategySeparate:
+		streams, hooks = [][]manifest.Draft{plain, hooks}, nil
+	case helmv2.PostRenderStrategyNoHooks:
+		streams = [][]manifest.Draft{plain}
+	default:
+		return nil, fault.Errorf("postRenderStrategy cannot be %q", strategy).WithFix("use combined, separate or nohooks")
+	}
+	for i, renderer := range r.Spec.PostRenderers {
+		if renderer.Kustomize == nil {
+			continue
+		}
+		if err := r.patch(ctx, postRenderer(i, renderer.Kustomize), streams); err != nil {
+			return nil, err
+		}
+	}
+	patched := slices.Concat(streams...)
+	for _, draft := range patched {
+		r.addCommonMetadata(draft)
+		if len(helm.HookOf(draft)) == 0 {
+			manifest.Put(draft.Fields, "Helm", "metadata", "labels", "app.kubernetes.io/managed-by")
+			draft.Annotate("meta.helm.sh/release-name", rel.Name)
+			draft.Annotate("meta.helm.sh/release-namespace", rel.Namespace)
+		}
+	}
+	for _, draft := range slices.Concat(crds, patched) {
+		manifest.Put(draft.Fields, r.Name, "metadata", "labels", NameLabel)
+		manifest.Put(draft.Fields, r.Namespace, "metadata", "labels", NamespaceLabel)
+	}
+	return slices.Concat(crds, patched, hooks), nil
+}
+
+// The labels by which an object names its HelmRelease.
+const (
+	NameLabel      = "helm.toolkit.fluxcd.io/name"
+	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
+// OwnerOf returns the HelmRelease that an object's labels name.
+func OwnerOf(fields manifest.Map) manifest.ID {
+	labels := manifest.GetMap(fields, "metadata", "labels")
+	return manifest.ID{
+		Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind,
+		Namespace: manifest.GetString(labels, NamespaceLabel), Name: manifest.GetString(labels, NameLabel),
+	}
+}
+
+func (r *release) addCommonMetadata(draft manifest.Draft) {
+	if common := r.Spec.CommonMetadata; common != nil {
+		for key, value := range common.Labels {
+			manifest.Put(draft.Fields, value, "metadata", "labels", key)
+		}
+		for key, value := range common.Annotations {
+			draft.Annotate(key, value)
+		}
+	}
+}
+
+// patch changes each stream in place.
+func (r *release) patch(ctx context.Context, p kustomize.PostRenderer, streams [][]manifest.Draft) error {
+	misses := make([]int, len(p.Patches))
+	for i, stream := range streams {
+		patched, unmatched, err := p.Apply(ctx, r.env, stream)
+		if err != nil {
+			return err
+		}
+		streams[i] = patched
+		for _, index := range unmatched {
+			misses[index]++
+		}
+	}
+	for index, count := range misses {
+		finding := p.Unmatched(index)
+		switch {
+		case count < len(streams):
+		case p.Patches[index].Target == nil:
+			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", finding.Message).WithFix("%s", finding.Fix)
+		default:
+			finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
+			r.report(finding)
+		}
+	}
+	return nil
+}
+
+func postRenderer(index int, k *helmv2.Kustomize) kustomize.PostRenderer {
+	var changes config.Patches
+	for _, patch := range k.Patches {
+		changes.Patches = append(changes.Patches, config.Patch{Patch: patch.Patch, Target: (*config.Selector)(patch.Target)})
+	}
+	for _, image := range k.Images {
+		changes.Images = append(changes.Images, config.Image(image))
+	}
+	return kustomize.NewPostRenderer(fmt.Sprintf("postRenderers[%d]", index), changes)
+}

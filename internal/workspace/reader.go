@@ -1,0 +1,228 @@
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Scope says what a target may read. Its paths are absolute.
+type Scope struct {
+	// Root has its symlinks resolved. Messages give paths relative to it.
+	Root string
+	// Unrestricted allows reads outside Root.
+	Unrestricted bool
+	// AllowedPaths lists the files and folders given on the command line, which may
+	// lie anywhere.
+	AllowedPaths []string
+}
+
+// Reader reads the files of one target. It is safe for concurrent use.
+type Reader struct {
+	workspace *Workspace
+	scope     Scope
+	// label replaces Root in messages.
+	label   string
+	offline bool
+	log     *log
+}
+
+// Reader returns a Reader with an empty record.
+func (w *Workspace) Reader(scope Scope) *Reader {
+	return &Reader{workspace: w, scope: scope, log: newLog()}
+}
+
+// Fork returns a Reader with the same scope and an empty record, for work that
+// several targets share. Each of them then calls Absorb.
+func (r *Reader) Fork() *Reader {
+	fork := *r
+	fork.log = newLog()
+	return &fork
+}
+
+// Inside returns a Reader for a temporary copy of remote content at dir, which
+// messages call label. It shares r's record.
+func (r *Reader) Inside(dir, label string) *Reader {
+	return &Reader{workspace: r.workspace, scope: Scope{Root: dir}, label: label, offline: r.offline, log: r.log}
+}
+
+// IsRemote reports whether r reads a copy of remote content, which the user cannot edit.
+func (r *Reader) IsRemote() bool { return r.label != "" }
+
+// Root returns the folder that reads are kept under.
+func (r *Reader) Root() string { return r.scope.Root }
+
+// ScopeKey is equal for two Readers that may read the same under path.
+func (r *Reader) ScopeKey(path string) string {
+	return fmt.Sprint(r.scope.Root, r.scope.Unrestricted, r.isAllowed(path))
+}
+
+// Name returns path as messages give it.
+func (r *Reader) Name(path string) string {
+	switch {
+	case path == Stdin:
+		return "standard input"
+	case r.label != "":
+		return r.label + "/" + disk.Rel(r.scope.Root, path)
+	case r.isAllowed(path) && !disk.Within(r.scope.Root, path):
+		return path
+	}
+	return disk.Rel(r.scope.Root, path)
+}
+
+func (r *Reader) isAllowed(path string) bool {
+	return slices.ContainsFunc(r.scope.AllowedPaths, func(named string) bool { return disk.Within(named, path) })
+}
+
+// locate resolves path and refuses it if it is out of scope.
+func (r *Reader) locate(path string) (place, error) {
+	p, err := r.workspace.resolve(path, 0)
+	if err != nil {
+		return place{}, r.errorf(path, err)
+	}
+	r.log.touch(p.links...)
+	inside := disk.Within(r.scope.Root, p.resolved)
+	if isGitData(strings.TrimPrefix(p.resolved, r.scope.Root)) {
+		return place{}, fault.Errorf("%s is inside .git, which is never read", r.Name(path)).
+			WithFix("move the file out of .git")
+	}
+	if inside || r.scope.Unrestricted || r.isAllowed(path) || r.isAllowed(p.resolved) {
+		return p, nil
+	}
+	how := "is"
+	if disk.Within(r.scope.Root, path) {
+		how = "leads through a symlink to a place"
+	}
+	if r.label != "" {
+		return place{}, fault.Errorf("%s %s outside its repository", r.Name(path), how).
+			WithFix("keep the files of a remote base inside its repository")
+	}
+	return place{}, fault.Errorf("%s %s outside the root", r.Name(path), how).
+		WithFix("move it under the root, name a wider one with --root, or pass --load-restrictor LoadRestrictionsNone")
+}
+
+func isGitData(path string) bool {
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if strings.EqualFold(name, ".git") {
+			return true
+		}
+	}
+	return false
+}
+
+// Stat says what path leads to, and where.
+func (r *Reader) Stat(path string) (Kind, string, error) {
+	p, err := r.locate(path)
+	if err != nil {
+		return Missing, "", err
+	}
+	r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
+	return p.kind, p.resolved, nil
+}
+
+// ReadFile returns a file's content, which the caller must not change. The
+// error for a missing file wraps fs.ErrNotExist.
+func (r *Reader) ReadFile(path string) ([]byte, error) {
+	if data, ok := r.log.content(path); ok {
+		return data, nil
+	}
+	if r.isStream(path) {
+		return r.readStream(path)
+	}
+	p, err := r.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	if p.kind != File {
+		r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
+		return nil, r.errNotAFile(path, p.kind)
+	}
+	data, err := disk.ReadFile(p.resolved)
+	if err != nil {
+		return nil, r.errorf(path, err)
+	}
+	r.log.record(Input{Op: opRead, Path: path}, r.describe(p, data), p.resolved)
+	r.log.keep(path, data)
+	return data, nil
+}
+
+// isStream reports whether path is standard input or a shell's <(command).
+func (r *Reader) isStream(path string) bool {
+	if path == Stdin || !r.isAllowed(path) {
+		return path == Stdin
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+func (r *Reader) readStream(path string) ([]byte, error) {
+	r.Unrepeatable()
+	data, err := r.workspace.streams.Do(path, func() ([]byte, error) {
+		if path == Stdin {
+			return disk.ReadAll(os.Stdin)
+		}
+		return disk.ReadFile(path)
+	})
+	if err != nil {
+		return nil, r.errorf(path, err)
+	}
+	return data, nil
+}
+
+// List returns the sorted names in a folder, without .git.
+func (r *Reader) List(path string) ([]string, error) {
+	p, err := r.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(p.resolved)
+	if err != nil {
+		return nil, r.errorf(path, err)
+	}
+	var names []string
+	for _, entry := range entries {
+		if !isGitData(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	r.log.record(Input{Op: opList, Path: path}, r.describe(p, []byte(strings.Join(names, "/"))), p.resolved)
+	return names, nil
+}
+
+type missingError struct{ name string }
+
+func (e missingError) Error() string { return e.name + " does not exist" }
+func (e missingError) Unwrap() error { return fs.ErrNotExist }
+
+// ErrMissing returns the error for a path that should exist and does not.
+func (r *Reader) ErrMissing(path string) error {
+	return fault.Errorf("%w", missingError{r.Name(path)}).WithFix("create it, or correct the path")
+}
+
+func (r *Reader) errNotAFile(path string, kind Kind) error {
+	switch kind {
+	case Missing:
+		return r.ErrMissing(path)
+	case Dir:
+		return fault.Errorf("%s is a folder, not a file", r.Name(path)).WithFix("name a file")
+	default:
+		return fault.Errorf("%s is not a regular file", r.Name(path)).WithFix("replace it with a file")
+	}
+}
+
+func (r *Reader) errorf(path string, err error) error {
+	e := fault.Errorf("cannot read %s: %w", r.Name(path), fault.Bare(err)).At(r.Name(path), 0)
+	if disk.IsTooLarge(err) {
+		return e.WithFix("split it into smaller files")
+	}
+	return e.WithFix("check the path and its permissions")
+}

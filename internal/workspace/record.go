@@ -1,0 +1,178 @@
+package workspace
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"gitops-build/internal/disk"
+)
+
+// Op is a way to look at a path.
+type Op byte
+
+const (
+	opStat Op = 's'
+	opRead Op = 'r'
+	opList Op = 'l'
+)
+
+// Input is one look that a render took at the file system.
+type Input struct {
+	Op   Op
+	Path string
+}
+
+// IsRead reports whether the look read a file's content.
+func (in Input) IsRead() bool { return in.Op == opRead }
+
+type digestKey struct {
+	scope string
+	input Input
+}
+
+// log is the record of a Reader.
+type log struct {
+	mu       sync.Mutex
+	digests  map[Input]string
+	contents map[string][]byte
+	// touched holds each symlink followed and each real path looked at, and
+	// whether all that lies under the path counts too.
+	touched      map[string]bool
+	unrepeatable bool
+}
+
+func newLog() *log {
+	return &log{digests: map[Input]string{}, contents: map[string][]byte{}, touched: map[string]bool{}}
+}
+
+func (l *log) record(in Input, digest, resolved string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old, ok := l.digests[in]; ok && old != digest {
+		l.unrepeatable = true
+	}
+	l.digests[in] = digest
+	l.touched[resolved] = l.touched[resolved] || in.Op == opList
+}
+
+func (l *log) touch(paths ...string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, path := range paths {
+		l.touched[path] = true
+	}
+}
+
+func (l *log) keep(path string, data []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.contents[path] = data
+}
+
+func (l *log) content(path string) ([]byte, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	data, ok := l.contents[path]
+	return data, ok
+}
+
+// describe returns a digest of what a look found, the same in any checkout.
+func (r *Reader) describe(p place, content []byte) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.resolved))
+	hash.Write(content)
+	return string(hash.Sum(nil))
+}
+
+// Absorb adds the record of a Fork, which must be done reading, to r's.
+func (r *Reader) Absorb(fork *Reader) {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	maps.Copy(r.log.digests, fork.log.digests)
+	for path, below := range fork.log.touched {
+		r.log.touched[path] = r.log.touched[path] || below
+	}
+}
+
+// Unrepeatable notes that the render rests on something that the record cannot
+// show: a plugin, a pipe, or remote content that may change.
+func (r *Reader) Unrepeatable() {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	r.log.unrepeatable = true
+}
+
+// Repeatable reports whether the same inputs are sure to give the same render.
+func (r *Reader) Repeatable() bool {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	return !r.log.unrepeatable
+}
+
+// Contents returns the files that were read.
+func (r *Reader) Contents() [][]byte {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	return slices.Collect(maps.Values(r.log.contents))
+}
+
+// Record returns the looks taken so far, with paths relative to the root, and
+// one digest of all that they found.
+func (r *Reader) Record() ([]Input, string) {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	digests := make(map[Input]string, len(r.log.digests))
+	for in, digest := range r.log.digests {
+		digests[Input{Op: in.Op, Path: disk.Rel(r.scope.Root, in.Path)}] = digest
+	}
+	inputs := slices.SortedFunc(maps.Keys(digests), func(a, b Input) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Op, b.Op))
+	})
+	return inputs, sum(inputs, func(in Input) string { return digests[in] })
+}
+
+// Replay takes the looks of a Record again, and returns the digest that Record
+// would give now. It leaves r's own record alone.
+func (r *Reader) Replay(inputs []Input) string {
+	return sum(inputs, func(in Input) string {
+		in.Path = filepath.Join(r.scope.Root, filepath.FromSlash(in.Path))
+		digest, _ := r.workspace.digests.Do(digestKey{r.ScopeKey(in.Path), in}, func() (string, error) {
+			// A look that fails leaves no digest, which matches no record.
+			fork := r.Fork()
+			switch in.Op {
+			case opStat:
+				_, _, _ = fork.Stat(in.Path)
+			case opList:
+				_, _ = fork.List(in.Path)
+			case opRead:
+				if !r.isStream(in.Path) {
+					_, _ = fork.ReadFile(in.Path)
+				}
+			}
+			return fork.log.digests[in], nil
+		})
+		return digest
+	})
+}
+
+func sum(inputs []Input, digest func(Input) string) string {
+	hash := sha256.New()
+	for _, in := range inputs {
+		fmt.Fprintf(hash, "%c%s\x00%s\x00", in.Op, in.Path, digest(in))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Touched returns the real paths that the reads so far depend on. A path maps
+// to true if anything under it matters too.
+func (r *Reader) Touched() map[string]bool {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	return maps.Clone(r.log.touched)
+}
