@@ -21,9 +21,8 @@ var layers = [][]string{
 	{"git", "config"},
 	{"workspace", "oci", "verify", "fluxobjects"},
 	{"chart", "manifestdir", "check", "report"},
-	{"render/helm", "ci"},
-	{"render/env"},
-	{"render/kustomize"},
+	{"render/helm", "render/kustomization", "render/strategicmerge", "ci"},
+	{"render/kustomize", "render/ksops"},
 	{"render/flux"},
 	{"render"},
 	{"pipeline", "discover"},
@@ -33,7 +32,7 @@ var layers = [][]string{
 var owners = map[string][]string{
 	"helm.sh/helm":                     {"chart", "render/helm"},
 	"github.com/getsops/sops":          {"secret"},
-	"sigs.k8s.io/kustomize/api/krusty": {"render/kustomize"},
+	"sigs.k8s.io/kustomize/api/krusty": {},
 	"oras.land/oras-go":                {"oci", "chart", "httpclient"},
 	"github.com/spf13/cobra":           {},
 }

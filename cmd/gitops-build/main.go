@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log"
 	"os"
@@ -15,8 +14,6 @@ import (
 
 	"github.com/getsops/sops/v3/logging"
 	"github.com/sirupsen/logrus"
-
-	"gitops-build/internal/plugin"
 )
 
 // The exit codes.
@@ -29,13 +26,6 @@ const (
 )
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == plugin.RelayArg {
-		if err := plugin.Forward(os.Args[2:], os.Stdin, os.Stdout); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(exitFailed)
-		}
-		return
-	}
 	os.Exit(run(os.Args[1:]))
 }
 

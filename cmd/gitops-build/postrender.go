@@ -19,7 +19,7 @@ DIR holds a kustomize Component.`,
 		Example: `  helm template web ./chart | gitops-build post-render --patches patches.yaml`,
 		Args:    cobra.NoArgs,
 	}
-	f := bindTargets(cmd, "allow", "root", "loadRestrictor", "noExec", "pluginHome", "pluginTimeout", "network", "mount", "env")
+	f := bindTargets(cmd, "allow", "strict", "raw", "root", "loadRestrictor", "noExec", "pluginHome", "pluginTimeout", "network", "mount", "env")
 	f.request.Args = []string{workspace.Stdin}
 	patches := cmd.Flags().StringArray("patches", nil, "`file` of patches")
 	component := cmd.Flags().String("kustomize", "", "`folder` of a kustomize Component, applied after the patches")

@@ -2,6 +2,7 @@
 package check
 
 import (
+	"fmt"
 	"strings"
 
 	"gitops-build/internal/manifest"
@@ -50,11 +51,32 @@ func Unsealed(set, previous manifest.Set) []manifest.Finding {
 }
 
 // Removals returns a warning for each removal that destroys more than the object.
-func Removals(before, after manifest.Set) []manifest.Finding {
+func Removals(before, after manifest.Set, clusterKinds []manifest.ID) []manifest.Finding {
 	var findings []manifest.Finding
-	for _, danger := range verify.DangerousRemovals(before, after) {
+	for _, danger := range verify.DangerousRemovals(before, after, clusterKinds) {
 		findings = append(findings, manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning, "%s %s", danger.ID, danger.Message).
 			About(danger.ID).WithFix("to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"))
 	}
 	return findings
+}
+
+// MissingNamespaces returns at most one finding, since there are either no such objects or many.
+// It leaves out the objects for which the finding is allowed.
+func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(manifest.Finding) bool) []manifest.Finding {
+	finding := manifest.Finding{Code: manifest.NamespaceMissing, Severity: manifest.SeverityWarning}
+	var bare manifest.Set
+	for _, object := range set {
+		if id := object.ID; id.Namespace == "" && scopes.Namespaced(id) && !allows(finding.About(id)) {
+			bare = append(bare, object)
+		}
+	}
+	switch len(bare) {
+	case 0:
+		return nil
+	case 1:
+		finding.Message = fmt.Sprintf("%s has no namespace", bare[0].ID)
+	default:
+		finding.Message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
+	}
+	return []manifest.Finding{finding.About(bare[0].ID).At(bare[0].Origin, bare[0].Line).WithFix("give the target a namespace, or give Flux one with --target-namespace")}
 }

@@ -19,8 +19,9 @@ type Options struct {
 type Render struct {
 	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ for charts that set none"`
 	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for charts that set none"`
-	Raw                bool          `key:"raw" help:"leave chart output as Helm prints it: no namespaces filled, no hooks changed"`
+	Raw                bool          `key:"raw" help:"print what kustomize and Helm print: no namespaces filled, no hooks changed, no patches corrected"`
 	Allow              []string      `key:"allow" is:"adds,commas" help:"let a finding through, as ~CODE[:KIND/NAME]~"`
+	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
 	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`

@@ -87,7 +87,7 @@ func findCandidates(top string) (found, manifests []string, err error) {
 		// A kustomization sorts after Chart.yaml, and comes before it as a target.
 		marker := files[len(files)-1].Name()
 		data, err := disk.ReadFile(filepath.Join(path, marker))
-		fields, _ := manifest.ReadBlock(manifest.UTF8(data)) // A broken one is listed, so that a build names its fault.
+		fields, _ := manifest.DecodeMap(manifest.UTF8(data)) // A broken one is listed, so that a build names its fault.
 		if fields["kind"] != "Component" && fields["type"] != "library" {
 			found = append(found, path)
 		}

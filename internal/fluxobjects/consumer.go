@@ -51,7 +51,7 @@ func (c Consumer) Objects() (manifest.Set, error) {
 		if err != nil {
 			return nil, err
 		}
-		fields, err := manifest.ReadBlock(data)
+		fields, err := manifest.DecodeMap(data)
 		if err != nil {
 			return nil, err
 		}

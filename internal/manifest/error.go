@@ -32,6 +32,8 @@ func (e *Error) Fix() string { return e.Advice }
 // Position returns the file and line at fault.
 func (e *Error) Position() (string, int) { return e.File, e.Line }
 
+const mappingAsKey = "a mapping is used as a key, as in an unquoted {{ … }}"
+
 var parserLine = regexp.MustCompile(`^line (\d+): `)
 
 // SyntaxError turns a YAML parser's error about d into an Error.
@@ -51,7 +53,7 @@ func (d Document) SyntaxError(err error) *Error {
 	case strings.Contains(cause, "exceeded max depth"):
 		return d.errTooDeep()
 	case strings.HasPrefix(cause, "invalid map key"):
-		cause = "a mapping is used as a key, as in an unquoted {{ … }}"
+		cause = mappingAsKey
 	case strings.HasPrefix(cause, "cannot decode"):
 		cause = "a value does not fit its !!tag"
 	case strings.HasPrefix(cause, "unknown anchor"):
@@ -71,4 +73,8 @@ func (d Document) errRunawayAliases() *Error {
 
 func (d Document) errTooDeep() *Error {
 	return d.errorf("flatten the data, or store it as a string", "nesting is deeper than the limit of %d levels", MaxDepth)
+}
+
+func (d Document) errRepeatedKey(key string) *Error {
+	return d.errorf("remove one, or put a --- line between two objects", "the key %q is given twice", key)
 }

@@ -22,28 +22,36 @@ type Code string
 
 // The codes, as docs/findings.md describes them.
 const (
-	EmptyOutput          Code = "empty-output"
-	UnstableOutput       Code = "unstable-output"
-	PlaintextSecret      Code = "plaintext-secret"
-	NamespaceConflict    Code = "namespace-conflict"
-	HelmReleaseExpanded  Code = "helmrelease-expanded"
-	HookDropped          Code = "hook-dropped"
-	HookKept             Code = "hook-kept"
-	CRDsOmitted          Code = "crds-omitted"
-	NamespaceMissing     Code = "namespace-missing"
-	ChartVersionMismatch Code = "chart-version-mismatch"
-	ChartUnlocked        Code = "chart-unlocked"
-	PatchUnmatched       Code = "patch-unmatched"
-	Resealed             Code = "resealed"
-	LookupOffline        Code = "lookup-offline"
-	HelmReleaseInexact   Code = "helmrelease-inexact"
-	KsopsEntryUnneeded   Code = "ksops-entry-unneeded"
-	IgnoreUnused         Code = "ignore-unused"
-	DangerousRemoval     Code = "dangerous-removal"
-	DeprecatedField      Code = "deprecated-field"
-	ValuesIgnored        Code = "values-ignored"
-	PluginConfigEmpty    Code = "plugin-config-empty"
-	SubstituteSkipped    Code = "substitute-skipped"
+	EmptyOutput            Code = "empty-output"
+	UnstableOutput         Code = "unstable-output"
+	PlaintextSecret        Code = "plaintext-secret"
+	NamespaceConflict      Code = "namespace-conflict"
+	HelmReleaseExpanded    Code = "helmrelease-expanded"
+	HookDropped            Code = "hook-dropped"
+	HookKept               Code = "hook-kept"
+	CRDsOmitted            Code = "crds-omitted"
+	NamespaceMissing       Code = "namespace-missing"
+	ChartVersionMismatch   Code = "chart-version-mismatch"
+	ChartUnlocked          Code = "chart-unlocked"
+	PatchUnmatched         Code = "patch-unmatched"
+	Resealed               Code = "resealed"
+	LookupOffline          Code = "lookup-offline"
+	HelmReleaseInexact     Code = "helmrelease-inexact"
+	KsopsEntryUnneeded     Code = "ksops-entry-unneeded"
+	IgnoreUnused           Code = "ignore-unused"
+	DangerousRemoval       Code = "dangerous-removal"
+	DeprecatedField        Code = "deprecated-field"
+	ValuesIgnored          Code = "values-ignored"
+	PluginConfigEmpty      Code = "plugin-config-empty"
+	SubstituteSkipped      Code = "substitute-skipped"
+	PatchMisapplied        Code = "patch-misapplied"
+	PatchReordered         Code = "patch-reordered"
+	PatchPathMissing       Code = "patch-path-missing"
+	ValueMisread           Code = "value-misread"
+	ReferenceUnhashed      Code = "reference-unhashed"
+	ReplacementOvermatched Code = "replacement-overmatched"
+	SelectorAdded          Code = "selector-added"
+	VolumeClaimLabels      Code = "volume-claim-labels"
 )
 
 // Codes lists every Code.
@@ -51,7 +59,13 @@ var Codes = []Code{
 	EmptyOutput, UnstableOutput, PlaintextSecret, NamespaceConflict, HelmReleaseExpanded, HookDropped, HookKept,
 	CRDsOmitted, NamespaceMissing, ChartVersionMismatch, ChartUnlocked, PatchUnmatched, Resealed, LookupOffline,
 	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
-	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped,
+	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped, PatchMisapplied, PatchReordered, PatchPathMissing, ValueMisread,
+	ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
+}
+
+// StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
+var StrictCodes = []Code{
+	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 }
 
 // Finding is something that the user should know about a target.
@@ -66,6 +80,8 @@ type Finding struct {
 	Line    int
 	// Allowed is true once --allow has turned the finding into a note.
 	Allowed bool
+	// Cause, if not empty, is shared by the findings that one fix would settle.
+	Cause string
 }
 
 // NewFinding returns a finding with a formatted message.
@@ -91,6 +107,12 @@ func (f Finding) WithFix(format string, args ...any) Finding {
 	return f
 }
 
+// Because names the finding's cause, so that a report shows it once for all its objects.
+func (f Finding) Because(cause string) Finding {
+	f.Cause = cause
+	return f
+}
+
 // Findings is a list of findings without repeats.
 type Findings []Finding
 
@@ -101,6 +123,25 @@ func (fs *Findings) Add(more ...Finding) {
 			*fs = append(*fs, f)
 		}
 	}
+}
+
+// Grouped returns the list with only the first finding of each cause, which counts the others.
+func (fs Findings) Grouped() Findings {
+	var grouped Findings
+	first, others := map[Finding]int{}, map[int]int{}
+	for _, f := range fs {
+		key := Finding{Code: f.Code, Severity: f.Severity, Allowed: f.Allowed, Cause: f.Cause}
+		if i, seen := first[key]; seen && f.Cause != "" {
+			others[i]++
+			continue
+		}
+		first[key] = len(grouped)
+		grouped = append(grouped, f)
+	}
+	for i, count := range others {
+		grouped[i].Message += fmt.Sprintf(" (and %d more like it)", count)
+	}
+	return grouped
 }
 
 // Blocking reports whether any finding is an error.

@@ -1,29 +1,42 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"runtime"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Outline is a parsed document whose CRD schemas are set aside.
 type Outline struct {
 	// Whole is the document as it was given.
 	Whole Document
-	// Short is the document with a token for each schema.
-	Short Document
-	// Drafts are the objects in Short. They hold a *Schema for each token.
+	// Drafts are its objects. They hold a *Schema for each schema that is set aside.
 	Drafts []Draft
+	// short is the document with a token for each of those schemas.
+	short Document
+	// Trees returns the objects as nodes, which the caller must not change.
+	Trees func() []Tree
 }
 
-// BlockReader gives the meaning of the YAML text of one schema.
-type BlockReader func(block []byte) (Map, error)
+func newOutline(whole, short Document, drafts []Draft) Outline {
+	return Outline{Whole: whole, short: short, Drafts: drafts, Trees: sync.OnceValue(func() []Tree {
+		// The items of a list have no text of their own.
+		text := short.Text
+		if len(drafts) > 1 {
+			text = nil
+		}
+		trees := make([]Tree, len(drafts))
+		for i, draft := range drafts {
+			trees[i] = draft.Tree(text)
+		}
+		return trees
+	})}
+}
 
-// ReadBlock is the BlockReader that reads as Decode does.
-func ReadBlock(block []byte) (Map, error) {
-	values, err := Document{Text: block}.Decode()
+// DecodeMap reads text that holds one mapping, as Decode does.
+func DecodeMap(text []byte) (Map, error) {
+	values, err := Document{Text: text}.Decode()
 	if err != nil {
 		return nil, err
 	}
@@ -35,74 +48,71 @@ func ReadBlock(block []byte) (Map, error) {
 	return nil, errors.New("not a mapping")
 }
 
-// Outline parses d. Schemas that cannot be set aside with certainty are left in,
-// as are all if read is nil.
-func (d Document) Outline(read BlockReader) (Outline, error) {
-	if short, blocks := d.CutSchemas(); read != nil && len(blocks) > 0 {
-		if drafts, err := short.Drafts(); err == nil && attachSchemas(drafts, blocks, read) {
-			return Outline{Whole: d, Short: short, Drafts: drafts}, nil
+// Outline parses d. A schema that cannot be set aside with certainty is left in.
+func (d Document) Outline() (Outline, error) {
+	if short, blocks := d.CutSchemas(); len(blocks) > 0 {
+		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, DecodeMap) {
+			return newOutline(d, short, drafts), nil
 		}
 	}
 	drafts, err := d.Drafts()
-	return Outline{Whole: d, Short: d, Drafts: drafts}, err
+	return newOutline(d, d, drafts), err
+}
+
+// CheckDuplicateKeys is that of the document, outside the schemas that are set aside.
+func (o Outline) CheckDuplicateKeys() error {
+	if o.short.CheckDuplicateKeys() == nil {
+		return nil
+	}
+	// Only the whole document has the true line numbers.
+	return o.Whole.CheckDuplicateKeys()
 }
 
 // Outlines is Outline for many documents, in parallel.
-func Outlines(docs []Document, read BlockReader) ([]Outline, error) {
-	outlines := make([]Outline, len(docs))
+func Outlines(docs []Document) ([]Outline, error) { return parseEach(docs, Document.Outline) }
+
+// parseEach parses documents in parallel. Its error is that of the first in order.
+func parseEach[T any](docs []Document, parse func(Document) (T, error)) ([]T, error) {
+	results := make([]T, len(docs))
 	errs := make([]error, len(docs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	var workers sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for i, doc := range docs {
-		work := func() error {
-			outlines[i], errs[i] = doc.Outline(read)
-			return nil
-		}
 		// A small document is done sooner than a goroutine's stack has grown.
-		if len(doc.Text) < 16<<10 || !group.TryGo(work) {
-			_ = work()
+		if len(doc.Text) < 16<<10 || len(docs) == 1 {
+			results[i], errs[i] = parse(doc)
+			continue
 		}
+		slots <- struct{}{}
+		workers.Go(func() {
+			results[i], errs[i] = parse(doc)
+			<-slots
+		})
 	}
-	_ = group.Wait() // The first error in order is wanted, not the first in time.
-	for _, err := range errs {
-		if err != nil {
-			return nil, err
-		}
-	}
-	return outlines, nil
+	workers.Wait()
+	return results, cmp.Or(errs...)
 }
 
 // attachSchemas replaces each token by its Schema. It reports false if a token
 // is anywhere else than a CRD's schema, or a block is not a mapping.
-func attachSchemas(drafts []Draft, blocks map[string][]byte, read BlockReader) bool {
-	if len(drafts) != 1 {
-		return false
-	}
-	holders := SchemaHolders(drafts[0].Fields)
-	schemas := map[string]func() (*Schema, error){}
-	for token, block := range blocks {
-		schemas[token] = sync.OnceValues(func() (*Schema, error) { return readSchema(token, block, read) })
-	}
-	for _, holder := range holders {
+func attachSchemas(fields Map, blocks map[string][]byte, read func(block []byte) (Map, error)) bool {
+	schemas := map[string]*Schema{}
+	for _, holder := range schemaHolders(fields) {
 		token := GetString(holder, SchemaKey)
-		if schemas[token] == nil {
+		block, isCut := blocks[token]
+		if !isCut {
 			continue
 		}
-		schema, err := schemas[token]()
-		if err != nil {
-			return false
+		if schemas[token] == nil {
+			schema, err := read(block)
+			if err != nil {
+				return false
+			}
+			schemas[token] = newSchema(token, schema)
 		}
-		holder[SchemaKey] = schema
+		holder[SchemaKey] = schemas[token]
 	}
-	return len(Schemas(drafts[0].Fields)) > 0 && !HoldsToken(drafts[0].Fields)
-}
-
-func readSchema(token string, block []byte, read BlockReader) (*Schema, error) {
-	fields, err := read(block)
-	if err != nil {
-		return nil, err
-	}
-	return NewSchema(token, fields), nil
+	return len(schemas) > 0 && !holdsToken(fields)
 }
 
 // Clone returns a copy of the draft that can be edited on its own.

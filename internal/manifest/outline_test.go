@@ -15,7 +15,7 @@ func checkOutline(t *testing.T, text []byte) (setAside bool) {
 	t.Helper()
 	docs := manifest.Split("", text)
 	plain, plainErr := manifest.Parse("", text)
-	outlines, err := manifest.Outlines(docs, manifest.ReadBlock)
+	outlines, err := manifest.Outlines(docs)
 	if plainErr != nil {
 		if err == nil {
 			t.Fatalf("only the plain path refuses, with %v:\n%s", plainErr, text)

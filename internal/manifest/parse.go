@@ -26,14 +26,20 @@ func (d Document) Drafts() ([]Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Rendered text may repeat other keys, but a second kind means a lost "---".
-	if d.repeatsKind() {
-		if err := d.CheckDuplicateKeys(); err != nil {
-			return nil, err
-		}
+	if err := d.CheckSeparators(); err != nil {
+		return nil, err
 	}
 	d.Line = d.contentLine()
 	return d.appendDrafts(nil, values)
+}
+
+// CheckSeparators fails if d holds two objects with no "---" between them.
+// Rendered text may repeat other keys, but not kind.
+func (d Document) CheckSeparators() error {
+	if d.repeatsKind() {
+		return d.CheckDuplicateKeys()
+	}
+	return nil
 }
 
 // repeatsKind reports whether two of the outermost lines start with the key kind.
@@ -137,7 +143,7 @@ func (d Document) CheckDuplicateKeys() error {
 	if key == nil {
 		return nil
 	}
-	err := d.errorf("remove one, or put a --- line between two objects", "the key %q is given twice", key.Value)
+	err := d.errRepeatedKey(key.Value)
 	err.Line += key.Line - 1
 	return err
 }

@@ -6,13 +6,15 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
 )
 
 // SchemaKey is the field of a CRD version that holds its schema.
 const SchemaKey = "openAPIV3Schema"
 
-// SchemaTokenPrefix starts every Schema token.
-const SchemaTokenPrefix = "gitops-build-schema-"
+// schemaTokenPrefix starts every Schema token.
+const schemaTokenPrefix = "gitops-build-schema-"
 
 // Schema is the schema of one CRD version, already printed. Schemas are most
 // of the bytes of real charts and are rarely edited, so a Draft may hold one
@@ -22,19 +24,25 @@ type Schema struct {
 	printed []byte
 }
 
-// NewSchema prints fields as a schema known by token.
-func NewSchema(token string, fields Map) *Schema {
+// newSchema prints fields as a schema known by token.
+func newSchema(token string, fields Map) *Schema {
 	// Long lines fold by column, so the schema is printed at its true depth.
 	text := Print(Map{"spec": Map{"versions": []any{Map{"schema": Map{SchemaKey: fields}}}}})
 	_, printed, _ := bytes.Cut(text, []byte(SchemaKey+":"))
 	return &Schema{token: token, printed: printed}
 }
 
-// Token returns the text that stands for the schema while it is set aside.
-func (s *Schema) Token() string { return s.token }
+// open parses the schema.
+func (s *Schema) open() *yaml.Node {
+	var document yaml.Node
+	if err := yaml.Unmarshal(s.printed, &document); err != nil {
+		panic("a schema does not hold the output of Print")
+	}
+	return document.Content[0]
+}
 
-// SchemaHolders returns the mappings of a CRD that have a SchemaKey.
-func SchemaHolders(fields Map) []Map {
+// schemaHolders returns the mappings of a CRD that have a SchemaKey.
+func schemaHolders(fields Map) []Map {
 	if !IDOf(fields).IsCRD() {
 		return nil
 	}
@@ -50,7 +58,7 @@ func SchemaHolders(fields Map) []Map {
 // Schemas returns the printed schemas that fields holds.
 func Schemas(fields Map) []*Schema {
 	var schemas []*Schema
-	for _, holder := range SchemaHolders(fields) {
+	for _, holder := range schemaHolders(fields) {
 		if schema, ok := holder[SchemaKey].(*Schema); ok {
 			schemas = append(schemas, schema)
 		}
@@ -60,7 +68,7 @@ func Schemas(fields Map) []*Schema {
 
 // CutSchemas returns d with each block under a SchemaKey replaced by a token,
 // and the blocks by token. It goes by indentation alone: the caller must check
-// that the rest parses, with every token in a SchemaHolder, and that each block
+// that the rest parses, with every token in its place in a CRD, and that each block
 // parses as a mapping. Line numbers after a cut are lost.
 func (d Document) CutSchemas() (Document, map[string][]byte) {
 	if !bytes.Contains(d.Text, []byte(SchemaKey+":")) {
@@ -80,7 +88,7 @@ func (d Document) CutSchemas() (Document, map[string][]byte) {
 			continue
 		}
 		sum := sha256.Sum256(text[:size])
-		token := SchemaTokenPrefix + hex.EncodeToString(sum[:16])
+		token := schemaTokenPrefix + hex.EncodeToString(sum[:16])
 		blocks[token] = text[:size]
 		rest = append(rest, strings.Repeat(" ", indentOf(line))+SchemaKey+": "+token+"\n"...)
 		text = text[size:]
@@ -128,19 +136,32 @@ func indentOf(line []byte) int {
 	return n
 }
 
-// HoldsToken reports whether a Schema's token is left anywhere in value as text.
-func HoldsToken(value any) bool {
+// holdsToken reports whether a Schema's token is left anywhere in value as text.
+func holdsToken(value any) bool {
 	switch value := value.(type) {
 	case string:
-		return strings.Contains(value, SchemaTokenPrefix)
+		return strings.Contains(value, schemaTokenPrefix)
 	case []any:
-		return slices.ContainsFunc(value, HoldsToken)
+		return slices.ContainsFunc(value, holdsToken)
 	case Map:
 		for _, child := range value {
-			if HoldsToken(child) {
+			if holdsToken(child) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// reachesSchema reports whether a path, in any of kustomize's notations, leads
+// to a CRD's schema, into it, or to something that holds it.
+func reachesSchema(path string) bool {
+	steps := strings.FieldsFunc(path, func(c rune) bool { return strings.ContainsRune("/.[]", c) })
+	for i, want := range []string{"spec", "versions"} {
+		if i < len(steps) && steps[i] != want && steps[i] != "*" {
+			return false
+		}
+	}
+	// After the version's index or name may come a field beside its schema.
+	return len(steps) < 4 || slices.Contains(steps, "schema")
 }

@@ -1,6 +1,11 @@
 package manifest
 
-import "slices"
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // clusterKinds lists, by group, Kubernetes' built-in kinds that have no namespace.
 var clusterKinds = map[string][]string{
@@ -47,4 +52,35 @@ func ScopesOf(drafts ...[]Draft) Scopes {
 // Namespaced reports whether id's kind has a namespace. An unknown kind does.
 func (s Scopes) Namespaced(id ID) bool {
 	return !slices.Contains(clusterKinds[id.Group], id.Kind) && !s.cluster[ID{Group: id.Group, Kind: id.Kind}]
+}
+
+// ClusterKinds returns the cluster-scoped kinds that CRDs define, as IDs with only a group and a kind.
+func (s Scopes) ClusterKinds() []ID {
+	return slices.SortedFunc(maps.Keys(s.cluster), func(a, b ID) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind)) })
+}
+
+// Identity returns id without a stray namespace, which the API server ignores on a cluster-scoped object.
+func (s Scopes) Identity(id ID) ID {
+	if id.Namespace != "" && !s.Namespaced(id) {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// ScopesIn is ScopesOf for objects that are printed. It also knows clusterKinds.
+func ScopesIn(clusterKinds []ID, sets ...Set) Scopes {
+	var crds []Draft
+	for _, object := range slices.Concat(sets...) {
+		// The schema is most of a CRD, and is not needed. What Print wrote always parses.
+		if object.ID.IsCRD() && bytes.Contains(object.YAML, []byte("\n  scope: Cluster\n")) {
+			short, _ := Document{Text: object.YAML}.CutSchemas()
+			drafts, _ := short.Drafts()
+			crds = append(crds, drafts...)
+		}
+	}
+	s := ScopesOf(crds)
+	for _, kind := range clusterKinds {
+		s.cluster[kind] = true
+	}
+	return s
 }

@@ -105,14 +105,16 @@ func isOther(data []byte) bool {
 
 // Parse returns the objects in the content of one file.
 func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
-	outlines, err := manifest.Outlines(manifest.Split(name, data), manifest.ReadBlock)
+	outlines, err := manifest.Outlines(manifest.Split(name, data))
 	if err != nil {
 		return nil, err
 	}
 	var drafts []manifest.Draft
 	for _, outline := range outlines {
-		if !r.Rendered && outline.Short.CheckDuplicateKeys() != nil {
-			return nil, outline.Whole.CheckDuplicateKeys()
+		if !r.Rendered {
+			if err := outline.CheckDuplicateKeys(); err != nil {
+				return nil, err
+			}
 		}
 		drafts = append(drafts, outline.Drafts...)
 	}

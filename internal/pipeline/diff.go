@@ -130,7 +130,7 @@ func (r *rendered) compareRendered(before *rendered) error {
 			sets[i] = view.After
 		}
 	}
-	r.compare(sets[0], sets[1], verify.Options{Ignore: r.target.Ignore, Mask: before.Mask})
+	r.compare(sets[0], sets[1], verify.Options{Ignore: r.target.Ignore, Mask: before.Mask, ClusterKinds: before.ClusterKinds})
 	return nil
 }
 

@@ -110,7 +110,7 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 			r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
 				"what this push removes cannot be told: %v", e.unreadable).WithFix("check that the tag %s is meant to be replaced", e.tag))
 		}
-		r.report(check.Removals(e.set, r.Set)...)
+		r.report(check.Removals(e.set, r.Set, r.ClusterKinds)...)
 	}
 	first := published{tag: rel.tags[0]}
 	if len(existing) > 0 {

@@ -33,18 +33,18 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	}
 	r := p.newRendered(t, result, outcome)
 	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
-	for _, finding := range r.Findings {
+	for i, finding := range r.Findings {
 		if finding.Code == manifest.HelmReleaseExpanded && command != report.Push {
-			finding.Severity = manifest.SeverityNote
+			r.Findings[i].Severity = manifest.SeverityNote
 		}
-		r.report(finding)
 	}
-	if r.Again != nil {
-		r.unstable = verify.Differences(r.Set, r.Again)
+	r.report(r.Findings...)
+	if r.SecondRender != nil {
+		r.unstable = verify.Differences(r.Set, r.SecondRender)
 		r.report(check.Unstable(r.unstable, r.valueFor)...)
 	}
 	if r.HasStandIns {
-		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.Other), func(mark verify.SkippedField) bool {
+		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.PlaceholderRender), func(mark verify.SkippedField) bool {
 			return slices.ContainsFunc(r.unstable, mark.Equal)
 		})
 	}
@@ -66,12 +66,9 @@ func (r *rendered) valueFor(origin, key string) string {
 	return ""
 }
 
-// report is the one way for a finding to reach the user: allowed if asked, and masked.
+// report is the one way for a finding to reach the user: with the severity that was asked for, grouped, and masked.
 func (r *rendered) report(findings ...manifest.Finding) {
-	for _, f := range findings {
-		if r.target.Allows(f) {
-			f.Severity, f.Allowed = manifest.SeverityNote, true
-		}
+	for _, f := range check.Judge(findings, r.target).Grouped() {
 		f.Message, f.Fix, f.Object = r.Mask.Text(f.Message), r.Mask.Text(f.Fix), r.Mask.ID(f.Object)
 		r.outcome.Findings.Add(f)
 	}
@@ -100,19 +97,19 @@ func (p *Pipeline) compareStored(r *rendered, stored manifest.Set, options verif
 	}
 	r.report(view.Findings...)
 	if options.Sealed = view.Sealed; p.NoDecrypt {
-		options.Unchecked = slices.Concat(verify.SealedData(view.After, view.Closed), r.blindlyLost(stored))
+		options.Unchecked = slices.Concat(verify.SealedData(view.After, view.Closed), r.lostWithoutValues(stored))
 	}
 	r.compare(view.Before, view.After, options)
 	return nil
 }
 
-// blindlyLost marks the stored objects that a HelmRelease may lack only because
+// lostWithoutValues marks the stored objects that a HelmRelease may lack only because
 // it was rendered without its encrypted values.
-func (r *rendered) blindlyLost(stored manifest.Set) []verify.SkippedField {
+func (r *rendered) lostWithoutValues(stored manifest.Set) []verify.SkippedField {
 	var marks []verify.SkippedField
 	present := r.Set.ByID()
 	for _, object := range stored {
-		if _, ok := present[object.ID]; !ok && slices.Contains(r.Blind, flux.OwnerOf(object.Fields())) {
+		if _, ok := present[object.ID]; !ok && slices.Contains(r.ReleasesWithoutValues, flux.OwnerOf(object.Fields())) {
 			marks = append(marks, verify.SkippedField{ID: object.ID})
 		}
 	}
@@ -122,6 +119,7 @@ func (r *rendered) blindlyLost(stored manifest.Set) []verify.SkippedField {
 func (r *rendered) compare(before, after manifest.Set, options verify.Options) {
 	options.Unstable, options.Mask = r.unstable, options.Mask.Join(r.Mask)
 	options.Unchecked = verify.JoinSkipped(r.unchecked, options.Unchecked)
+	options.ClusterKinds = slices.Concat(options.ClusterKinds, r.ClusterKinds)
 	r.outcome.Comparison = verify.Compare(before, after, options)
 }
 

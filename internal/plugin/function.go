@@ -11,8 +11,8 @@ import (
 	"gitops-build/internal/fault"
 )
 
-// Function returns the command for a KRM function that runs in dir.
-func (r Runner) Function(spec *runtimeutil.FunctionSpec, dir string) (Command, error) {
+// function returns the command for a KRM function that runs in dir.
+func (r Runner) function(spec *runtimeutil.FunctionSpec, dir string) (Command, error) {
 	switch {
 	case spec.Container.Image != "":
 		return r.container(spec.Container, dir)

@@ -11,25 +11,42 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/google/shlex"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
 )
 
 // maxEnvValue is the longest value that Linux lets a variable have.
 const maxEnvValue = 128<<10 - 64
 
-// Legacy is a kustomize plugin that is found by its apiVersion and kind.
-type Legacy struct {
-	command Command
-	config  []byte
+// runLegacy runs a plugin that is found by its apiVersion and kind. Its first
+// argument is a file that holds its config, and it reads and prints plain YAML streams.
+func (r Runner) runLegacy(ctx context.Context, call Call, config *kyaml.RNode) (string, []byte, error) {
+	command, err := r.legacy(call, config)
+	if err != nil {
+		return "", nil, err
+	}
+	file, err := os.CreateTemp("", "gitops-build-plugin-")
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(call.Config)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
+	}
+	command.Args = append([]string{file.Name()}, command.Args...)
+	output, err := r.exchange(ctx, call, command, call.Input)
+	return command.Name, output, err
 }
 
-// Legacy finds the plugin for a config. It will run in dir, with args after the
-// path of a file that holds config.
-func (r Runner) Legacy(apiVersion, kind string, config []byte, args []string, dir string) (Legacy, error) {
-	relative := filepath.Join(filepath.FromSlash(apiVersion), strings.ToLower(kind), kind)
+func (r Runner) legacy(call Call, config *kyaml.RNode) (Command, error) {
+	relative := filepath.Join(filepath.FromSlash(config.GetApiVersion()), strings.ToLower(config.GetKind()), config.GetKind())
 	name := "plugin " + filepath.ToSlash(relative)
 	if err := r.Check(name); err != nil {
-		return Legacy{}, err
+		return Command{}, err
 	}
 	home := r.Home
 	if home == "" {
@@ -40,30 +57,21 @@ func (r Runner) Legacy(apiVersion, kind string, config []byte, args []string, di
 		_, err = os.Stat(path)
 	}
 	if err != nil || home == "" || !filepath.IsLocal(relative) {
-		return Legacy{}, fault.Errorf("%s is not in the plugin home, and its config has no function annotation", name).
+		return Command{}, fault.Errorf("%s is not in the plugin home, and its config has no function annotation", name).
 			WithFix("name the folder that holds %s with --plugin-home or KUSTOMIZE_PLUGIN_HOME", filepath.ToSlash(relative))
 	}
-	env := []string{"KUSTOMIZE_PLUGIN_CONFIG_ROOT=" + dir}
-	if len(config) < maxEnvValue {
-		env = append(env, "KUSTOMIZE_PLUGIN_CONFIG_STRING="+string(config))
-	}
-	return Legacy{command: Command{Name: name, Path: path, Args: args, Env: env, Dir: dir}, config: config}, nil
-}
-
-// Name is what errors call the plugin.
-func (l Legacy) Name() string { return l.command.Name }
-
-// RunLegacy is Run for a Legacy plugin, whose stdin and output are plain YAML streams.
-func (r Runner) RunLegacy(ctx context.Context, l Legacy, stdin []byte, mustPrint bool) ([]byte, error) {
-	file, err := os.CreateTemp("", "gitops-build-plugin-")
+	args, err := shlex.Split(manifest.ChildText(config.YNode(), "argsOneLiner"))
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the config of %s: %w", l.Name(), err)
+		return Command{}, fault.Errorf("argsOneLiner: %w", err).WithFix("close its quotes")
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(l.config)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return nil, fmt.Errorf("cannot write the config of %s: %w", l.Name(), err)
+	for line := range strings.Lines(string(call.ArgsFile)) {
+		if line = strings.TrimLeft(strings.TrimRight(line, "\r\n"), " "); line != "" {
+			args = append(args, line)
+		}
 	}
-	l.command.Args = append([]string{file.Name()}, l.command.Args...)
-	return r.Run(ctx, l.command, stdin, mustPrint)
+	env := []string{"KUSTOMIZE_PLUGIN_CONFIG_ROOT=" + call.Dir}
+	if len(call.Config) < maxEnvValue {
+		env = append(env, "KUSTOMIZE_PLUGIN_CONFIG_STRING="+string(call.Config))
+	}
+	return Command{Name: name, Path: path, Args: args, Env: env, Dir: call.Dir}, nil
 }

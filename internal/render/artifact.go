@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/plugin"
-	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/flux"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
@@ -60,15 +60,14 @@ func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byt
 			return nil, fmt.Errorf("cannot unpack %s: %w", name, fault.Bare(err))
 		}
 	}
-	e := env.New(env.Settings{
-		Files: new(workspace.Workspace).Reader(workspace.Scope{}).Offline().Inside(dir, "artifact"), Vault: vault, Raw: true,
-		Charts: chart.NewSource(chart.Options{Offline: true}, nil), Plugins: plugin.Runner{Refuse: true},
-	})
-	drafts, err := loadTree(ctx, e, filepath.Join(dir, subdir))
+	r := Renderer{Files: &workspace.Workspace{Offline: true}, Charts: chart.NewSource(chart.Options{Offline: true}, nil)}
+	j := r.newJob(config.Target{Options: config.Options{Render: config.Render{Raw: true, NoExec: true}}})
+	j.files = j.files.Inside(dir, "artifact")
+	drafts, err := j.newPass(vault).loadAsFlux(ctx, filepath.Join(dir, subdir))
 	if err != nil {
 		// The advice for a target of one's own would name flags that do not apply here.
 		cause := strings.NewReplacer("--no-exec", "an artifact's reader", "--offline", "an artifact's reader").Replace(err.Error())
 		return nil, fault.Errorf("%s", cause).WithFix("name an artifact that Flux can build as it is; --subdir picks one of its folders")
 	}
-	return dropLocalConfig(drafts), nil
+	return flux.DropLocalConfig(drafts), nil
 }

@@ -8,41 +8,41 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
 )
 
-// loadChart renders a target that is a chart, as `helm template` does.
-func (j *job) loadChart(ctx context.Context, e *env.Env, path string) ([]manifest.Draft, error) {
-	use := env.Use{File: j.File, Line: j.Line, CRDsSetting: "includeCRDs (--include-crds)", Release: helm.Release{
-		Namespace: j.Namespace, NoHooks: j.NoHooks, SkipTests: j.SkipTests, SkipSchema: j.SkipSchemaValidation,
+// renderChart renders a target that is a chart, as `helm template` does.
+func (p *pass) renderChart(ctx context.Context, path string) ([]manifest.Draft, error) {
+	request := helm.Request{File: p.File, Line: p.Line, AskedVersion: p.Version, CRDsSetting: "includeCRDs (--include-crds)", Release: helm.Release{
+		Namespace: p.Namespace, NoHooks: p.NoHooks, SkipTests: p.SkipTests, SkipSchema: p.SkipSchemaValidation,
 	}}
-	if j.IncludeCRDs != nil {
-		use.IncludeCRDs, use.CRDsSetting = *j.IncludeCRDs, ""
+	if p.IncludeCRDs != nil {
+		request.IncludeCRDs, request.CRDsSetting = *p.IncludeCRDs, ""
 	}
 	var err error
-	if j.Repo != "" {
-		use.Chart, err = e.Charts.Remote(ctx, e.Files, j.ref())
+	if p.Repo != "" {
+		request.Chart, err = p.helm.Charts.Remote(ctx, p.files, p.ref())
 	} else {
-		use.Chart, err = e.Charts.Local(ctx, e.Files, path)
+		request.Chart, err = p.helm.Charts.Local(ctx, p.files, path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	use.Name = cmp.Or(j.ReleaseName, use.Chart.Name())
-	e.CheckVersion(use, j.Version)
-	if use.Values, err = j.values(ctx, e); err != nil {
+	request.Name = cmp.Or(p.ReleaseName, request.Chart.Name())
+	if request.Values, err = p.values(ctx); err != nil {
 		return nil, err
 	}
-	documents, err := e.Render(use)
+	rendered, err := p.helm.Render(request)
 	if err != nil {
-		return nil, fmt.Errorf("chart %q: %w", use.Chart.Name(), err)
+		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}
-	drafts, err := j.postRender(ctx, e, helm.Drafts(documents))
-	if !e.Raw {
-		helm.NameHooks(drafts)
-		helm.FillNamespace(drafts, j.Namespace)
+	p.addRelease(rendered)
+	p.report(rendered.Findings)
+	drafts, err := p.postRender(ctx, helm.Drafts(rendered.Documents))
+	if !p.Raw {
+		manifest.NameHooks(drafts)
+		helm.FillNamespace(drafts, p.Namespace)
 	}
 	return drafts, err
 }
@@ -50,30 +50,36 @@ func (j *job) loadChart(ctx context.Context, e *env.Env, path string) ([]manifes
 func (j *job) ref() chart.Ref { return chart.Ref{Repository: j.Repo, Name: j.Path, Version: j.Version} }
 
 // values merges in Helm's order.
-func (j *job) values(ctx context.Context, e *env.Env) (manifest.Map, error) {
-	values := manifest.Map{}
-	for _, reference := range j.Values {
-		more, err := e.ValuesFile(ctx, e.Files, "", reference)
+func (p *pass) values(ctx context.Context) (manifest.Map, error) {
+	values, reader := manifest.Map{}, p.helm.ValuesReader()
+	for _, reference := range p.Values {
+		content, err := p.files.Read(ctx, "", reference)
+		if err != nil {
+			return nil, err
+		}
+		more, err := reader.Parse(content)
 		if err != nil {
 			return nil, err
 		}
 		values = helm.Merge(values, more)
 	}
+	p.report(reader.Findings)
 	var readErr error
-	setFile := helm.SetFile(func(path string) (data []byte, _ error) {
-		var name string
-		if data, name, readErr = e.Read(ctx, e.Files, "", path); readErr == nil {
-			data, readErr = e.Vault.Open(name, data, secret.AsIs)
+	setFile := helm.SetFile(func(path string) ([]byte, error) {
+		content, err := p.files.Read(ctx, "", path)
+		if err == nil {
+			content.Data, err = p.vault.Open(content.Name, content.Data, secret.AsIs)
 		}
-		return data, readErr
+		readErr = err
+		return content.Data, err
 	})
 	for _, flag := range []struct {
 		name      string
 		arguments []string
 		set       helm.Setter
 	}{
-		{"--set-json", j.SetJSON, helm.SetJSON}, {"--set", j.Set, helm.Set}, {"--set-string", j.SetString, helm.SetString},
-		{"--set-file", j.SetFile, setFile}, {"--set-literal", j.SetLiteral, helm.SetLiteral},
+		{"--set-json", p.SetJSON, helm.SetJSON}, {"--set", p.Set, helm.Set}, {"--set-string", p.SetString, helm.SetString},
+		{"--set-file", p.SetFile, setFile}, {"--set-literal", p.SetLiteral, helm.SetLiteral},
 	} {
 		for i, argument := range flag.arguments {
 			// The parser's error would quote the value, which is often a password.

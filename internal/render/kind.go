@@ -8,9 +8,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
-	"gitops-build/internal/render/env"
-	"gitops-build/internal/render/helm"
-	"gitops-build/internal/render/kustomize"
+	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/workspace"
 )
 
@@ -25,8 +23,8 @@ const (
 )
 
 // detect returns the target's kind, and the path to render it from.
-func (j *job) detect(files *workspace.Reader) (Kind, string, error) {
-	path := j.Path
+func (j *job) detect() (Kind, string, error) {
+	files, path := j.files, j.Path
 	switch {
 	case j.Repo != "":
 		return Chart, path, nil
@@ -47,7 +45,7 @@ func (j *job) detect(files *workspace.Reader) (Kind, string, error) {
 	default:
 		return Manifests, path, nil
 	}
-	if found, err := kustomize.Find(files, path); err != nil || found != "" {
+	if found, err := kustomization.Find(files, path); err != nil || found != "" {
 		return Kustomization, path, err
 	}
 	if kind, _, err := files.Stat(filepath.Join(path, "Chart.yaml")); err != nil || kind != workspace.Missing {
@@ -57,40 +55,40 @@ func (j *job) detect(files *workspace.Reader) (Kind, string, error) {
 }
 
 // load returns the objects as the target's own tool gives them.
-func (j *job) load(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
-	kind, path, err := j.detect(e.Files)
-	switch j.kind = kind; {
+func (p *pass) load(ctx context.Context) ([]manifest.Draft, error) {
+	kind, path, err := p.detect()
+	switch {
 	case err != nil:
 		return nil, err
 	case kind == Chart:
-		return j.loadChart(ctx, e, path)
-	case len(j.ChartOnly) > 0:
-		return nil, fault.Errorf("%s is for a chart, and this target is not one", j.ChartOnly[0]).
-			At(j.File, j.Line).WithFix("remove it; a kustomization takes such settings in helmCharts")
+		return p.renderChart(ctx, path)
+	case len(p.ChartOnly) > 0:
+		return nil, fault.Errorf("%s is for a chart, and this target is not one", p.ChartOnly[0]).
+			At(p.File, p.Line).WithFix("remove it; a kustomization takes such settings in helmCharts")
 	case kind == Kustomization:
-		return kustomize.Build(ctx, e, path)
+		return p.buildKustomization(ctx, path)
 	}
-	drafts, err := readPlain(e, path, func(dir, marker string) ([]manifest.Draft, error) {
-		name := e.Files.Name(filepath.Join(dir, marker))
+	drafts, err := p.readManifests(path, func(dir, marker string) ([]manifest.Draft, error) {
+		name := p.files.Name(filepath.Join(dir, marker))
 		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
 			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that folder as the target; gitops-build init finds them all")
 	})
-	if !e.Raw {
-		helm.NameHooks(drafts)
+	if !p.Raw {
+		manifest.NameHooks(drafts)
 	}
 	return drafts, err
 }
 
-func readPlain(e *env.Env, path string, nested func(dir, marker string) ([]manifest.Draft, error)) ([]manifest.Draft, error) {
-	drafts, err := manifestdir.Reader{Files: e.Files, Nested: nested}.Read(path)
+func (p *pass) readManifests(path string, nested func(dir, marker string) ([]manifest.Draft, error)) ([]manifest.Draft, error) {
+	drafts, err := manifestdir.Reader{Files: p.files, Nested: nested}.Read(path)
 	for _, draft := range drafts {
-		e.Vault.RedactInErrors(draft.Fields)
+		p.vault.RedactInErrors(draft.Fields)
 	}
 	return drafts, err
 }
 
-// loadTree reads a path as Flux does: each kustomization in it is built, and all
-// other manifests are taken as they are.
-func loadTree(ctx context.Context, e *env.Env, path string) ([]manifest.Draft, error) {
-	return readPlain(e, path, func(dir, _ string) ([]manifest.Draft, error) { return kustomize.Build(ctx, e, dir) })
+// loadAsFlux reads a path as Flux does: each kustomization in it is built, and
+// all other manifests are taken as they are.
+func (p *pass) loadAsFlux(ctx context.Context, path string) ([]manifest.Draft, error) {
+	return p.readManifests(path, func(dir, _ string) ([]manifest.Draft, error) { return p.buildKustomization(ctx, dir) })
 }

@@ -11,8 +11,7 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/plugin"
-	"gitops-build/internal/render/env"
-	"gitops-build/internal/render/kustomize"
+	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/workspace"
 )
 
@@ -32,31 +31,35 @@ type NamedPatches struct {
 
 // PostRender changes the objects on standard input, and does nothing else to them.
 func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream) (*Result, error) {
-	j := r.newJob(t, r.vault())
-	drafts, err := stream.apply(ctx, j.env)
+	p := r.newJob(t).newPass(r.vault())
+	drafts, err := p.changeStream(ctx, stream)
 	if err != nil {
-		return nil, fault.Rewrite(err, j.mask().Text)
+		return nil, fault.Rewrite(err, p.mask().Text)
 	}
-	return &Result{Set: manifest.Finish(drafts), Findings: j.env.Summary().Findings, Mask: j.mask().ForReports()}, nil
+	return &Result{Set: manifest.Finish(drafts), Findings: p.findings, Mask: p.mask().ForReports()}, nil
 }
 
-func (s Stream) apply(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
-	drafts, err := manifestdir.Reader{Files: e.Files, Rendered: true}.Read(workspace.Stdin)
+func (p *pass) changeStream(ctx context.Context, stream Stream) ([]manifest.Draft, error) {
+	drafts, err := manifestdir.Reader{Files: p.files, Rendered: true}.Read(workspace.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	for _, draft := range drafts {
-		e.Vault.RedactInErrors(draft.Fields)
+		p.vault.RedactInErrors(draft.Fields)
 	}
-	for _, named := range s.Patches {
-		if drafts, err = patch(ctx, e, named, drafts); err != nil {
+	for _, named := range stream.Patches {
+		if drafts, err = p.patch(ctx, named, drafts); err != nil {
 			return nil, err
 		}
 	}
-	if s.Component != "" {
-		drafts, _, err = kustomize.PostRenderer{Name: e.Files.Name(s.Component), Component: s.Component}.Apply(ctx, e, drafts)
+	if stream.Component == "" {
+		return drafts, nil
 	}
-	return drafts, err
+	component, err := kustomization.LoadComponent(ctx, p.files, stream.Component)
+	if err != nil {
+		return nil, err
+	}
+	return p.applyComponent(ctx, component, drafts)
 }
 
 func (j *job) postRenderers() []config.PostRenderer {
@@ -66,40 +69,34 @@ func (j *job) postRenderers() []config.PostRenderer {
 	return append(slices.Clip(j.PostRenderers), config.PostRenderer{Exec: &config.Exec{Command: j.PostRenderer, Args: j.PostRendererArgs}})
 }
 
-func (j *job) postRender(ctx context.Context, e *env.Env, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	for i, step := range j.postRenderers() {
+func (p *pass) postRender(ctx context.Context, drafts []manifest.Draft) ([]manifest.Draft, error) {
+	for i, step := range p.postRenderers() {
 		var err error
 		if step.Kustomize != nil {
-			drafts, err = patch(ctx, e, NamedPatches{fmt.Sprintf("postRenderers[%d]", i), *step.Kustomize}, drafts)
+			drafts, err = p.patch(ctx, NamedPatches{fmt.Sprintf("postRenderers[%d]", i), *step.Kustomize}, drafts)
 		} else {
-			name := step.Exec.Command
-			if filepath.IsAbs(name) {
-				name = e.Files.Name(name)
-			}
-			drafts, err = e.Filter(ctx, plugin.Command{Name: "post-renderer " + name, Path: step.Exec.Command, Args: step.Exec.Args, Dir: step.Exec.Dir}, drafts)
+			drafts, err = p.filter(ctx, *step.Exec, drafts)
 		}
 		if err != nil {
-			return nil, fault.Errorf("%w", err).At(j.File, j.Line)
+			return nil, fault.Errorf("%w", err).At(p.File, p.Line)
 		}
 	}
 	return drafts, nil
 }
 
-func patch(ctx context.Context, e *env.Env, named NamedPatches, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	changes := config.Patches{Patches: slices.Clone(named.Patches.Patches), Images: named.Images}
-	for i, patch := range changes.Patches {
-		if patch.Path != "" {
-			data, _, err := e.Read(ctx, e.Files, "", patch.Path)
-			if err != nil {
-				return nil, err
-			}
-			changes.Patches[i].Patch = string(manifest.UTF8(data))
-		}
+func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.Draft) ([]manifest.Draft, error) {
+	name := exec.Command
+	if filepath.IsAbs(name) {
+		name = p.files.Name(name)
 	}
-	p := kustomize.NewPostRenderer(named.Name, changes)
-	drafts, unmatched, err := p.Apply(ctx, e, drafts)
-	for _, index := range unmatched {
-		e.Report(p.Unmatched(index))
+	p.notePlugin()
+	return p.plugins.Filter(ctx, plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}, drafts)
+}
+
+func (p *pass) patch(ctx context.Context, named NamedPatches, drafts []manifest.Draft) ([]manifest.Draft, error) {
+	component, err := kustomization.PostRenderer(ctx, p.files, named.Name, named.Patches)
+	if err != nil {
+		return nil, err
 	}
-	return drafts, err
+	return p.applyComponent(ctx, component, drafts)
 }

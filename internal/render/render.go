@@ -1,20 +1,22 @@
-// Package render turns a Target into a Set.
+// Package render turns one Target into its objects, its findings and the record
+// of its inputs. It also keeps the render cache.
 package render
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
+	"reflect"
+	"slices"
 
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
+	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
-	"gitops-build/internal/render/env"
-	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
@@ -37,16 +39,16 @@ type Renderer struct {
 // Result is what a target renders to.
 type Result struct {
 	Set manifest.Set
-	// Again is a second render, or nil if that is sure to give the same.
-	Again manifest.Set
-	// Other is a render with other stand-ins. It counts only if HasStandIns.
-	Other       manifest.Set
-	HasStandIns bool
-	// Blind lists the HelmReleases whose values have no stand-ins.
-	Blind    []manifest.ID
-	Hints    []helm.Hint
-	Findings manifest.Findings
-	Mask     secret.Mask
+	// SecondRender is nil if another render is sure to give the same.
+	SecondRender manifest.Set
+	// PlaceholderRender is a render with other placeholders for the encrypted values. It counts only if HasStandIns.
+	PlaceholderRender manifest.Set
+	HasStandIns       bool
+	// ReleasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
+	ReleasesWithoutValues []manifest.ID
+	Hints                 []helm.Hint
+	Findings              manifest.Findings
+	Mask                  secret.Mask
 	Description
 }
 
@@ -60,6 +62,8 @@ type Description struct {
 	Prefixes []string
 	// Sources lists the files that were read, as paths from the root.
 	Sources []string
+	// ClusterKinds lists the cluster-scoped kinds that CRDs define, whether or not those are in the output.
+	ClusterKinds []manifest.ID
 }
 
 // ChartInfo identifies a chart.
@@ -74,38 +78,41 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 	if result := r.cached(t); result != nil {
 		return result, nil
 	}
-	j := r.newJob(t, r.vault())
-	result, err := j.render(ctx)
-	mask := j.mask()
+	j := r.newJob(t)
+	first := j.newPass(r.vault())
+	result, err := first.result(ctx)
+	mask := first.mask()
 	if err != nil {
 		return nil, fault.Rewrite(err, mask.Text)
 	}
 	result.Mask = mask.ForReports()
-	inputs, digest := j.env.Files.Record()
+	inputs, digest := j.files.Record()
 	for _, in := range inputs {
 		if in.IsRead() {
 			result.Sources = append(result.Sources, in.Path)
 		}
 	}
 	switch {
-	case j.env.Vault.Used() && r.NoDecrypt:
-		if err := r.varyStandIns(ctx, j, result); err != nil {
+	case first.vault.Used() && r.NoDecrypt:
+		if err := first.varyStandIns(ctx, result); err != nil {
 			return nil, err
 		}
-	case j.env.Vault.Used():
-		r.traceSecrets(ctx, j, result)
-	case j.env.Files.Repeatable() && !j.env.Summary().MayVary:
+	case first.vault.Used():
+		first.traceSecrets(ctx, result)
+	case j.files.Repeatable() && !first.mayBeUnstable():
 		r.store(t, inputs, digest, result)
 	}
 	return result, ctx.Err()
 }
 
-// job is the render of one target.
+// job is what the passes over one target share: its inputs, each read once.
 type job struct {
 	config.Target
-	env      *env.Env
-	expander *flux.Expander
-	kind     Kind
+	renderer Renderer
+	files    *workspace.Reader
+	plugins  plugin.Runner
+	trees    memo.Map[string, *kustomization.Kustomization]
+	outputs  memo.Map[string, *helm.Output]
 }
 
 // Reader reads the files that a target may read.
@@ -120,77 +127,65 @@ func (r Renderer) vault() *secret.Vault {
 	return r.Keys.Vault(secret.Decrypt)
 }
 
-func (r Renderer) newJob(t config.Target, vault *secret.Vault) *job {
-	j := &job{Target: t, env: env.New(env.Settings{
-		Files: r.Reader(t), Charts: r.Charts, Vault: vault,
-		KubeVersion: t.KubeVersion, APIVersions: t.APIVersions, Raw: t.Raw,
-		Plugins: plugin.Runner{
-			Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
-			Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
-		},
-	})}
-	j.expander = &flux.Expander{Remotes: r.Remotes, Namespace: t.TargetNamespace, Substitute: j.substituteIn}
-	if t.ExpandHelmReleases {
-		j.expander.WorkTree = cmp.Or(config.GitTop(t.Root), t.Root)
-	}
-	return j
+func (r Renderer) newJob(t config.Target) *job {
+	return &job{Target: t, renderer: r, files: r.Reader(t), plugins: plugin.Runner{
+		Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
+		Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
+	}}
 }
 
-func (j *job) render(ctx context.Context) (*Result, error) {
-	drafts, err := j.pass(ctx, j.env)
+// result runs the first pass, and a second if that may differ.
+func (p *pass) result(ctx context.Context) (*Result, error) {
+	drafts, err := p.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Set: manifest.Finish(drafts)}
-	if err := j.check(drafts, result.Set); err != nil {
+	scopes := manifest.ScopesOf(drafts, p.omittedCRDs())
+	result := &Result{Set: manifest.Finish(drafts), Findings: p.findings}
+	if err := check.Applicable(drafts, result.Set, p.Raw); err != nil {
 		return nil, err
 	}
-	if j.env.Summary().MayVary {
-		if result.Again, err = j.again(ctx, drafts, result.Set); err != nil {
+	if p.TargetNamespace == "" {
+		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, p.Allows)...)
+	}
+	if p.mayBeUnstable() {
+		if result.SecondRender, err = p.renderAgain(ctx, drafts, result.Set); err != nil {
 			return nil, err
 		}
 	}
-	summary := j.env.Summary()
-	result.Findings, result.Hints, result.Kind, result.Prefixes = summary.Findings, summary.Hints, j.kind, summary.Prefixes
-	for _, c := range summary.Charts {
-		result.Charts = append(result.Charts, ChartInfo{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
-		result.Pins = append(result.Pins, c.Pins()...)
-	}
-	return result, nil
+	result.Kind, _, err = p.detect()
+	result.ClusterKinds = scopes.ClusterKinds()
+	result.describeReleases(p.releases)
+	return result, err
 }
 
-// pass takes the target once through every step that makes or changes objects.
-func (j *job) pass(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
-	drafts, err := j.load(ctx, e)
-	if err != nil {
-		return nil, err
-	}
-	if drafts, err = j.substitute(e, drafts); err != nil {
-		return nil, err
-	}
-	if j.ExpandHelmReleases {
-		outside, err := j.outsideObjects(ctx, e)
-		if err != nil {
-			return nil, err
-		}
-		if drafts, err = j.expander.Expand(ctx, e, drafts, outside); err != nil {
-			return nil, err
+// renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.
+func (p *pass) renderAgain(ctx context.Context, drafts []manifest.Draft, set manifest.Set) (manifest.Set, error) {
+	again := p.newPass(p.vault)
+	again.helm.IsSecondRender = true
+	second, err := again.run(ctx)
+	printed := make(manifest.Set, len(second))
+	for i, draft := range second {
+		if i < len(drafts) && reflect.DeepEqual(draft.Fields, drafts[i].Fields) {
+			printed[i] = set[i]
+		} else {
+			printed[i] = draft.Object()
 		}
 	}
-	if drafts = dropLocalConfig(drafts); j.Raw {
-		return drafts, nil
-	}
-	return flatten(e, drafts)
+	return printed, err
 }
 
-func (j *job) outsideObjects(ctx context.Context, e *env.Env) ([]manifest.Draft, error) {
-	var outside []manifest.Draft
-	for _, path := range j.WithObjects {
-		drafts, err := loadTree(ctx, e.Quiet(), filepath.Clean(path))
-		if err != nil {
-			return nil, err
+func (r *Result) describeReleases(releases []helm.Rendered) {
+	for i, release := range releases {
+		c := release.Chart
+		r.Prefixes = append(r.Prefixes, release.Name+"-"+c.Name(), release.Name, c.Name())
+		r.Hints = append(r.Hints, release.Hints...)
+		isRepeat := slices.ContainsFunc(releases[:i], func(earlier helm.Rendered) bool {
+			return earlier.Chart.Digest == c.Digest && slices.Equal(earlier.Chart.Pins(), c.Pins())
+		})
+		if !isRepeat {
+			r.Charts = append(r.Charts, ChartInfo{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
+			r.Pins = append(r.Pins, c.Pins()...)
 		}
-		outside = append(outside, drafts...)
 	}
-	return j.substitute(e.Quiet(), outside)
 }

@@ -18,6 +18,8 @@ type Options struct {
 	// Subset lets the second set have objects that the first lacks.
 	Subset bool
 	Ignore []config.Ignore
+	// ClusterKinds lists cluster-scoped kinds whose CRDs may be in neither set.
+	ClusterKinds []manifest.ID
 	// Unstable and Unchecked mark fields of the second set that are not compared.
 	Unstable, Unchecked []SkippedField
 	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets.
@@ -27,11 +29,11 @@ type Options struct {
 
 // Compare returns what turns before into after.
 func Compare(before, after manifest.Set, options Options) Comparison {
-	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]SkippedField{}}
+	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]SkippedField{}, scopes: scopesIn(options.ClusterKinds, before, after)}
 	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
 		c.marks[mark.ID] = append(c.marks[mark.ID], mark)
 	}
-	pairs := match(before, after, c.matchers())
+	pairs := matchIdentities(before, after, c.scopes, c.matchers())
 	if options.Loose {
 		c.renames = renamesOf(pairs)
 	}
@@ -50,6 +52,7 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 
 type comparer struct {
 	Options
+	scopes  func() manifest.Scopes
 	rules   []*rule
 	marks   map[manifest.ID][]SkippedField
 	renames map[[2]string]bool
@@ -71,10 +74,14 @@ func (c *comparer) add(p pair) {
 	switch {
 	case change.Type == Changed:
 		before, after = p.before.Fields(), p.after.Fields()
+		if p.before.ID.Namespace != p.after.ID.Namespace && !c.scopes().Namespaced(object.ID) {
+			delete(manifest.GetMap(before, "metadata"), "namespace")
+			delete(manifest.GetMap(after, "metadata"), "namespace")
+		}
 		if change.Fields = c.fields(p, before, after); len(change.Fields) == 0 {
 			return
 		}
-		if p.before.ID != p.after.ID {
+		if p.before.ID != p.after.ID && c.scopes().Identity(p.before.ID) != c.scopes().Identity(p.after.ID) {
 			change.Was = p.before.ID
 		}
 	case c.isSkipped(object.ID, nil):

@@ -136,9 +136,9 @@ func newSubjects(before, after manifest.Map) []string {
 }
 
 // DangerousRemovals returns the objects of before that after lacks, and whose removal destroys more than the object.
-func DangerousRemovals(before, after manifest.Set) []Danger {
+func DangerousRemovals(before, after manifest.Set, clusterKinds []manifest.ID) []Danger {
 	var dangers []Danger
-	for _, p := range match(before, after, nil) {
+	for _, p := range matchIdentities(before, after, scopesIn(clusterKinds, before, after), nil) {
 		if p.after == nil {
 			dangers = append(dangers, dangersOf(Change{Type: Removed, ID: p.before.ID}, nil, nil)...)
 		}

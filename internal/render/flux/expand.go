@@ -14,58 +14,69 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/render/env"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/workspace"
 )
 
 // Expander expands the HelmReleases of one target.
 type Expander struct {
+	Files *workspace.Reader
+	Helm  helm.Renderer
 	// WorkTree is the top of the target's repository, and Remotes gives that
 	// repository's addresses.
 	WorkTree string
 	Remotes  func() []string
-	// Substitute replaces the variables in an object that was just decrypted, as Flux does then.
-	Substitute func(manifest.Draft) (manifest.Map, error)
+	// Variables are replaced in an object that was just decrypted, as Flux does then.
+	Variables Variables
 	// Namespace is the one that Flux gives a HelmRelease that has none, or "".
 	Namespace string
+	// Raw leaves each release's objects as Helm prints them.
+	Raw bool
+}
 
-	// Blind lists the HelmReleases that were rendered without some of their values, for want of a key.
-	Blind []manifest.ID
+// Expansion is a target's objects, with each HelmRelease replaced by its own.
+type Expansion struct {
+	Drafts   []manifest.Draft
+	Findings manifest.Findings
+	Releases []helm.Rendered
+	// WithoutValues lists the HelmReleases that were rendered without some of their values, for want of a key.
+	WithoutValues []manifest.ID
 }
 
 // release is one HelmRelease that is being expanded.
 type release struct {
 	helmv2.HelmRelease
-	draft    manifest.Draft
-	env      *env.Env
-	expander *Expander
-	objects  objects
-	// blind is true if some values are unknown even in their shape, for want of a key.
-	blind bool
+	draft       manifest.Draft
+	expander    Expander
+	objects     objects
+	valuesFiles *helm.ValuesReader
+	result      *Expansion
+	// lacksValues is true if some values are unknown even in their shape, for want of a key.
+	lacksValues bool
 }
 
 // Expand replaces each HelmRelease among drafts. Sources and values are looked
 // for in drafts, then in outside.
-func (x *Expander) Expand(ctx context.Context, e *env.Env, drafts, outside []manifest.Draft) ([]manifest.Draft, error) {
-	at := x.newObjects(e.Vault, slices.Concat(drafts, outside))
-	var expanded []manifest.Draft
+func (x Expander) Expand(ctx context.Context, drafts, outside []manifest.Draft) (Expansion, error) {
+	at := x.newObjects(slices.Concat(drafts, outside))
+	var result Expansion
 	for _, draft := range drafts {
 		id := draft.ID()
 		if id.Group != helmv2.GroupVersion.Group || id.Kind != helmv2.HelmReleaseKind {
-			expanded = append(expanded, draft)
+			result.Drafts = append(result.Drafts, draft)
 			continue
 		}
-		r := &release{draft: draft, env: e, expander: x, objects: at}
+		r := &release{draft: draft, expander: x, objects: at, valuesFiles: x.Helm.ValuesReader(), result: &result}
 		objects, err := r.expand(ctx)
 		if err != nil {
-			return nil, fault.Errorf("%s (%s): %w", id, draft.Origin, err).At(draft.Origin, draft.Line)
+			return result, fault.Errorf("%s (%s): %w", id, draft.Origin, err).At(draft.Origin, draft.Line)
 		}
-		if r.blind {
-			x.Blind = append(x.Blind, id)
+		if r.lacksValues {
+			result.WithoutValues = append(result.WithoutValues, id)
 		}
-		expanded = append(expanded, objects...)
+		result.Drafts = append(result.Drafts, objects...)
 	}
-	return expanded, nil
+	return result, nil
 }
 
 func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
@@ -76,33 +87,35 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 		r.inexact("it has no namespace, and no --target-namespace gives it one")
 	}
 	install := r.GetInstall()
-	use := env.Use{File: r.draft.Origin, Line: r.draft.Line, Release: helm.Release{
+	request := helm.Request{File: r.draft.Origin, Line: r.draft.Line, Release: helm.Release{
 		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(),
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		NoHooks:     install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
 	}}
-	if err := r.loadChart(ctx, &use.Release); err != nil {
+	if err := r.loadChart(ctx, &request.Release); err != nil {
 		return nil, err
 	}
 	var err error
-	if use.Values, err = r.values(); err != nil {
+	if request.Values, err = r.values(); err != nil {
 		return nil, err
 	}
 	// What exists with one set of stand-ins only is marked as unchecked as a whole.
-	if r.blind && r.env.Vault.IsOther() {
+	if r.lacksValues && r.expander.Helm.Vault.IsOther() {
 		return nil, nil
 	}
-	documents, err := r.env.Render(use)
+	rendered, err := r.expander.Helm.Render(request)
 	if err != nil {
-		return nil, fmt.Errorf("chart %q: %w", use.Chart.Name(), err)
+		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}
-	drafts, err := r.postRender(ctx, helm.Drafts(documents), use.Release)
+	r.result.Releases = append(r.result.Releases, rendered)
+	r.result.Findings = slices.Concat(r.result.Findings, r.valuesFiles.Findings, rendered.Findings)
+	drafts, err := r.postRender(ctx, helm.Drafts(rendered.Documents), request.Release)
 	if err != nil {
 		return nil, err
 	}
-	if !r.env.Raw {
-		helm.NameHooks(drafts)
-		helm.FillNamespace(drafts, use.Namespace)
+	if !r.expander.Raw {
+		manifest.NameHooks(drafts)
+		helm.FillNamespace(drafts, request.Namespace)
 	}
 	r.reportLosses()
 	return append(r.namespace(drafts), drafts...), nil
@@ -148,7 +161,7 @@ func (r *release) inexact(format string, args ...any) {
 }
 
 func (r *release) report(finding manifest.Finding) {
-	r.env.Report(finding.About(r.draft.ID()).At(r.draft.Origin, r.draft.Line))
+	r.result.Findings = append(r.result.Findings, finding.About(r.draft.ID()).At(r.draft.Origin, r.draft.Line))
 }
 
 // shorten fits a release name into Helm's 53 characters, as Flux does.

@@ -27,8 +27,8 @@ func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.I
 		r.inexact("include, ignore, recurseSubmodules and verify of %s are not followed", nameOf(id))
 	}
 	// Which repository this is rests on Git's settings, which no record shows.
-	r.env.Files.Unrepeatable()
-	files, top, commit := r.env.Files, r.expander.WorkTree, ""
+	r.expander.Files.Unrepeatable()
+	files, top, commit := r.expander.Files, r.expander.WorkTree, ""
 	var err error
 	if !r.isWorkTree(id, repository.Spec, spec.Chart) {
 		files, commit, err = clone(ctx, files, repository.Spec)
@@ -37,7 +37,7 @@ func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.I
 		}
 		top = files.Root()
 	}
-	if into.Chart, err = r.env.Charts.Local(ctx, files, filepath.Join(top, spec.Chart)); err != nil {
+	if into.Chart, err = r.expander.Helm.Charts.Local(ctx, files, filepath.Join(top, spec.Chart)); err != nil {
 		return err
 	}
 	build := ""
@@ -64,7 +64,7 @@ func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, ch
 	if remotes := r.expander.Remotes(); len(remotes) > 0 {
 		return slices.ContainsFunc(remotes, func(remote string) bool { return git.SameRepository(remote, spec.URL) })
 	}
-	kind, _, _ := r.env.Files.Stat(filepath.Join(r.expander.WorkTree, chartPath, "Chart.yaml"))
+	kind, _, _ := r.expander.Files.Stat(filepath.Join(r.expander.WorkTree, chartPath, "Chart.yaml"))
 	if kind == workspace.File {
 		r.inexact("this folder has no Git remote, and is taken for %s because it holds %s", nameOf(id), chartPath)
 	}

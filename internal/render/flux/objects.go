@@ -13,13 +13,13 @@ import (
 
 // objects holds what a HelmRelease may refer to.
 type objects struct {
-	vault      *secret.Vault
-	substitute func(manifest.Draft) (manifest.Map, error)
-	byID       map[manifest.ID]manifest.Draft
+	vault     *secret.Vault
+	variables Variables
+	byID      map[manifest.ID]manifest.Draft
 }
 
-func (x *Expander) newObjects(vault *secret.Vault, drafts []manifest.Draft) objects {
-	o := objects{vault: vault, substitute: x.Substitute, byID: map[manifest.ID]manifest.Draft{}}
+func (x Expander) newObjects(drafts []manifest.Draft) objects {
+	o := objects{vault: x.Helm.Vault, variables: x.Variables, byID: map[manifest.ID]manifest.Draft{}}
 	for _, draft := range drafts {
 		if _, ok := o.byID[draft.ID()]; !ok {
 			o.byID[draft.ID()] = draft
@@ -58,7 +58,7 @@ func (o objects) open(draft manifest.Draft) (manifest.Map, error) {
 	if draft.Fields, err = o.vault.OpenObject(draft.Object()); err != nil {
 		return nil, err
 	}
-	return o.substitute(draft)
+	return o.variables.substituteIn(draft)
 }
 
 // decode is strict, since a field that is not understood would be ignored.

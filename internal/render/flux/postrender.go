@@ -11,6 +11,8 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/ksops"
+	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/render/kustomize"
 )
 
@@ -23,7 +25,7 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 			crds = append(crds, draft)
 		case draft.NoPrune:
 			r.inexact("%s lies in the chart's crds folder and is no CRD, so Flux drops it", draft.ID())
-		case len(helm.HookOf(draft)) > 0:
+		case len(manifest.HookOf(draft)) > 0:
 			hooks = append(hooks, draft)
 		default:
 			plain = append(plain, draft)
@@ -44,14 +46,14 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		if renderer.Kustomize == nil {
 			continue
 		}
-		if err := r.patch(ctx, postRenderer(i, renderer.Kustomize), streams); err != nil {
+		if err := r.patch(ctx, fmt.Sprintf("postRenderers[%d]", i), changesOf(renderer.Kustomize), streams); err != nil {
 			return nil, err
 		}
 	}
 	patched := slices.Concat(streams...)
 	for _, draft := range patched {
 		r.addCommonMetadata(draft)
-		if len(helm.HookOf(draft)) == 0 {
+		if len(manifest.HookOf(draft)) == 0 {
 			manifest.Put(draft.Fields, "Helm", "metadata", "labels", "app.kubernetes.io/managed-by")
 			draft.Annotate("meta.helm.sh/release-name", rel.Name)
 			draft.Annotate("meta.helm.sh/release-namespace", rel.Namespace)
@@ -90,34 +92,41 @@ func (r *release) addCommonMetadata(draft manifest.Draft) {
 	}
 }
 
-// patch changes each stream in place.
-func (r *release) patch(ctx context.Context, p kustomize.PostRenderer, streams [][]manifest.Draft) error {
-	misses := make([]int, len(p.Patches))
+// patch changes each stream in place. The result is kustomize's, right or wrong, since that is what Flux applies.
+func (r *release) patch(ctx context.Context, name string, changes config.Patches, streams [][]manifest.Draft) error {
+	component, err := kustomization.PostRenderer(ctx, r.expander.Files, name, changes)
+	if err != nil {
+		return err
+	}
+	options := kustomize.Options{AsKustomize: true, Secrets: ksops.New(r.expander.Helm.Vault, component)}
+	var unmatched []*kustomization.Patch
 	for i, stream := range streams {
-		patched, unmatched, err := p.Apply(ctx, r.env, stream)
+		result, err := kustomize.PostRender(ctx, component, stream, options)
 		if err != nil {
 			return err
 		}
-		streams[i] = patched
-		for _, index := range unmatched {
-			misses[index]++
-		}
-	}
-	for index, count := range misses {
-		finding := p.Unmatched(index)
-		switch {
-		case count < len(streams):
-		case p.Patches[index].Target == nil:
-			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", finding.Message).WithFix("%s", finding.Fix)
-		default:
+		streams[i] = result.Drafts
+		for _, finding := range result.Findings {
 			finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
-			r.report(finding)
+			r.result.Findings = append(r.result.Findings, finding.At(r.draft.Origin, r.draft.Line).Because(r.draft.ID().String()+finding.Cause))
 		}
+		if i == 0 {
+			unmatched = result.Unmatched
+		}
+		unmatched = slices.DeleteFunc(unmatched, func(patch *kustomization.Patch) bool { return !slices.Contains(result.Unmatched, patch) })
+	}
+	for _, patch := range unmatched {
+		finding := patch.Unmatched()
+		if patch.Target == nil {
+			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", finding.Message).WithFix("%s", finding.Fix)
+		}
+		finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
+		r.report(finding)
 	}
 	return nil
 }
 
-func postRenderer(index int, k *helmv2.Kustomize) kustomize.PostRenderer {
+func changesOf(k *helmv2.Kustomize) config.Patches {
 	var changes config.Patches
 	for _, patch := range k.Patches {
 		changes.Patches = append(changes.Patches, config.Patch{Patch: patch.Patch, Target: (*config.Selector)(patch.Target)})
@@ -125,5 +134,5 @@ func postRenderer(index int, k *helmv2.Kustomize) kustomize.PostRenderer {
 	for _, image := range k.Images {
 		changes.Images = append(changes.Images, config.Image(image))
 	}
-	return kustomize.NewPostRenderer(fmt.Sprintf("postRenderers[%d]", index), changes)
+	return changes
 }

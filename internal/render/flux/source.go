@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/workspace"
 )
 
 func sourceID(kind, namespace, name string) manifest.ID {
@@ -72,7 +73,7 @@ func (r *release) fromSpec(ctx context.Context, into *helm.Release, namespace st
 		return err
 	}
 	ref := chart.Ref{Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version, PlainHTTP: repository.Spec.Insecure}
-	if into.Chart, err = r.env.Charts.Remote(ctx, r.env.Files, ref); err != nil {
+	if into.Chart, err = r.expander.Helm.Charts.Remote(ctx, r.expander.Files, ref); err != nil {
 		return err
 	}
 	return r.replaceDefaults(into, spec, "", func(name string) ([]byte, bool, error) {
@@ -94,7 +95,7 @@ func (r *release) replaceDefaults(into *helm.Release, spec sourcev1.HelmChartSpe
 		case !found:
 			return fault.Errorf("valuesFiles: the source has no %s", name).WithFix("correct the path, or set ignoreMissingValuesFiles")
 		}
-		values, err := r.env.Values(name, data)
+		values, err := r.valuesFiles.Parse(workspace.Content{Name: name, Data: data})
 		if err != nil {
 			return err
 		}
@@ -128,7 +129,7 @@ func (r *release) fromOCIRepository(ctx context.Context, into *helm.Release, id 
 	r.noteVerification(spec.Verify != nil)
 	home, name := path.Split(strings.TrimRight(spec.URL, "/"))
 	ref := chart.Ref{Repository: home, Name: name, Version: cmp.Or(asked.Digest, asked.SemVer, asked.Tag, "latest"), PlainHTTP: spec.Insecure}
-	if into.Chart, err = r.env.Charts.Remote(ctx, r.env.Files, ref); err != nil {
+	if into.Chart, err = r.expander.Helm.Charts.Remote(ctx, r.expander.Files, ref); err != nil {
 		return err
 	}
 	pin := into.Chart.Pin

@@ -11,6 +11,7 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // values follows helm-controller step by step. It merges the inline values
@@ -34,12 +35,12 @@ func (r *release) values() (manifest.Map, error) {
 		case ref.TargetPath != "":
 			values = helm.Merge(values, inline)
 			err = r.setPath(values, ref, name, content)
-		case r.env.Vault.IsStandIn(content):
-			r.blind = true
+		case r.expander.Helm.Vault.IsStandIn(content):
+			r.lacksValues = true
 			r.inexact("%s is encrypted as a whole, so without a key none of its objects can be checked", name)
 		default:
 			var more manifest.Map
-			more, err = r.env.Values(name, []byte(content))
+			more, err = r.valuesFiles.Parse(workspace.Content{Name: name, Data: []byte(content)})
 			values = helm.Merge(values, more)
 		}
 		if err != nil {
@@ -75,7 +76,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	switch {
 	case !found && !ref.Optional:
 		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).At(draft.Origin, draft.Line).WithFix("add the key, or correct valuesKey")
-	case id.IsCore("ConfigMap") || r.env.Vault.IsStandIn(text):
+	case id.IsCore("ConfigMap") || r.expander.Helm.Vault.IsStandIn(text):
 		return text, found, nil
 	}
 	decoded, err := base64.StdEncoding.DecodeString(text)
@@ -86,7 +87,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 }
 
 func (r *release) setPath(values manifest.Map, ref helmv2.ValuesReference, name, content string) error {
-	plain, err := r.env.Vault.Open(name, []byte(content), secret.AsIs)
+	plain, err := r.expander.Helm.Vault.Open(name, []byte(content), secret.AsIs)
 	if err != nil {
 		return err
 	}

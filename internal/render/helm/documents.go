@@ -17,7 +17,7 @@ type Document struct {
 	manifest.Outline
 	FromCRDs bool
 	// Hook is empty unless the document is a hook.
-	Hook Hook
+	Hook manifest.Hook
 }
 
 // Drafts returns copies of the objects in documents.
@@ -31,6 +31,18 @@ func Drafts(documents []Document) []manifest.Draft {
 		}
 	}
 	return drafts
+}
+
+// Trees returns the objects in documents as nodes, which the caller must not change.
+func Trees(documents []Document) []manifest.Tree {
+	var trees []manifest.Tree
+	for _, document := range documents {
+		for _, tree := range document.Trees() {
+			tree.NoPrune = document.FromCRDs
+			trees = append(trees, tree)
+		}
+	}
+	return trees
 }
 
 // documents returns the output in Helm's order: CRDs, objects by kind, then
@@ -54,7 +66,7 @@ func (j *job) documents(files rendered, known []Document) ([]Document, error) {
 	for i, outline := range outlines {
 		document := Document{Outline: outline, FromCRDs: i < crds}
 		if len(outline.Drafts) == 1 && !document.FromCRDs {
-			document.Hook = HookOf(outline.Drafts[0])
+			document.Hook = manifest.HookOf(outline.Drafts[0])
 		}
 		if !document.Hook.Known() && !j.NoHooks {
 			j.unknownHooks = append(j.unknownHooks, outline.Drafts[0])
@@ -80,7 +92,7 @@ func parseAll(texts []manifest.Document, known []Document) ([]manifest.Outline, 
 			}
 		}
 	}
-	outlines, err := manifest.Outlines(texts, manifest.ReadBlock)
+	outlines, err := manifest.Outlines(texts)
 	if e, ok := errors.AsType[*manifest.Error](err); ok && e.Line == 0 {
 		e.Cause, e.Advice = "in its output: "+e.Cause, "correct the template, or the values that it prints"
 	}
@@ -105,7 +117,7 @@ func split(text string) []string {
 	return documents
 }
 
-func (j *job) skips(hook Hook) bool {
+func (j *job) skips(hook manifest.Hook) bool {
 	return len(hook) > 0 && (j.NoHooks || !hook.Known() || j.SkipTests && hook.On("test"))
 }
 

@@ -40,14 +40,14 @@ type Release struct {
 // Output is what a release renders to. It is shared, and never changes.
 type Output struct {
 	Documents []Document
-	// Again is a second render at another time, or nil if that gives the same.
-	Again []Document
+	// SecondRender is a second render at another time, or nil if that gives the same.
+	SecondRender []Document
 	// OmittedCRDs holds the objects in crds folders that were not included,
 	// without their schemas.
 	OmittedCRDs []manifest.Draft
 	// UsesLookup is true if a template asked the cluster for something.
 	UsesLookup bool
-	// Unrepeatable is true if another render may differ, although Again does not show it.
+	// Unrepeatable is true if another render may differ, although SecondRender does not show it.
 	Unrepeatable bool
 	// UnknownHooks holds the hooks that Helm drops because it does not know their events.
 	UnknownHooks []manifest.Draft
@@ -91,7 +91,7 @@ func Render(r Release) (*Output, error) {
 		return nil, err
 	}
 	if !maps.Equal(first, second) {
-		if output.Again, err = job.documents(second, output.Documents); err != nil {
+		if output.SecondRender, err = job.documents(second, output.Documents); err != nil {
 			return nil, err
 		}
 		output.Hints = job.hints(output.Documents, first, second)

@@ -1,177 +1,162 @@
-// Package kustomize builds kustomizations with kustomize's own library. It
-// gives that library a file system of ours, in which each kustomization has its
-// charts already rendered, its secrets decrypted, and its plugins routed back
-// through this process.
+// Package kustomize evaluates a loaded tree of kustomizations. It walks the tree
+// itself, over an indexed set of objects, and changes each object with
+// kustomize's public filters. The result is that of kustomize, in linear time.
 package kustomize
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"sync"
 
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resmap"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/api/resource"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
-	"gitops-build/internal/render/env"
+	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/render/strategicmerge"
+	"gitops-build/internal/workspace"
 )
 
-// Build renders the kustomization in dir.
-func Build(ctx context.Context, e *env.Env, dir string) ([]manifest.Draft, error) {
-	defer renderAhead(ctx, e.Quiet(), dir)()
-	start := func(*run) (string, error) { return dir, nil }
-	filled, err := build(ctx, e, plan{fillNamespaces: !e.Raw}, start)
-	if err != nil {
-		return nil, err
-	}
-	if filled.mayHaveMovedReferences() {
-		if err := filled.keepDefaultReferences(ctx, start); err != nil {
-			return nil, err
+// Options says how a tree is evaluated.
+type Options struct {
+	// AsKustomize keeps kustomize's result even where that is wrong, with a
+	// warning, and leaves the objects of charts as Helm prints them.
+	AsKustomize bool
+
+	Charts  Charts
+	Secrets Secrets
+	Plugins Plugins
+}
+
+// Charts renders the charts of a tree.
+type Charts interface {
+	// Render returns a release's objects, which the evaluator does not change.
+	Render(ctx context.Context, chart kustomization.Chart) (Release, error)
+}
+
+// Release is a rendered chart.
+type Release struct {
+	Objects []manifest.Tree
+	// OmittedCRDs tells the scope of kinds whose CRDs are not among the objects.
+	OmittedCRDs []manifest.Draft
+	Findings    manifest.Findings
+}
+
+// Secrets decrypts files, and keeps secret values out of error messages.
+type Secrets interface {
+	// Env returns the KEY=value lines of an env file, which may be encrypted.
+	Env(file workspace.Content) ([]byte, error)
+	// Ksops does the work of a ksops generator.
+	Ksops(config kustomization.Ksops) ([]manifest.Draft, manifest.Findings, error)
+	// RedactInErrors is told of each Secret.
+	RedactInErrors(secret manifest.Map)
+}
+
+// Plugins runs the user's programs.
+type Plugins interface {
+	// RunPlugin returns a name for the program, and the YAML stream that it printed.
+	RunPlugin(ctx context.Context, call plugin.Call) (name string, output []byte, err error)
+}
+
+// Result is what a tree evaluates to.
+type Result struct {
+	Drafts   []manifest.Draft
+	Findings manifest.Findings
+	// Unmatched holds the patches of a post-renderer that matched no object.
+	Unmatched []*kustomization.Patch
+}
+
+// Build evaluates a tree, as kustomize build does.
+func Build(ctx context.Context, k *kustomization.Kustomization, options Options) (Result, error) {
+	return evaluate(ctx, k, options, func(e *evaluator) (*accumulation, error) {
+		top := scope{}.enter(k)
+		if len(k.BuildMetadata) > 0 {
+			top.origin = &resource.Origin{}
 		}
-	}
-	if filled.mayHaveLostReferences() {
-		// What cannot be built without filling has no reference to lose.
-		if bare, err := build(ctx, e.Quiet(), plan{}, start); err == nil {
-			filled.takeReferences(bare)
+		a := newAccumulation()
+		return a, e.accumulate(ctx, a, top)
+	})
+}
+
+// PostRender applies a Component to objects that are already rendered, and keeps their order.
+func PostRender(ctx context.Context, component *kustomization.Kustomization, drafts []manifest.Draft, options Options) (Result, error) {
+	return evaluate(ctx, component, options, func(e *evaluator) (*accumulation, error) {
+		e.keepsOrder = true
+		a := newAccumulation()
+		for _, draft := range drafts {
+			o := newObject(draft.Tree(nil))
+			o.mayRepeat = o.isHook() || draft.ID().IsCRD() || o.GetName() == ""
+			if err := a.objects.add(o); err != nil {
+				return nil, err
+			}
 		}
-	}
-	filled.reportConflicts()
-	return filled.drafts(), ctx.Err()
+		return a, e.accumulate(ctx, a, scope{}.enter(component))
+	})
 }
 
-// plan says how one run of kustomize is set up.
-type plan struct {
-	// fillNamespaces gives charts' objects their release's. With forgetIDs, patches find them only there.
-	fillNamespaces, forgetIDs bool
-	// mergeCRDs shows kustomize only the first of equal CRDs, for a patch that names one.
-	mergeCRDs bool
-	// keepSchemas shows kustomize the schemas of CRDs, which is slow.
-	keepSchemas bool
-	// alone keeps other runs out, for one that changes kustomize's global schema.
-	alone bool
-	// configs is for a run whose output configures plugins.
-	configs bool
+// evaluator is one evaluation of a tree. It works on one goroutine.
+type evaluator struct {
+	Options
+	top *kustomization.Kustomization
+	// keepsOrder is true for a post-renderer, whose Component is not the top of a build.
+	keepsOrder bool
+	// ownsSchema is true if this evaluation may change kustomize's global schema.
+	// hasOpenAPI is true once it has.
+	ownsSchema, hasOpenAPI bool
+	// schemas is nil unless the tree may need it.
+	schemas *strategicmerge.Schemas
+
+	findings manifest.Findings
+	reported map[manifest.Finding]bool
+	// patches lists the patches in the order of their first use.
+	patches     []*patchUse
+	patchUses   map[*kustomization.Patch]*patchUse
+	omittedCRDs []manifest.Draft
 }
 
-// errReplan stops a run that has found its plan to be wrong, and corrected it.
-var errReplan = errors.New("the build must start again")
-
-// globalSchema guards the OpenAPI schema that kustomize keeps in a global.
-var globalSchema sync.RWMutex
-
-// run is one run of kustomize. Kustomize works on one goroutine, and waits for
-// a plugin while its handler runs; mu orders the two for the race detector.
-type run struct {
-	// ctx is kept because kustomize's file system interface takes none.
-	ctx context.Context
-	env *env.Env
-	plan
-
-	mu sync.Mutex
-	// stack holds the kustomizations being built, outermost first.
-	stack []*frame
-	top   *file
-	// entering is the folder whose kustomization is about to be read.
-	entering string
-	virtual  virtualFiles
-	clones   []clone
-	relay    *plugin.Relay
-	// err is our own account of why the run failed.
-	err error
-
-	sources     sources
-	schemas     map[string]*manifest.Schema
-	valuesFiles map[string]bool
-	// lastResource, lastPatches and lastPlugin are suspects for an error from kustomize.
-	lastResource []manifest.Document
-	lastPatches  []manifest.Draft
-	lastPlugin   string
-
-	// namesDefault is true if any input names the namespace "default".
-	namesDefault bool
-
-	results []result
-}
-
-// build runs kustomize on the folder that start returns.
-func build(ctx context.Context, e *env.Env, p plan, start func(*run) (string, error)) (*run, error) {
-	for {
-		r := newRun(ctx, e, p)
-		err := r.guarded(start)
-		if !errors.Is(err, errReplan) {
-			return r, err
-		}
-		p = r.plan
-	}
-}
-
-func newRun(ctx context.Context, e *env.Env, p plan) *run {
-	return &run{ctx: ctx, env: e, plan: p, schemas: map[string]*manifest.Schema{}, valuesFiles: map[string]bool{}}
-}
-
-func (r *run) guarded(start func(*run) (string, error)) error {
-	if r.alone {
-		globalSchema.Lock()
-		defer globalSchema.Unlock()
-		openapi.ResetOpenAPI()
-		defer openapi.ResetOpenAPI()
-	} else {
-		globalSchema.RLock()
-		defer globalSchema.RUnlock()
-	}
-	resources, err := r.kustomize(start)
-	if err != nil {
-		return err
-	}
-	return r.collect(resources)
-}
-
-func (r *run) kustomize(start func(*run) (string, error)) (resources resmap.ResMap, err error) {
+func evaluate(ctx context.Context, k *kustomization.Kustomization, options Options, accumulate func(*evaluator) (*accumulation, error)) (result Result, err error) {
+	e := &evaluator{Options: options, top: k, reported: map[manifest.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{}}
+	defer parseAhead(k)()
+	defer e.lockSchema()()
 	defer func() {
-		if r.relay != nil {
-			r.relay.Close()
-		}
-		// Kustomize panics on some malformed objects.
+		// Kustomize's filters panic on some malformed objects.
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize cannot handle its input: %v", cause)
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if err != nil || r.err != nil {
-			err = r.explain(err)
+			err = fault.Errorf("%s: kustomize cannot handle its input: %s", k.Name, tidy(fmt.Errorf("%v", cause))).
+				WithFix("look for an object whose metadata has the wrong shape")
 		}
 	}()
-	dir, err := start(r)
+	a, err := accumulate(e)
 	if err != nil {
-		return nil, r.fail(err)
+		return Result{}, err
 	}
-	// Every plugin that kustomize sees is our relay, and every read comes to us.
-	plugins := types.MakePluginConfig(types.PluginRestrictionsNone, types.BploUseStaticallyLinked)
-	plugins.FnpLoadingOptions.EnableExec = true
-	options := &krusty.Options{Reorder: krusty.ReorderOptionUnspecified, LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: plugins}
-	return krusty.MakeKustomizer(options).Run(fileSystem{run: r}, dir)
+	if result.Drafts, err = e.finish(a); err != nil {
+		return Result{}, err
+	}
+	result.Unmatched = e.reportUnmatched()
+	result.Findings = e.findings
+	return result, ctx.Err()
 }
 
-// fail records the first reason why the run cannot go on. Kustomize buries
-// errors in its own, or drops them.
-func (r *run) fail(err error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.err == nil {
-		r.err = err
+func (e *evaluator) report(findings ...manifest.Finding) {
+	for _, finding := range findings {
+		if !e.reported[finding] {
+			e.reported[finding] = true
+			e.findings = append(e.findings, finding)
+		}
 	}
-	return err
 }
 
-// needSchemas is called for anything that could read or change a CRD's schema.
-func (r *run) needSchemas() error {
-	r.keepSchemas = true
-	if len(r.schemas) > 0 {
-		return errReplan
-	}
-	return nil
+// parseAhead parses the tree's files on all cores, so that the evaluator finds
+// them done. Errors wait for it to meet them. The result stops the work.
+func parseAhead(k *kustomization.Kustomization) (stop func()) {
+	var work []func()
+	k.Walk(func(k *kustomization.Kustomization, _ string) {
+		for _, entry := range k.Resources {
+			if entry.File != nil {
+				work = append(work, func() { _, _ = entry.File.Objects() })
+			}
+		}
+	})
+	return memo.Ahead(work)
 }

@@ -2,196 +2,156 @@ package kustomize
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"strings"
+	"context"
+	"reflect"
+	"slices"
 
-	"github.com/google/shlex"
-	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
-	"sigs.k8s.io/kustomize/kyaml/kio"
-	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
-	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/plugin"
+	"gitops-build/internal/render/kustomization"
 )
 
-// call runs a plugin on the ResourceList that kustomize sends.
-type call func(resourceList []byte) ([]byte, error)
+// idAnnotation tells a transformer each object's identity, and tells us which object it has renamed.
+const idAnnotation = "kustomize.config.k8s.io/id"
 
-// program returns the call for a config that names a user's program.
-func (r *run) program(f *frame, c pluginConfig) (call, error) {
-	spec, err := runtimeutil.GetFunctionSpec(c.RNode)
+// runProgram runs a plugin on a YAML stream, and returns its name and the objects that it printed.
+func (e *evaluator) runProgram(ctx context.Context, s step, program kustomization.Program, input []byte) (string, []*object, error) {
+	config, err := s.config.Fields()
 	if err != nil {
-		return nil, fault.Errorf("its function annotation is not valid: %w", err).WithFix("write it as exec: {path: ./program}")
+		return "", nil, err
 	}
-	var name string
-	var start call
-	if spec != nil {
-		name, start, err = r.function(f, c, spec)
-	} else {
-		name, start, err = r.legacy(f, c)
+	call := plugin.Call{
+		Config: manifest.Print(config), Dir: program.Dir, ArgsFile: program.ArgsFile, Input: input,
+		IsGenerator: s.role == kustomization.Generator, IsValidator: s.role == kustomization.Validator,
+	}
+	name, output, err := e.Plugins.RunPlugin(ctx, call)
+	var trees []manifest.Tree
+	if err == nil {
+		trees, err = manifest.ParseTrees(manifest.Split("the output of "+name, output))
 	}
 	if err != nil {
-		return nil, err
+		return "", nil, fault.Errorf("%s: %w", s.At.File, err).At(s.At.File, s.At.Line)
 	}
-	return func(resourceList []byte) ([]byte, error) {
-		r.env.RanPlugin()
-		r.lastPlugin = name
-		stdout, err := start(resourceList)
-		if err != nil {
-			return nil, err
-		}
-		isSilent, err := r.inspect(name, stdout)
+	objects := make([]*object, len(trees))
+	for i, tree := range trees {
+		tree.Origin, tree.Line = name, 0
+		objects[i] = e.admit(tree)
+	}
+	return name, objects, nil
+}
+
+// transformByProgram keeps an object's place if the program keeps its identity. Others go to the end.
+func (e *evaluator) transformByProgram(ctx context.Context, objects *set, s step, program kustomization.Program) error {
+	inputs := objects.all()
+	stream, byAnnotation, err := printForProgram(inputs)
+	if err != nil {
+		return err
+	}
+	name, outputs, err := e.runProgram(ctx, s, program, stream)
+	if err != nil {
+		return err
+	}
+	kept := map[*object]bool{}
+	var added []*object
+	for _, output := range outputs {
+		source := byAnnotation[output.annotation(idAnnotation)]
+		put(output.Root, nil, "metadata", "annotations", idAnnotation)
+		same := objects.withCurrentID(output.currentID())
+		i := slices.IndexFunc(same, func(o *object) bool { return !kept[o] })
 		switch {
-		case err != nil:
-			return nil, err
-		case isSilent && c.role == transformer:
-			return nil, fault.Errorf("%s printed no objects, which would remove them all", name).WithFix("make it print all the objects that should remain")
-		case isSilent && c.role == validator:
-			return resourceList, nil
+		case i >= 0:
+			kept[same[i]] = true
+			output.inherit(same[i])
+			same[i].become(output.Tree)
+			objects.reindex(same[i])
+		case len(same) > 0:
+			return s.At.Errorf("%s printed %s twice", name, output).WithFix("make it print each object once")
+		default:
+			output.inherit(source)
+			added = append(added, output)
 		}
-		return stdout, nil
-	}, nil
+	}
+	for _, o := range inputs {
+		if !kept[o] {
+			objects.remove(o)
+		}
+	}
+	for _, o := range added {
+		if err := objects.add(o); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (r *run) function(f *frame, c pluginConfig, spec *runtimeutil.FunctionSpec) (string, call, error) {
-	command, err := r.env.Plugins.Function(spec, f.dir)
-	if err != nil {
-		return "", nil, err
+// inherit gives a program's output what is known of the object that it was made from, if any.
+func (o *object) inherit(source *object) {
+	if source != nil {
+		o.Origin, o.Line, o.NoPrune, o.FilledNamespace = source.Origin, source.Line, source.NoPrune, source.FilledNamespace
+		o.mayRepeat, o.enclosing, o.namespacedBy = source.mayRepeat, source.enclosing, source.namespacedBy
 	}
-	return command.Name, func(resourceList []byte) ([]byte, error) {
-		stdin, err := restoreAnnotation(resourceList, c)
-		if err != nil {
-			return nil, err
-		}
-		return r.env.Plugins.Run(r.ctx, command, stdin, c.role == transformer)
-	}, r.env.Plugins.Check(command.Name)
 }
 
-// restoreAnnotation hides the relay from a function, which gets its config as written.
-func restoreAnnotation(resourceList []byte, c pluginConfig) ([]byte, error) {
-	list, err := kyaml.Parse(string(resourceList))
-	if err != nil {
-		return nil, err
-	}
-	copies := []*kyaml.Node{child(list.YNode(), "functionConfig")}
-	if items := child(list.YNode(), "items"); c.role == generator && items != nil {
-		copies = append(copies, items.Content...)
-	}
-	original := child(child(child(c.YNode(), "metadata"), "annotations"), runtimeutil.FunctionAnnotationKey)
-	for _, node := range copies {
-		if value := child(child(child(node, "metadata"), "annotations"), runtimeutil.FunctionAnnotationKey); original != nil && value != nil {
-			*value = *original
-		} else if err := kyaml.NewRNode(node).PipeE(kyaml.ClearAnnotation(runtimeutil.FunctionAnnotationKey)); err != nil {
-			return nil, err
-		}
-	}
-	text, err := list.String()
-	return []byte(text), err
-}
-
-func (r *run) legacy(f *frame, c pluginConfig) (string, call, error) {
-	data, err := c.MarshalJSON()
-	if err != nil {
-		return "", nil, err
-	}
-	if data, err = yaml.JSONToYAML(data); err != nil {
-		return "", nil, err
-	}
-	args, err := r.legacyArgs(f, c)
-	if err != nil {
-		return "", nil, err
-	}
-	found, err := r.env.Plugins.Legacy(c.GetApiVersion(), c.GetKind(), data, args, f.dir)
-	return found.Name(), func(resourceList []byte) ([]byte, error) {
-		var stdin []byte
-		if c.role != generator {
-			var err error
-			if stdin, err = plainStream(resourceList); err != nil {
-				return nil, err
-			}
-		}
-		return r.env.Plugins.RunLegacy(r.ctx, found, stdin, c.role == transformer)
-	}, err
-}
-
-func (r *run) legacyArgs(f *frame, c pluginConfig) ([]string, error) {
-	oneLiner, _ := c.GetString("argsOneLiner")
-	args, err := shlex.Split(oneLiner)
-	if err != nil {
-		return nil, fault.Errorf("argsOneLiner: %w", err).WithFix("close its quotes")
-	}
-	if entry, _ := c.GetString("argsFromFile"); entry != "" {
-		data, _, err := r.read(f, entry)
-		if err != nil {
-			return nil, err
-		}
-		for line := range strings.SplitSeq(string(data), "\n") {
-			if line = strings.TrimLeft(line, " "); line != "" {
-				args = append(args, line)
-			}
-		}
-	}
-	return args, nil
-}
-
-// plainStream unwraps a ResourceList, and drops the function runtime's bookkeeping.
-func plainStream(resourceList []byte) ([]byte, error) {
-	items, err := (&kio.ByteReader{Reader: bytes.NewReader(resourceList), OmitReaderAnnotations: true}).Read()
-	if err != nil {
-		return nil, err
-	}
+// printForProgram also returns the objects by the value of their idAnnotation.
+func printForProgram(objects []*object) ([]byte, map[string]*object, error) {
 	var stream bytes.Buffer
-	err = kio.ByteWriter{Writer: &stream, ClearAnnotations: []string{
-		kioutil.PathAnnotation, kioutil.IdAnnotation, kioutil.InternalAnnotationsMigrationResourceIDAnnotation,
-		"config.kubernetes.io/path", "config.k8s.io/id",
-	}}.Write(items)
-	return stream.Bytes(), err
-}
-
-// inspect checks a plugin's output before kustomize gets it, so that a fault
-// names the plugin. It reports whether there was neither an object nor a list.
-func (r *run) inspect(name string, stdout []byte) (isSilent bool, err error) {
-	isSilent = true
-	for _, doc := range manifest.Split("the output of "+name, stdout) {
-		values, err := doc.Decode()
+	byAnnotation := make(map[string]*object, len(objects))
+	for i, o := range objects {
+		draft, err := o.Draft()
 		if err != nil {
-			return false, err
+			return nil, nil, err
 		}
-		for _, value := range values {
-			fields, _ := value.(manifest.Map)
-			isSilent = isSilent && fields["kind"] == nil
-			if err := reportedErrors(fields); err != nil {
-				return false, fault.Errorf("%s reports: %w", name, err).WithFix("correct what it names")
-			}
+		id, err := yaml.Marshal(o.currentID())
+		if err != nil {
+			return nil, nil, err
 		}
-		drafts, err := doc.Drafts()
-		if err != nil && !suitsKustomize(doc) {
-			return false, err
+		for key, value := range o.GetAnnotations() {
+			draft.Annotate(key, value)
 		}
-		for _, draft := range drafts {
-			r.env.Vault.RedactInErrors(draft.Fields)
-			if !r.sources.keptName(draft.ID()) {
-				r.sources.notePlain(draft.ID(), name, 0)
-			}
+		draft.Annotate(idAnnotation, string(id))
+		byAnnotation[string(id)] = o
+		if i > 0 {
+			stream.WriteString("---\n")
 		}
+		stream.Write(manifest.Print(draft.Fields))
 	}
-	return isSilent, nil
+	return stream.Bytes(), byAnnotation, nil
 }
 
-// reportedErrors returns the results of severity error in a ResourceList, which
-// kustomize would let pass if the function exits with 0.
-func reportedErrors(list manifest.Map) error {
-	if list["kind"] != kio.ResourceListKind {
-		return nil
+// runValidator runs a transformer that may change nothing but one label.
+func (e *evaluator) runValidator(ctx context.Context, a *accumulation, s step) error {
+	before, err := snapshot(a.objects)
+	if err != nil {
+		return err
 	}
-	var errs []error
-	for _, result := range manifest.GetMaps(list, "results") {
-		if result["severity"] == "error" {
-			errs = append(errs, fmt.Errorf("%v", result["message"]))
+	if err := e.transform(ctx, a, s); err != nil {
+		return err
+	}
+	after, err := snapshot(a.objects)
+	if err == nil && !reflect.DeepEqual(before, after) {
+		return s.At.Errorf("this %s is a validator, but changed the objects", s.Kind).WithFix("list it under transformers, or make it print its input unchanged")
+	}
+	return err
+}
+
+// snapshot returns the objects as they would be printed, without a validator's label.
+func snapshot(objects *set) ([]string, error) {
+	var texts []string
+	for _, o := range objects.all() {
+		draft, err := finalDraft(o, nil)
+		if err != nil {
+			return nil, err
 		}
+		metadata := manifest.GetMap(draft.Fields, "metadata")
+		delete(manifest.GetMap(metadata, "labels"), konfig.ValidatedByLabelKey)
+		if len(manifest.GetMap(metadata, "labels")) == 0 {
+			delete(metadata, "labels")
+		}
+		texts = append(texts, string(manifest.Print(draft.Fields)))
 	}
-	return errors.Join(errs...)
+	return texts, nil
 }

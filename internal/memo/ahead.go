@@ -1,0 +1,39 @@
+package memo
+
+import (
+	"runtime"
+	"sync"
+)
+
+// Ahead starts work in the background, in order and on all cores, so that whoever
+// needs a memoized result later finds it done. stop drops the work that has not
+// started, and waits for the rest.
+func Ahead(work []func()) (stop func()) {
+	if len(work) < 2 {
+		return func() {}
+	}
+	queue := make(chan func(), len(work))
+	for _, next := range work {
+		queue <- next
+	}
+	close(queue)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for next := range queue {
+				runQuietly(next)
+			}
+		})
+	}
+	return func() {
+		for range queue { //nolint:revive // Draining is the work.
+		}
+		workers.Wait()
+	}
+}
+
+// runQuietly survives a panic. The memo panics again for the caller that needs its result.
+func runQuietly(work func()) {
+	defer func() { _ = recover() }()
+	work()
+}

@@ -1,0 +1,128 @@
+package flux
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
+
+// Flatten makes Helm releases safe to apply as plain objects, since Flux gives
+// Helm's annotations no meaning. omittedCRDs tells the scope of more kinds.
+func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, manifest.Findings, error) {
+	scopes := manifest.ScopesOf(drafts, omittedCRDs)
+	var kept []manifest.Draft
+	var findings manifest.Findings
+	for _, draft := range drafts {
+		// The CRD that tells the kind's scope may have come from elsewhere in the target.
+		if draft.FilledNamespace != "" && !scopes.Namespaced(draft.ID()) {
+			delete(manifest.GetMap(draft.Fields, "metadata"), "namespace")
+		}
+		if hook := manifest.HookOf(draft); len(hook) > 0 && hook.Known() {
+			finding := flattenHook(draft, hook)
+			findings = append(findings, finding)
+			if finding.Code == manifest.HookDropped {
+				continue
+			}
+		}
+		kept = append(kept, draft)
+	}
+	kept, err := mergeCopies(kept, scopes)
+	for _, draft := range kept {
+		if draft.NoPrune || strings.EqualFold(strings.TrimSpace(draft.Annotation("helm.sh/resource-policy")), "keep") {
+			tellFlux(draft, "prune", "disabled")
+		}
+	}
+	return kept, findings, err
+}
+
+// flattenHook returns the finding that says whether the hook is kept or dropped.
+func flattenHook(draft manifest.Draft, hook manifest.Hook) manifest.Finding {
+	id := draft.ID()
+	describe := func(code manifest.Code, severity manifest.Severity, what, fix string) manifest.Finding {
+		return manifest.NewFinding(code, severity, "%s is a %s hook, %s", id, hook, what).About(id).At(draft.Origin, draft.Line).WithFix("%s", fix)
+	}
+	isJob := id.Group == "batch" && id.Kind == "Job"
+	finding := describe(manifest.HookKept, manifest.SeverityNote, "and is applied with the other objects, in no order", "")
+	switch install, upgrade := hook.On("install"), hook.On("upgrade"); {
+	case !install && !upgrade && (hook.On("delete") || hook.On("rollback")):
+		return describe(manifest.HookDropped, manifest.SeverityWarning, "and is dropped, since Flux would run it at once", "do its work by hand when you remove or roll back the release")
+	case !install && !upgrade:
+		return describe(manifest.HookDropped, manifest.SeverityNote, "and is dropped", "")
+	case !install && isJob:
+		finding = describe(manifest.HookKept, manifest.SeverityWarning, "and will also run at the first install",
+			"check that the Job is safe to run on the first install, or turn it off in the chart's values")
+	}
+	if isJob {
+		// Flux would make a Job that has been cleaned up again, at every interval.
+		delete(manifest.GetMap(draft.Fields, "spec"), "ttlSecondsAfterFinished")
+	}
+	if !hook.On("upgrade") {
+		tellFlux(draft, "ssa", "IfNotPresent")
+	} else if isJob || id.IsCore("Pod") {
+		tellFlux(draft, "force", "enabled")
+	}
+	return finding
+}
+
+// fluxSetting returns a setting that Flux takes as an annotation or as a label.
+func fluxSetting(draft manifest.Draft, name string) string {
+	if value := draft.Annotation(fluxPrefix + name); value != "" {
+		return value
+	}
+	return manifest.GetString(draft.Fields, "metadata", "labels", fluxPrefix+name)
+}
+
+func tellFlux(draft manifest.Draft, name, value string) {
+	if fluxSetting(draft, name) == "" {
+		draft.Annotate(fluxPrefix+name, value)
+	}
+}
+
+// mergeCopies keeps one copy of a cluster-scoped object that is there twice: a
+// CRD that several releases bring, or an object with two stray namespaces.
+func mergeCopies(drafts []manifest.Draft, scopes manifest.Scopes) ([]manifest.Draft, error) {
+	var merged []manifest.Draft
+	first := map[manifest.ID]int{}
+	for _, draft := range drafts {
+		id := scopes.Identity(draft.ID())
+		i, seen := first[id]
+		switch {
+		case !seen:
+			if !scopes.Namespaced(id) {
+				first[id] = len(merged)
+			}
+			merged = append(merged, draft)
+		case bytes.Equal(printCopy(merged[i]), printCopy(draft)):
+			merged[i].NoPrune = merged[i].NoPrune || draft.NoPrune
+		default:
+			fix := "keep one of them; a namespace does not tell two cluster-scoped objects apart"
+			if id.IsCRD() {
+				fix = "leave the CRDs out of one release, or use chart versions that agree"
+			}
+			return nil, fault.Errorf("%s comes from both %s and %s, and the two differ", id, merged[i].Origin, draft.Origin).At(draft.Origin, draft.Line).WithFix("%s", fix)
+		}
+	}
+	return merged, nil
+}
+
+// printCopy prints a cluster-scoped object without what tells one copy from another.
+func printCopy(draft manifest.Draft) []byte {
+	draft = draft.Clone()
+	delete(manifest.GetMap(draft.Fields, "metadata"), "namespace")
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), NameLabel)
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), NamespaceLabel)
+	return manifest.Print(draft.Fields)
+}
+
+// DropLocalConfig leaves out what kustomize, and so Flux, would never apply.
+func DropLocalConfig(drafts []manifest.Draft) []manifest.Draft {
+	return slices.DeleteFunc(drafts, func(draft manifest.Draft) bool {
+		value, ok := manifest.Get(draft.Fields, "metadata", "annotations", "config.kubernetes.io/local-config").(string)
+		return ok && value != "false"
+	})
+}

@@ -1,0 +1,90 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/httpclient"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
+)
+
+// Inputs is what a target's render depends on.
+type Inputs struct {
+	Kind Kind
+	// Paths maps each real path to whether all that lies under it counts too.
+	Paths map[string]bool
+	// Complete is false if the render may also depend on something else.
+	Complete bool
+}
+
+// Inputs finds what a target would read, without rendering it or using a key.
+func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
+	j := r.newJob(t)
+	kind, path, err := j.detect()
+	complete := false
+	switch {
+	case err != nil:
+	case kind == Kustomization:
+		complete = j.listKustomizationInputs(ctx, path)
+	case kind == Chart:
+		complete = j.listChartInputs(ctx, path)
+	case t.IsLocal():
+		_, err = j.newPass(r.Keys.Vault(secret.StandIn)).load(ctx)
+		complete = err == nil
+	}
+	return Inputs{Kind: kind, Paths: j.files.Touched(), Complete: complete && !t.ExpandHelmReleases && j.files.Repeatable()}
+}
+
+// listKustomizationInputs reports false if a build may read more than is now on record.
+func (j *job) listKustomizationInputs(ctx context.Context, dir string) bool {
+	charts, complete := kustomization.ListInputs(ctx, j.files, dir)
+	for _, entry := range charts {
+		isLocal, err := entry.IsLocal()
+		if isLocal {
+			_, err = j.renderer.Charts.Local(ctx, entry.In.Files, entry.Dir())
+		}
+		complete = complete && err == nil && (isLocal || j.renderer.Charts.IsSettled(refOf(entry)))
+	}
+	return complete
+}
+
+func (j *job) listChartInputs(ctx context.Context, path string) bool {
+	paths := slices.Clone(j.Values)
+	for _, argument := range j.SetFile {
+		note := helm.SetFile(func(path string) ([]byte, error) {
+			paths = append(paths, path)
+			return nil, nil
+		})
+		if note(argument, manifest.Map{}) != nil {
+			return false
+		}
+	}
+	for _, step := range j.postRenderers() {
+		if step.Kustomize == nil {
+			return false
+		}
+		for _, patch := range step.Kustomize.Patches {
+			if patch.Path != "" {
+				paths = append(paths, patch.Path)
+			}
+		}
+	}
+	for _, path := range paths {
+		if httpclient.IsURL(path) || path == workspace.Stdin {
+			return false
+		}
+		if _, err := j.files.ReadFile(path); err != nil {
+			return false
+		}
+	}
+	if j.Repo != "" {
+		return j.renderer.Charts.IsSettled(j.ref())
+	}
+	_, err := j.renderer.Charts.Local(ctx, j.files, path)
+	return err == nil
+}

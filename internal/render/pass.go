@@ -1,0 +1,126 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/flux"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/secret"
+)
+
+// pass takes a target once through every step that makes or changes objects.
+// It collects what those steps return beside their objects.
+type pass struct {
+	*job
+	vault *secret.Vault
+	helm  helm.Renderer
+
+	findings  manifest.Findings
+	releases  []helm.Rendered
+	ranPlugin bool
+	// releasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
+	releasesWithoutValues []manifest.ID
+}
+
+func (j *job) newPass(vault *secret.Vault) *pass {
+	return &pass{job: j, vault: vault, helm: helm.Renderer{
+		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, Outputs: &j.outputs,
+	}}
+}
+
+func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
+	drafts, err := p.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	drafts, findings, err := p.variables().Substitute(drafts)
+	if err != nil {
+		return nil, err
+	}
+	p.report(findings)
+	if p.ExpandHelmReleases {
+		if drafts, err = p.expandHelmReleases(ctx, drafts); err != nil {
+			return nil, err
+		}
+	}
+	drafts = flux.DropLocalConfig(drafts)
+	if p.Raw {
+		return drafts, nil
+	}
+	drafts, findings, err = flux.Flatten(drafts, p.omittedCRDs())
+	p.report(findings)
+	return drafts, err
+}
+
+func (p *pass) report(findings manifest.Findings) { p.findings = append(p.findings, findings...) }
+
+func (p *pass) variables() flux.Variables { return p.Substitute.Map() }
+
+// addRelease notes a release whose objects are in the output.
+func (p *pass) addRelease(release helm.Rendered) {
+	p.releases = append(p.releases, release)
+	if release.IsUnrepeatable {
+		p.files.Unrepeatable()
+	}
+}
+
+// notePlugin notes that the output rests on a program, which may do anything.
+func (p *pass) notePlugin() {
+	p.ranPlugin = true
+	p.files.Unrepeatable()
+}
+
+func (p *pass) omittedCRDs() []manifest.Draft {
+	var omitted []manifest.Draft
+	for _, release := range p.releases {
+		omitted = append(omitted, release.OmittedCRDs...)
+	}
+	return omitted
+}
+
+// mayBeUnstable reports whether a second render may give other objects.
+func (p *pass) mayBeUnstable() bool {
+	for _, release := range p.releases {
+		if release.IsUnstable {
+			return true
+		}
+	}
+	return p.ranPlugin
+}
+
+func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) ([]manifest.Draft, error) {
+	outside, err := p.outsideObjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	expansion, err := flux.Expander{
+		Files: p.files, Helm: p.helm, Variables: p.variables(), Raw: p.Raw, Namespace: p.TargetNamespace,
+		WorkTree: cmp.Or(config.GitTop(p.Root), p.Root), Remotes: p.renderer.Remotes,
+	}.Expand(ctx, drafts, outside)
+	p.report(expansion.Findings)
+	for _, release := range expansion.Releases {
+		p.addRelease(release)
+	}
+	p.releasesWithoutValues = expansion.WithoutValues
+	return expansion.Drafts, err
+}
+
+// outsideObjects returns the objects of --with-objects. They are not the target's, so their findings are dropped.
+func (p *pass) outsideObjects(ctx context.Context) ([]manifest.Draft, error) {
+	aside := &pass{job: p.job, vault: p.vault, helm: p.helm}
+	var outside []manifest.Draft
+	for _, path := range p.WithObjects {
+		drafts, err := aside.loadAsFlux(ctx, filepath.Clean(path))
+		if err != nil {
+			return nil, err
+		}
+		outside = append(outside, drafts...)
+	}
+	p.ranPlugin = p.ranPlugin || aside.ranPlugin
+	outside, _, err := p.variables().Substitute(outside)
+	return outside, err
+}
