@@ -14,11 +14,12 @@ import (
 
 // expectation is a case's expect.json, as testdata/README.md describes it.
 type expectation struct {
-	Flags     []string
-	Exit      string
-	Objects   int
-	StderrHas []string `json:"stderr_has"`
-	Checks    []struct {
+	Flags      []string
+	Exit       string
+	Objects    int
+	StderrHas  []string `json:"stderr_has"`
+	RawWarning string   `json:"raw_warning"`
+	Checks     []struct {
 		Kind, Name string
 		Path       []any
 		Equals     any
@@ -41,6 +42,13 @@ func TestCases(t *testing.T) {
 			decoder.UseNumber()
 			w.check(decoder.Decode(&want))
 			want.check(w, w.run(append([]string{"build", "."}, want.Flags...)...))
+			if want.RawWarning == "" {
+				return
+			}
+			// Under --raw the damage stays, so it must never pass unseen.
+			if got := w.run("verify", ".", "--raw", "--strict"); got.code != exitNo || !strings.Contains(got.stderr, "["+want.RawWarning+"]") {
+				t.Errorf("under --raw --strict, exit code %d without %s:\n%s", got.code, want.RawWarning, got.stderr)
+			}
 		})
 	}
 }

@@ -45,7 +45,7 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 	top := filepath.Join(testkit.Top(), "internal")
 	err := filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
 		name := disk.Rel(top, filepath.Dir(path))
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || name == "testkit" {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(name, "testkit") {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)

@@ -5,11 +5,13 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 var stableApps = []string{"argo-cd", "cert-manager", "envoy-gateway", "external-dns", "ingress-nginx", "keda", "metrics-server", "traefik"}
@@ -18,8 +20,9 @@ func main() {
 	log.SetFlags(0)
 	b := bench{}
 	flag.StringVar(&b.program, "program", "bin/gitops-build", "the binary to time")
-	flag.StringVar(&b.corpus, "corpus", "", "folder with apps/, charts/ and clusters/production")
+	flag.StringVar(&b.corpus, "corpus", "", "folder with apps/, charts/, clusters/production and kubeflow/")
 	flag.IntVar(&b.runs, "runs", 5, "pairs of runs for each figure")
+	flag.StringVar(&b.only, "only", "", "run only the rows whose name holds this text")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal("bench: ", err)
@@ -27,9 +30,9 @@ func main() {
 }
 
 type bench struct {
-	program, corpus string
-	runs            int
-	missed          int
+	program, corpus, only string
+	runs                  int
+	missed                int
 }
 
 func (b *bench) run() (err error) {
@@ -54,6 +57,9 @@ func (b *bench) run() (err error) {
 	}
 	fmt.Println("| Work | Ours | Other | Ratio | Target | Our memory | Other's |\n| --- | --- | --- | --- | --- | --- | --- |")
 	for _, c := range cases {
+		if !strings.Contains(c.name, b.only) {
+			continue
+		}
 		if err := b.compare(c); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -78,6 +84,10 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 	if _, err := generate(large, chart, 2000); err != nil {
 		return nil, err
 	}
+	few, thousands := filepath.Join(temp, "500-objects"), filepath.Join(temp, "5000-objects")
+	if err := errors.Join(generateOneTarget(few, 500), generateOneTarget(thousands, 5000)); err != nil {
+		return nil, err
+	}
 	ours := func(dir string, exit int, args ...string) work {
 		return work{dir: dir, exit: exit, commands: [][]string{append(append([]string{b.program}, args...), "--kube-version", "1.34.0", "--cache-dir", filepath.Join(temp, "cache"))}}
 	}
@@ -85,12 +95,14 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		return ours(dir, 0, append([]string{"build", "--no-cache"}, targets...)...)
 	}
 	return []comparison{
-		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 4},
-		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 4, memory: 1},
-		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 25},
-		{name: "200 small targets, no cache", ours: cold(small), other: peer(small, many...), ratio: 12},
+		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 7},
+		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
+		{name: "kubeflow, no cache", ours: cold(b.corpus, "kubeflow/example"), other: peer(b.corpus, "kubeflow/example"), ratio: 8, memory: 1},
+		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 45},
+		{name: "200 small targets, no cache", ours: cold(small), other: peer(small, many...), ratio: 18},
 		{name: "diff of 1 among 200, against our full build", ours: ours(small, 1, "diff", "--no-cache", "--base", "HEAD"), other: cold(small), ratio: 4},
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
+		{name: "5,000 objects in one target, against our 500", ours: cold(thousands, "overlay"), other: cold(few, "overlay"), ratio: 1.0 / 12},
 	}, nil
 }
 

@@ -154,7 +154,8 @@ func defaultNameReferences() []nameReference {
 			fields("Ingress", "metadata/annotations/", `nginx.ingress.kubernetes.io\/fastcgi-params-configmap`)),
 		to("/v1/Secret",
 			mounted(inContainers("env/valueFrom/secretKeyRef/name envFrom/secretRef/name")+" volumes/secret/secretName volumes/projected/sources/secret/name imagePullSecrets/name"),
-			fields("Ingress", "", "spec/tls/secretName"),
+			// The library lists this path twice.
+			fields("Ingress", "", "spec/tls/secretName spec/tls/secretName"),
 			fields("Ingress", "metadata/annotations/", `ingress.kubernetes.io\/auth-secret nginx.ingress.kubernetes.io\/auth-secret nginx.ingress.kubernetes.io\/auth-tls-secret`),
 			fields("ServiceAccount", "", "imagePullSecrets/name"),
 			fields("StorageClass", "parameters/", "secretName adminSecretName userSecretName secretRef"),

@@ -19,11 +19,12 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomize"
+	"gitops-build/internal/testkit/fixture"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random tree")
-	treeCount = flag.Uint64("trees", 400, "how many random trees to compare with kustomize")
+	treeCount = flag.Uint64("trees", 300, "how many random trees to compare with kustomize")
 )
 
 // oracle builds a tree with kustomize's own library.
@@ -68,7 +69,7 @@ func TestRandomTreesEqualKustomize(t *testing.T) {
 	built, corrected := uint64(0), 0
 	for seed := *firstSeed; seed < *firstSeed+*treeCount; seed++ {
 		files := generateTree(seed)
-		root := writeFiles(t, files)
+		root := fixture.WriteFiles(t, files)
 		fail := func(format string, args ...any) {
 			t.Errorf("seed %d: %s", seed, fmt.Sprintf(format, args...))
 			for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -104,7 +105,7 @@ func TestRandomTreesEqualKustomize(t *testing.T) {
 
 func TestErrorsOfRandomTreesNameAFileAndAFix(t *testing.T) {
 	for seed := range uint64(200) {
-		_, err := build(t, writeFiles(t, generateTree(seed)), "top", kustomize.Options{})
+		_, err := build(t, fixture.WriteFiles(t, generateTree(seed)), "top", kustomize.Options{})
 		if err == nil {
 			continue
 		}

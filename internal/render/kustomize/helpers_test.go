@@ -2,13 +2,9 @@ package kustomize_test
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
-	"gitops-build/internal/disk"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/ksops"
@@ -17,29 +13,6 @@ import (
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
-
-func writeFiles(t testing.TB, files map[string]string) string {
-	t.Helper()
-	root := disk.Real(t.TempDir())
-	for name, text := range files {
-		path := filepath.Join(root, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return root
-}
-
-func filesOf(archive string) map[string]string {
-	files := map[string]string{}
-	for _, file := range txtar.Parse([]byte(archive)).Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
-}
 
 // fakeCharts takes a chart's output from the file that has the chart's name.
 type fakeCharts struct{}

@@ -27,10 +27,12 @@ type resolver struct {
 	renamed map[string]map[string][]*object
 	// movedTo holds, for each namespace that objects started in, the namespaces that they are in now.
 	movedTo map[string]map[string]bool
+	// updated holds the names that are already up to date.
+	updated map[*yaml.Node]bool
 }
 
 func (e *evaluator) resolveReferences(objects []*object, configured []nameReference) error {
-	r := resolver{evaluator: e, renamed: map[string]map[string][]*object{}, movedTo: map[string]map[string]bool{}}
+	r := resolver{evaluator: e, renamed: map[string]map[string][]*object{}, movedTo: map[string]map[string]bool{}, updated: map[*yaml.Node]bool{}}
 	for _, o := range objects {
 		r.index(o)
 	}
@@ -149,7 +151,15 @@ func (r referrer) updateName(name *yaml.Node) error {
 	if target.GetName() == name.Value || r.namesOtherKind(name, target) {
 		return nil
 	}
-	target.isReferenced = true
+	// Several field specs may lead to one field, and its new name may be another object's old one.
+	if r.updated[name] {
+		r.reportMisapplied(r.object.at(), r.object, "give the two objects names that differ in more than the prefix or suffix",
+			"kustomize renames a reference in %s twice, which points it at %s", r.object, target)
+		if !r.AsKustomize {
+			return nil
+		}
+	}
+	r.updated[name], target.isReferenced = true, true
 	name.Value, name.Tag = target.GetName(), kyaml.NodeTagString
 	return nil
 }
