@@ -7,8 +7,8 @@ linters:
     presets: [std-error-handling]
     rules:
       # Users' kustomizations still have the deprecated fields.
-      - path: internal/render/kustomize/
-        text: "SA1019: f\\."
+      - path: internal/render/kustomization/
+        text: "SA1019: s\\."
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -25,7 +25,7 @@ lint:
 	go mod tidy -diff
 	golangci-lint run
 	actionlint .github/workflows/*.yml examples/workflows/github-*.yml
-	shellcheck .ci/run $$(git ls-files 'action/*.sh' 'examples/*.sh')
+	shellcheck .ci/* $$(git ls-files 'action/*.sh' 'examples/*.sh')
 
 conformance: build
 	CORPUS="$(abspath $(CORPUS))" go test -tags conformance -count 1 -timeout 60m ./conformance

@@ -39,6 +39,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// A comparison with another version than the linked one would prove nothing.
+func TestPeersHaveTheLinkedVersions(t *testing.T) {
+	linked := must(t, "", program, "version")
+	for _, line := range []string{
+		"kustomize " + strings.TrimSpace(must(t, "", "kustomize", "version")) + " ",
+		"helm " + must(t, "", "helm", "version", "--template", "{{ .Version }}"),
+	} {
+		if !strings.Contains(linked, line) {
+			t.Errorf("the peer is %s, and gitops-build links:\n%s", line, linked)
+		}
+	}
+}
+
 func needCorpus(t *testing.T) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(corpus, "apps")); corpus == "" || err != nil {

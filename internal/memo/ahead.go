@@ -7,7 +7,7 @@ import (
 
 // Ahead starts work in the background, in order and on all cores, so that whoever
 // needs a memoized result later finds it done. stop drops the work that has not
-// started, and waits for the rest.
+// started, and waits for the rest. A single piece of work is left to its caller.
 func Ahead(work []func()) (stop func()) {
 	if len(work) < 2 {
 		return func() {}
