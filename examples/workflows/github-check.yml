@@ -20,4 +20,4 @@ jobs:
       - uses: OWNER/gitops-build@v1.0.0
         with:
           command: verify
-          args: --no-decrypt
+          args: --strict --no-decrypt

@@ -40,4 +40,4 @@ jobs:
         with:
           command: verify
           targets: ${{ matrix.target.name }}
-          args: --no-decrypt
+          args: --strict --no-decrypt

@@ -23,6 +23,7 @@ jobs:
         with:
           command: push
           args: >-
+            --strict
             --to oci://ghcr.io/acme/config/{name}
             --tag latest --immutable-tag {sha}
             --sign-key env://COSIGN_KEY

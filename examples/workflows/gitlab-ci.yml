@@ -12,7 +12,7 @@ check:
   script:
     # Exit code 1 only means that there are changes.
     - gitops-build diff --no-decrypt --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" || [ $? -eq 1 ]
-    - gitops-build verify --no-decrypt
+    - gitops-build verify --strict --no-decrypt
 
 release:
   rules:
@@ -20,4 +20,4 @@ release:
   resource_group: release
   script:
     - export GITOPS_BUILD_CREDS="$CI_REGISTRY_USER:$CI_REGISTRY_PASSWORD"
-    - gitops-build push --to "oci://$CI_REGISTRY_IMAGE/{name}" --tag latest --immutable-tag '{sha}'
+    - gitops-build push --strict --to "oci://$CI_REGISTRY_IMAGE/{name}" --tag latest --immutable-tag '{sha}'
