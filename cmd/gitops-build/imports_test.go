@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"manifest", "fault", "memo", "version"},
 	{"disk"},
 	{"httpclient", "cache", "secret", "plugin"},
-	{"git", "config"},
+	{"git", "config", "render/generated"},
 	{"workspace", "oci", "verify", "fluxobjects"},
 	{"chart", "manifestdir", "check", "report"},
 	{"render/helm", "render/kustomization", "render/strategicmerge", "ci"},

@@ -4,8 +4,6 @@ package main
 
 import (
 	"context"
-	"io"
-	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -43,8 +41,7 @@ func run(args []string) int {
 func settleProcess() {
 	// Templates print dates in the local zone, which must not show in a digest.
 	time.Local = time.UTC
-	// Helm, kustomize and sops log values, which may be secret.
-	log.SetOutput(io.Discard)
+	// Kustomize and sops log values, which may be secret. The chart package takes what Helm logs.
 	logging.SetLevel(logrus.PanicLevel)
 	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = null

@@ -37,7 +37,7 @@ bad signature); 2 could not run.`,
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "print notes too")
 	root.AddCommand(
 		a.buildCommand(), a.verifyCommand(), a.diffCommand(), a.pushCommand(), a.pullCommand(), a.fluxCommand(),
-		a.postRenderCommand(), a.lockCommand(), a.listCommand(), a.initCommand(), a.versionCommand(), a.actionCommand(),
+		a.postRenderCommand(), a.lockCommand(), a.generateCommand(), a.listCommand(), a.initCommand(), a.versionCommand(), a.actionCommand(),
 	)
 	return root
 }

@@ -16,8 +16,8 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version, and those of Helm, kustomize and SOPS",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nkustomize %s (api %s)\nsops %s\ndefault Kubernetes %s\n",
-				version.Program(), helm.Version(), kustomize.Version,
+			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nhelm %s\nkustomize %s (api %s)\nsops %s\ndefault Kubernetes %s\n",
+				version.Program(), helm.Helm3.Linked(), helm.Helm4.Linked(), kustomize.Version,
 				version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion()))
 		},
 	}

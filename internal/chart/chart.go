@@ -2,25 +2,17 @@
 package chart
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 )
-
-func init() {
-	loader.MaxDecompressedChartSize = manifest.MaxSize
-	loader.MaxDecompressedFileSize = manifest.MaxSize
-}
 
 // Chart is a loaded chart. It is shared, and never changes.
 type Chart struct {
@@ -31,9 +23,16 @@ type Chart struct {
 	// Pin is where the chart was downloaded from, or nil if it is local.
 	Pin *Pin
 
+	// loaded has no dependencies. They are in the lists below.
 	loaded *helmchart.Chart
-	// fetched holds the dependencies that the chart declares and does not contain.
-	fetched []*Chart
+	// entry is the chart's folder or archive in its parent's charts folder, or "".
+	entry string
+	// contained holds the subcharts in the charts folder, and fetched the dependencies that it lacks.
+	contained, fetched []*Chart
+	// stale holds the contained subcharts of a wrong version, and fresh what was fetched in their place.
+	stale, fresh []*Chart
+	// findings are about the chart's own files.
+	findings manifest.Findings
 }
 
 // Name returns the name in Chart.yaml.
@@ -41,6 +40,22 @@ func (c *Chart) Name() string { return c.loaded.Metadata.Name }
 
 // Version returns the version in Chart.yaml.
 func (c *Chart) Version() string { return c.loaded.Metadata.Version }
+
+// KubeVersion returns the range of Kubernetes versions that the chart needs, or "".
+func (c *Chart) KubeVersion() string { return c.loaded.Metadata.KubeVersion }
+
+// CheckInstallable fails if Helm would refuse to install the chart.
+func (c *Chart) CheckInstallable() error {
+	if c.loaded.Metadata.Type == "library" {
+		return fault.Errorf("it is a library chart, which renders nothing").WithFix("name a chart that uses it")
+	}
+	for _, declared := range c.loaded.Metadata.Dependencies {
+		if len(named(c.subcharts(AsHelm), declared.Name)) == 0 {
+			return fault.Errorf("its archive lacks the dependency %q", declared.Name).WithFix("run helm dependency build before helm package")
+		}
+	}
+	return nil
+}
 
 // Defaults returns a copy of the chart's values.yaml.
 func (c *Chart) Defaults() manifest.Map { return manifest.Clone(c.loaded.Values) }
@@ -61,7 +76,7 @@ func (c *Chart) Pins() []Pin {
 	if c.Pin != nil {
 		pins = append(pins, *c.Pin)
 	}
-	for _, dependency := range c.fetched {
+	for _, dependency := range slices.Concat(c.fetched, c.fresh) {
 		pins = append(pins, dependency.Pins()...)
 	}
 	return pins
@@ -71,32 +86,59 @@ func (c *Chart) Pins() []Pin {
 // dependencies. Other files may only happen to lie in its folder.
 func (c *Chart) Sources() [][]byte {
 	var sources [][]byte
-	Each(c.Helm(), func(part *helmchart.Chart) {
-		for _, file := range part.Raw {
-			if top, _, _ := strings.Cut(file.Name, "/"); slices.Contains([]string{"Chart.yaml", "values.yaml", "values.schema.json", "templates", "crds"}, top) {
-				sources = append(sources, file.Data)
-			}
+	for _, file := range c.loaded.Raw {
+		if top, _, _ := strings.Cut(file.Name, "/"); slices.Contains([]string{"Chart.yaml", "values.yaml", "values.schema.json", "templates", "crds"}, top) {
+			sources = append(sources, file.Data)
 		}
-	})
+	}
+	for _, subchart := range slices.Concat(c.contained, c.fetched, c.fresh) {
+		sources = append(sources, subchart.Sources()...)
+	}
 	return sources
+}
+
+// Mode says what to do where Helm would render the wrong subcharts.
+type Mode bool
+
+const (
+	// Corrected replaces stale subcharts, and gives each alias a copy of its own.
+	Corrected Mode = false
+	// AsHelm takes the charts folder as Helm does.
+	AsHelm Mode = true
+)
+
+func (c *Chart) subcharts(mode Mode) []*Chart {
+	if mode == AsHelm {
+		return slices.Concat(c.contained, c.fetched)
+	}
+	current := slices.DeleteFunc(slices.Clone(c.contained), func(subchart *Chart) bool { return slices.Contains(c.stale, subchart) })
+	return slices.Concat(current, c.fetched, c.fresh)
 }
 
 // Helm returns a copy for one render, since Helm edits the chart that it is
 // given. The bytes of files are shared.
-func (c *Chart) Helm() *helmchart.Chart {
+func (c *Chart) Helm(mode Mode) *helmchart.Chart {
 	clone := cloneChart(c.loaded)
-	for _, dependency := range c.fetched {
-		clone.AddDependency(dependency.Helm())
+	for _, subchart := range c.subcharts(mode) {
+		users := slices.DeleteFunc(slices.Clone(clone.Metadata.Dependencies), func(declared *helmchart.Dependency) bool { return !subchart.fits(declared) })
+		if mode == AsHelm || len(users) < 2 {
+			clone.AddDependency(subchart.Helm(mode))
+			continue
+		}
+		// Helm 3 lets the aliases of a chart share its dependencies, and only the first imports their values.
+		for _, declared := range users {
+			own := subchart.Helm(mode)
+			own.Metadata.Name = cmp.Or(declared.Alias, declared.Name)
+			declared.Name = own.Metadata.Name
+			clone.AddDependency(own)
+		}
 	}
 	return clone
 }
 
-// Each visits a chart and its subcharts.
-func Each(c *helmchart.Chart, visit func(*helmchart.Chart)) {
-	visit(c)
-	for _, subchart := range c.Dependencies() {
-		Each(subchart, visit)
-	}
+// fits reports whether Helm ties the chart to an entry of dependencies. It ties none to an entry without a version.
+func (c *Chart) fits(declared *helmchart.Dependency) bool {
+	return c.Name() == declared.Name && chartutil.IsCompatibleRange(declared.Version, c.Version())
 }
 
 func cloneChart(c *helmchart.Chart) *helmchart.Chart {
@@ -108,57 +150,9 @@ func cloneChart(c *helmchart.Chart) *helmchart.Chart {
 		dependency.ImportValues = slices.Clone(dependency.ImportValues)
 		metadata.Dependencies[i] = &dependency
 	}
-	clone := &helmchart.Chart{
-		Raw: c.Raw, Metadata: &metadata, Lock: c.Lock, Schema: c.Schema,
-		Templates: slices.Clone(c.Templates), Files: slices.Clone(c.Files),
-	}
+	clone := &helmchart.Chart{Raw: c.Raw, Metadata: &metadata, Lock: c.Lock, Schema: c.Schema, Templates: c.Templates, Files: c.Files}
 	if c.Values != nil {
 		clone.Values = manifest.Clone(c.Values)
 	}
-	// Helm loads subcharts in the random order of a map.
-	for _, subchart := range slices.SortedFunc(slices.Values(c.Dependencies()), func(a, b *helmchart.Chart) int {
-		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
-	}) {
-		clone.AddDependency(cloneChart(subchart))
-	}
 	return clone
-}
-
-func fromArchive(name string, archive []byte) (*Chart, error) {
-	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
-	if err != nil {
-		return nil, fault.Errorf("%s is not a chart archive that can be unpacked: %w", name, err).
-			WithFix("package the chart again with helm package; it may unpack to 256 MiB at most")
-	}
-	c, err := fromFiles(name, files)
-	if err != nil {
-		return nil, err
-	}
-	c.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(archive))
-	return c, nil
-}
-
-func fromFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
-	hash := sha256.New()
-	for _, file := range files {
-		fmt.Fprintf(hash, "%s\x00%d\x00", file.Name, len(file.Data))
-		hash.Write(file.Data)
-	}
-	loaded, err := loader.LoadFiles(slices.Clone(files))
-	if err != nil {
-		return nil, explainLoad(name, files, err)
-	}
-	return &Chart{Digest: fmt.Sprintf("sha256:%x", hash.Sum(nil)), loaded: loaded}, nil
-}
-
-// explainLoad prefers our own account of broken YAML, which has the file and line.
-func explainLoad(name string, files []*loader.BufferedFile, err error) error {
-	for _, file := range files {
-		if file.Name == "values.yaml" || file.Name == "Chart.yaml" {
-			if _, err := (manifest.Document{File: name + "/" + file.Name, Line: 1, Text: file.Data}).Decode(); err != nil {
-				return err
-			}
-		}
-	}
-	return fault.Errorf("%s is not a valid chart: %w", name, err).WithFix("correct the chart; helm lint shows the same fault")
 }

@@ -13,23 +13,45 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// dependencies gets what `helm dependency build` would put in the charts folder.
-func (s *Source) dependencies(ctx context.Context, r *workspace.Reader, c *Chart, dir string, parents []string) ([]*Chart, error) {
-	var fetched []*Chart
+// fetchDependencies gets what `helm dependency build` would put in the charts folder.
+func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *Chart, dir string, parents []string) error {
+	needed := map[*Chart]bool{}
 	for _, declared := range c.loaded.Metadata.Dependencies {
-		if slices.ContainsFunc(c.loaded.Dependencies(), func(has *helmchart.Chart) bool { return has.Name() == declared.Name }) {
+		wanted, err := lockedVersion(c.loaded.Lock, declared)
+		if err != nil {
+			wanted = declared.Version // A copy that fits Chart.yaml serves, and a download reports the error.
+		}
+		copies := named(c.contained, declared.Name)
+		if i := slices.IndexFunc(copies, func(has *Chart) bool { return wanted == "" || Satisfies(has.Version(), wanted) }); i >= 0 {
+			needed[copies[i]] = true
 			continue
 		}
 		dependency, err := s.dependency(ctx, r, c, declared, dir, parents)
-		if err != nil {
-			return nil, fmt.Errorf("dependency %q of %s/Chart.yaml: %w", declared.Name, c.Folder, err)
-		}
-		// Two aliases of one chart need it once.
-		if !slices.ContainsFunc(fetched, func(has *Chart) bool { return has.Digest == dependency.Digest }) {
-			fetched = append(fetched, dependency)
+		switch {
+		case err != nil && len(copies) == 0:
+			return fmt.Errorf("dependency %q of %s/Chart.yaml: %w", declared.Name, c.Folder, err)
+		case err != nil:
+			r.Unrepeatable()
+			needed[copies[0]] = true
+			finding := c.staleFinding(declared, wanted, copies[0])
+			finding.Message += ", since the right one cannot be had: " + err.Error()
+			c.findings = append(slices.Clip(c.findings), finding)
+		case len(copies) == 0:
+			c.fetched = appendOnce(c.fetched, dependency)
+		default:
+			c.stale, c.fresh = append(c.stale, copies...), appendOnce(c.fresh, dependency)
 		}
 	}
-	return fetched, nil
+	c.stale = slices.DeleteFunc(c.stale, func(has *Chart) bool { return needed[has] })
+	return nil
+}
+
+// appendOnce adds a chart unless the list has it. Two aliases of one chart need it once.
+func appendOnce(charts []*Chart, c *Chart) []*Chart {
+	if slices.ContainsFunc(charts, func(has *Chart) bool { return has.Digest == c.Digest }) {
+		return charts
+	}
+	return append(charts, c)
 }
 
 func (s *Source) dependency(ctx context.Context, r *workspace.Reader, c *Chart, declared *helmchart.Dependency, dir string, parents []string) (*Chart, error) {

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,6 +25,9 @@ type index struct {
 	base       *url.URL
 	client     *http.Client
 }
+
+// archiveAccept is the Accept header that Helm sends for a chart. GitHub's asset API answers with JSON without it.
+const archiveAccept = "application/gzip,application/octet-stream"
 
 type indexEntry struct {
 	Version string   `yaml:"version"`
@@ -61,7 +65,7 @@ func (s *Source) listInIndex(ctx context.Context, ref Ref) (listing, error) {
 	}
 	return listing{
 		version: version, digest: "sha256:" + strings.TrimPrefix(entry.Digest, "sha256:"),
-		download: func(ctx context.Context) ([]byte, error) { return idx.get(ctx, entry.URLs[0]) },
+		download: func(ctx context.Context) ([]byte, error) { return idx.get(ctx, entry.URLs[0], archiveAccept) },
 	}, nil
 }
 
@@ -82,18 +86,23 @@ func (s *Source) fetchIndex(ctx context.Context, ref Ref) (*index, error) {
 	if idx.client, err = httpclient.NewClient(options); err != nil {
 		return nil, err
 	}
-	data, err := idx.get(ctx, "index.yaml")
+	data, err := idx.get(ctx, "index.yaml", "")
 	if err != nil {
 		return nil, err
 	}
-	if err := yaml.Unmarshal(data, idx); err != nil || idx.APIVersion == "" {
+	// As in Helm, JSON gets a JSON parser: YAML has no surrogate pairs.
+	unmarshal := yaml.Unmarshal
+	if json.Valid(data) {
+		unmarshal = json.Unmarshal
+	}
+	if err := unmarshal(data, idx); err != nil || idx.APIVersion == "" {
 		return nil, fault.Errorf("its index.yaml is not a chart index").WithFix("give the address that helm repo add takes")
 	}
 	return idx, nil
 }
 
 // get downloads a URL of the index. The login goes to the repository's own host only.
-func (idx *index) get(ctx context.Context, reference string) ([]byte, error) {
+func (idx *index) get(ctx context.Context, reference, accept string) ([]byte, error) {
 	address, err := idx.base.Parse(reference)
 	if err != nil {
 		return nil, fmt.Errorf("the repository lists a download that is not a URL")
@@ -108,7 +117,7 @@ func (idx *index) get(ctx context.Context, reference string) ([]byte, error) {
 			login = url.UserPassword(idx.repository.Username, idx.repository.Password)
 		}
 	}
-	data, err := httpclient.Get(ctx, idx.client, address.String(), login)
+	data, err := httpclient.Get(ctx, idx.client, httpclient.Request{URL: address.String(), Login: login, Accept: accept})
 	if status, ok := errors.AsType[httpclient.StatusError](err); ok {
 		if status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden {
 			return nil, fault.Errorf("%w", err).WithFix("log in with helm repo add NAME %s --username USER --password-stdin", httpclient.Redact(idx.repository.URL))

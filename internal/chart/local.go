@@ -47,7 +47,7 @@ func (s *Source) local(ctx context.Context, r *workspace.Reader, at string, pare
 		return read.chart, err
 	}
 	c := *read.chart
-	c.fetched, err = s.dependencies(ctx, r, &c, resolved, append(slices.Clip(parents), resolved))
+	err = s.fetchDependencies(ctx, r, &c, resolved, append(slices.Clip(parents), resolved))
 	return &c, err
 }
 

@@ -33,6 +33,8 @@ type Pin struct {
 	// Manifest is the digest of an OCI chart's manifest, which Flux puts in the
 	// chart's version.
 	Manifest string `yaml:"manifest,omitempty"`
+	// FirstLayer is the media type of that manifest's first layer, if that is not the chart.
+	FirstLayer string `yaml:"firstLayer,omitempty"`
 }
 
 func (p Pin) key() string { return p.Repository + "\x00" + p.Name + "\x00" + p.Asked }

@@ -26,7 +26,7 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 	if err != nil {
 		return listing{}, err
 	}
-	version, top, err := resolveTag(ctx, repo, ref.Version)
+	version, top, err := resolveTag(ctx, repo, ref)
 	if err != nil {
 		return listing{}, oci.Explain(err)
 	}
@@ -45,16 +45,21 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 		}
 		return data, nil
 	}
-	return listing{version: version, digest: parsed.Layers[i].Digest.String(), manifest: top.Digest.String(), download: download}, nil
+	found := listing{version: version, digest: parsed.Layers[i].Digest.String(), manifest: top.Digest.String(), download: download}
+	if i > 0 {
+		found.firstLayer = parsed.Layers[0].MediaType
+	}
+	return found, nil
 }
 
 // resolveTag finds a digest, a tag, or the highest tag in a range. A tag cannot
 // hold "+", so Helm writes "_" for it.
-func resolveTag(ctx context.Context, repo *remote.Repository, asked string) (string, ocispec.Descriptor, error) {
-	if _, notRange := semver.NewConstraint(asked); notRange != nil || IsExact(asked) {
+func resolveTag(ctx context.Context, repo *remote.Repository, ref Ref) (string, ocispec.Descriptor, error) {
+	asked := ref.Version
+	if _, notRange := semver.NewConstraint(asked); notRange != nil || ref.IsTag || IsExact(asked) {
 		top, err := repo.Resolve(ctx, strings.ReplaceAll(asked, "+", "_"))
 		// A version may still be there with or without a "v".
-		if !oci.IsNotFound(err) || notRange != nil {
+		if !oci.IsNotFound(err) || notRange != nil || ref.IsTag {
 			return asked, top, err
 		}
 	}
@@ -65,6 +70,8 @@ func resolveTag(ctx context.Context, repo *remote.Repository, asked string) (str
 	for i, tag := range tags {
 		tags[i] = strings.ReplaceAll(tag, "_", "+")
 	}
+	// A tag such as 8675309 would pass for a version, and win every range.
+	tags = slices.DeleteFunc(tags, func(tag string) bool { return !IsExact(tag) && tag != asked })
 	version, err := Choose(tags, asked)
 	if err != nil {
 		return "", ocispec.Descriptor{}, err

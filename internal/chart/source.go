@@ -27,6 +27,8 @@ type Ref struct {
 	ConfigHome string
 	// PlainHTTP allows a registry without TLS.
 	PlainHTTP bool
+	// IsTag takes Version as a registry's tag, and never as a range.
+	IsTag bool
 }
 
 // Options says how charts are fetched.
@@ -73,7 +75,9 @@ type listing struct {
 	// digest is what the repository claims for the archive. It may be empty.
 	digest   string
 	manifest string
-	download func(context.Context) ([]byte, error)
+	// firstLayer is as in Pin.
+	firstLayer string
+	download   func(context.Context) ([]byte, error)
 }
 
 // Remote gets a chart from a repository or registry. Unless the lock pins it,
@@ -149,7 +153,7 @@ func (s *Source) latest(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	pin.Resolved, pin.Manifest = found.version, found.manifest
+	pin.Resolved, pin.Manifest, pin.FirstLayer = found.version, found.manifest, found.firstLayer
 	c, err := s.archive(ctx, pin, found.digest, found.download)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,10 @@ func Satisfies(version, asked string) bool {
 	if err != nil {
 		return false
 	}
+	// A range overlooks build metadata, but another build is not the one that was asked for.
+	if _, build, ok := strings.Cut(asked, "+"); ok && IsExact(asked) && build != v.Metadata() {
+		return false
+	}
 	constraint, err := semver.NewConstraint(asked)
 	return err == nil && constraint.Check(v)
 }

@@ -14,12 +14,16 @@ func (r *resolver) checkTargets() error {
 	if err := checkDistinct(r.Targets, "repository", func(t Target) string { return repositoryOf(t.To) }); err != nil {
 		return err
 	}
-	return checkDistinct(r.Targets, "manifests path", func(t Target) string {
-		if t.Manifests == "" {
+	realPath := func(path string) string {
+		if path == "" {
 			return ""
 		}
-		return disk.Rel(r.dir, disk.Real(t.Manifests))
-	})
+		return disk.Rel(r.dir, disk.Real(path))
+	}
+	if err := checkDistinct(r.Targets, "file of generated values", func(t Target) string { return realPath(t.Generated) }); err != nil {
+		return err
+	}
+	return checkDistinct(r.Targets, "manifests path", func(t Target) string { return realPath(t.Manifests) })
 }
 
 // repositoryOf drops the tag or digest of an artifact's address.

@@ -45,6 +45,8 @@ func (o option) define(set *pflag.FlagSet, pointer any) {
 		set.StringVarP(p, name, short, *p, help)
 	case *bool:
 		set.BoolVarP(p, name, short, *p, help)
+	case *int:
+		set.IntVarP(p, name, short, *p, help)
 	case **bool:
 		set.VarPF(optionalBool{p}, name, short, help).NoOptDefVal = "true"
 	case *time.Duration:

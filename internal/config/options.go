@@ -19,13 +19,15 @@ type Options struct {
 type Render struct {
 	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ for charts that set none"`
 	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for charts that set none"`
+	HelmVersion        int           `key:"helmVersion" help:"Helm's major ~version~ whose rules apply, 3 or 4 (default: 3, and 4 for HelmReleases)"`
+	Generated          string        `key:"generated" is:"path,named" help:"SOPS ~file~ of the values that the charts generate, which generate writes"`
 	Raw                bool          `key:"raw" help:"print what kustomize and Helm print: no namespaces filled, no hooks changed, no patches corrected"`
 	Allow              []string      `key:"allow" is:"adds,commas" help:"let a finding through, as ~CODE[:KIND/NAME]~"`
 	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
 	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
-	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of sources and values for HelmReleases that live outside the target"`
+	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of the objects that the cluster has beside the target, for HelmReleases, lookup and capabilities"`
 	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`
 	NoExec             bool          `key:"noExec" help:"make any plugin or exec post-renderer an error"`
 	PluginHome         string        `key:"pluginHome" is:"path" help:"~folder~ of legacy exec plugins (default: KUSTOMIZE_PLUGIN_HOME)"`

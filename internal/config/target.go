@@ -121,6 +121,8 @@ func (o *Options) check() error {
 		return fault.Errorf("Flux drops a folder such as %q from every artifact", o.Subdir).WithFix("give subdir another name")
 	case !slices.Contains([]string{"", "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}, o.LoadRestrictor):
 		return fault.Errorf("the load restrictor cannot be %q", o.LoadRestrictor).WithFix("use LoadRestrictionsNone or LoadRestrictionsRootOnly")
+	case !slices.Contains([]int{0, 3, 4}, o.HelmVersion):
+		return fault.Errorf("the Helm version cannot be %d", o.HelmVersion).WithFix("use 3 or 4")
 	case o.PluginTimeout <= 0:
 		return fault.Errorf("the plugin timeout must be more than 0").WithFix("give a duration, such as 10m")
 	case len(o.PostRendererArgs) > 0 && o.PostRenderer == "":

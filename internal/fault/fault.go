@@ -74,8 +74,18 @@ func Rewrite(err error, edit func(string) string) error {
 		return nil
 	}
 	file, line := Position(err)
-	return &Error{err: errors.New(edit(err.Error())), fix: edit(Fix(err)), file: file, line: line}
+	return &Error{err: rewritten{edit(err.Error()), err}, fix: edit(Fix(err)), file: file, line: line}
 }
+
+// rewritten answers errors.Is as its original does. It does not unwrap to it, so the old text stays out of reach.
+type rewritten struct {
+	text     string
+	original error
+}
+
+func (r rewritten) Error() string { return r.text }
+
+func (r rewritten) Is(target error) bool { return errors.Is(r.original, target) }
 
 // Bare strips the operation and absolute path from a file system error, for a
 // message that names the file in the user's own terms.

@@ -19,7 +19,7 @@ func get(t *testing.T, handler http.HandlerFunc) (string, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := httpclient.Get(t.Context(), client, server.URL, url.UserPassword("user", "sesame"))
+	data, err := httpclient.Get(t.Context(), client, httpclient.Request{URL: server.URL, Login: url.UserPassword("user", "sesame")})
 	return string(data), err
 }
 

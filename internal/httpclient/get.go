@@ -27,14 +27,24 @@ func IsURL(path string) bool {
 	return strings.HasPrefix(path, "https://") || strings.HasPrefix(path, "http://")
 }
 
+// Request is one download. Only URL is required.
+type Request struct {
+	URL    string
+	Login  *url.Userinfo
+	Accept string
+}
+
 // Get downloads address. The login may be nil.
-func Get(ctx context.Context, client *http.Client, address string, login *url.Userinfo) ([]byte, error) {
+func Get(ctx context.Context, client *http.Client, request Request) ([]byte, error) {
 	data, err := Download(ctx, func() (io.ReadCloser, error) {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, request.URL, nil)
 		if err != nil {
 			return nil, err
 		}
-		if login != nil {
+		if request.Accept != "" {
+			req.Header.Set("Accept", request.Accept)
+		}
+		if login := request.Login; login != nil {
 			password, _ := login.Password()
 			req.SetBasicAuth(login.Username(), password)
 		}
@@ -49,7 +59,7 @@ func Get(ctx context.Context, client *http.Client, address string, login *url.Us
 		return resp.Body, nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot download %s: %w", Redact(address), Explain(err))
+		return nil, fmt.Errorf("cannot download %s: %w", Redact(request.URL), Explain(err))
 	}
 	return data, nil
 }

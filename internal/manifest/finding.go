@@ -52,6 +52,13 @@ const (
 	ReplacementOvermatched Code = "replacement-overmatched"
 	SelectorAdded          Code = "selector-added"
 	VolumeClaimLabels      Code = "volume-claim-labels"
+	HelmWarning            Code = "helm-warning"
+	SubchartDoubled        Code = "subchart-doubled"
+	AliasIgnored           Code = "alias-ignored"
+	LayerUnselected        Code = "layer-unselected"
+	APIMissing             Code = "api-missing"
+	CertificateExpiring    Code = "certificate-expiring"
+	SecretRotated          Code = "secret-rotated"
 )
 
 // Codes lists every Code.
@@ -61,11 +68,13 @@ var Codes = []Code{
 	HelmReleaseInexact, KsopsEntryUnneeded, IgnoreUnused, DangerousRemoval, DeprecatedField,
 	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped, PatchMisapplied, PatchReordered, PatchPathMissing, ValueMisread,
 	ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
+	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
 var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
+	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring,
 }
 
 // Finding is something that the user should know about a target.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,3 +78,8 @@ func (p Path) String() string {
 	}
 	return b.String()
 }
+
+var checksumKey = regexp.MustCompile(`(?i)checksum|hash`)
+
+// IsChecksumKey reports whether an annotation's key is of the kind that charts use to restart a workload when its config changes.
+func IsChecksumKey(key string) bool { return checksumKey.MatchString(key) }

@@ -25,6 +25,8 @@ type Reader struct {
 	Nested func(dir, marker string) ([]manifest.Draft, error)
 	// Rendered lets the last of two equal keys win, as a chart's output needs.
 	Rendered bool
+	// Decrypt, if not nil, gets each file before it is parsed.
+	Decrypt func(name string, data []byte) ([]byte, error)
 }
 
 // Read returns the objects at path, in the order of their files' names.
@@ -89,6 +91,11 @@ func (r Reader) file(path string, mayBeOther bool) ([]manifest.Draft, error) {
 	data, err := r.Files.ReadFile(path)
 	if err != nil || mayBeOther && isOther(data) {
 		return nil, err
+	}
+	if r.Decrypt != nil {
+		if data, err = r.Decrypt(r.Files.Name(path), data); err != nil {
+			return nil, err
+		}
 	}
 	return r.Parse(r.Files.Name(path), data)
 }

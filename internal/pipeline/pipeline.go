@@ -5,6 +5,8 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ import (
 	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
+	"gitops-build/internal/render/helm"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -132,16 +135,24 @@ func (p *Pipeline) run(ctx context.Context, command report.Command, first stage)
 // each takes every target that is not skipped through a stage, so that all
 // failures are found and not just the first.
 func (p *Pipeline) each(ctx context.Context, run *report.Run, work stage) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	var done atomic.Int64
 	p.parallel(len(run.Targets), func(i int) {
 		if outcome := &run.Targets[i]; !outcome.Skipped && ctx.Err() == nil {
 			outcome.Err = guarded(func() error { return work(ctx, i, p.project.Targets[i], outcome) })
+			// Runaway templates cannot be stopped, and use more memory with each moment.
+			if errors.Is(outcome.Err, helm.ErrRunaway) {
+				abort(fmt.Errorf("%s: %w", outcome.Label, outcome.Err))
+			}
 		}
 		if p.Progress != nil {
 			p.Progress(int(done.Add(1)), len(run.Targets))
 		}
 	})
-	if ctx.Err() != nil {
+	if cause := context.Cause(ctx); errors.Is(cause, helm.ErrRunaway) {
+		run.Targets, run.Err = nil, cause
+	} else if cause != nil {
 		run.Targets, run.Err = nil, fault.Errorf("interrupted")
 	}
 }

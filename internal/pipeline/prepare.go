@@ -128,6 +128,7 @@ func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed m
 		return err
 	}
 	rel.isNew = true
+	r.report(check.Rotated(r.unstable)...)
 	rel.artifact, err = oci.Pack(sealed, r.target.Subdir, annotations)
 	return err
 }

@@ -39,10 +39,7 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 		}
 	}
 	r.report(r.Findings...)
-	if r.SecondRender != nil {
-		r.unstable = verify.Differences(r.Set, r.SecondRender)
-		r.report(check.Unstable(r.unstable, r.valueFor)...)
-	}
+	r.reportUnstable()
 	if r.HasStandIns {
 		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.PlaceholderRender), func(mark verify.SkippedField) bool {
 			return slices.ContainsFunc(r.unstable, mark.Equal)
@@ -50,6 +47,13 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	}
 	r.report(check.Empty(r.Set)...)
 	return r, nil
+}
+
+func (r *rendered) reportUnstable() {
+	if r.SecondRender != nil {
+		r.unstable = verify.Differences(r.Set, r.SecondRender)
+		r.report(check.Unstable(r.Set, r.unstable, r.valueFor)...)
+	}
 }
 
 func (p *Pipeline) newRendered(t config.Target, result *render.Result, outcome *report.Target) *rendered {

@@ -14,7 +14,7 @@ import (
 
 // renderChart renders a target that is a chart, as `helm template` does.
 func (p *pass) renderChart(ctx context.Context, path string) ([]manifest.Draft, error) {
-	request := helm.Request{File: p.File, Line: p.Line, AskedVersion: p.Version, CRDsSetting: "includeCRDs (--include-crds)", Release: helm.Release{
+	request := helm.Request{File: p.File, Line: p.Line, IsTarget: true, AskedVersion: p.Version, CRDsSetting: "includeCRDs (--include-crds)", Release: helm.Release{
 		Namespace: p.Namespace, NoHooks: p.NoHooks, SkipTests: p.SkipTests, SkipSchema: p.SkipSchemaValidation,
 	}}
 	if p.IncludeCRDs != nil {
@@ -33,7 +33,7 @@ func (p *pass) renderChart(ctx context.Context, path string) ([]manifest.Draft, 
 	if request.Values, err = p.values(ctx); err != nil {
 		return nil, err
 	}
-	rendered, err := p.helm.Render(request)
+	rendered, err := p.helm.Render(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}

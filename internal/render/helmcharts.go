@@ -67,7 +67,7 @@ func (c *chartRenderer) render(ctx context.Context, entry kustomization.Chart) (
 		if request.Values, err = values.merged(ctx); err != nil {
 			return helm.Rendered{}, err
 		}
-		rendered, err := c.pass.helm.Render(request)
+		rendered, err := c.pass.helm.Render(ctx, request)
 		rendered.Findings = slices.Concat(values.reader.Findings, rendered.Findings)
 		rendered.IsUnstable = rendered.IsUnstable || entry.NameTemplate != ""
 		return rendered, err

@@ -37,7 +37,12 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		_, err = j.newPass(r.Keys.Vault(secret.StandIn)).load(ctx)
 		complete = err == nil
 	}
-	return Inputs{Kind: kind, Paths: j.files.Touched(), Complete: complete && !t.ExpandHelmReleases && j.files.Repeatable()}
+	if t.Generated != "" {
+		_, err := j.readGenerated()
+		complete = complete && err == nil
+	}
+	complete = complete && !t.ExpandHelmReleases && len(t.WithObjects) == 0
+	return Inputs{Kind: kind, Paths: j.files.Touched(), Complete: complete && j.files.Repeatable()}
 }
 
 // listKustomizationInputs reports false if a build may read more than is now on record.

@@ -68,19 +68,19 @@ func (p *pass) load(ctx context.Context) ([]manifest.Draft, error) {
 	case kind == Kustomization:
 		return p.buildKustomization(ctx, path)
 	}
-	drafts, err := p.readManifests(path, func(dir, marker string) ([]manifest.Draft, error) {
+	drafts, err := p.readManifests(manifestdir.Reader{Files: p.files, Nested: func(dir, marker string) ([]manifest.Draft, error) {
 		name := p.files.Name(filepath.Join(dir, marker))
 		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
 			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that folder as the target; gitops-build init finds them all")
-	})
+	}}, path)
 	if !p.Raw {
 		manifest.NameHooks(drafts)
 	}
 	return drafts, err
 }
 
-func (p *pass) readManifests(path string, nested func(dir, marker string) ([]manifest.Draft, error)) ([]manifest.Draft, error) {
-	drafts, err := manifestdir.Reader{Files: p.files, Nested: nested}.Read(path)
+func (p *pass) readManifests(reader manifestdir.Reader, path string) ([]manifest.Draft, error) {
+	drafts, err := reader.Read(path)
 	for _, draft := range drafts {
 		p.vault.RedactInErrors(draft.Fields)
 	}
@@ -90,5 +90,7 @@ func (p *pass) readManifests(path string, nested func(dir, marker string) ([]man
 // loadAsFlux reads a path as Flux does: each kustomization in it is built, and
 // all other manifests are taken as they are.
 func (p *pass) loadAsFlux(ctx context.Context, path string) ([]manifest.Draft, error) {
-	return p.readManifests(path, func(dir, _ string) ([]manifest.Draft, error) { return p.buildKustomization(ctx, dir) })
+	return p.readManifests(manifestdir.Reader{
+		Files: p.files, Nested: func(dir, _ string) ([]manifest.Draft, error) { return p.buildKustomization(ctx, dir) },
+	}, path)
 }

@@ -3,7 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"sync"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
@@ -22,6 +22,7 @@ type pass struct {
 	findings  manifest.Findings
 	releases  []helm.Rendered
 	ranPlugin bool
+	cluster   clusterInputs
 	// releasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
 	releasesWithoutValues []manifest.ID
 }
@@ -29,10 +30,15 @@ type pass struct {
 func (j *job) newPass(vault *secret.Vault) *pass {
 	return &pass{job: j, vault: vault, helm: helm.Renderer{
 		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, Outputs: &j.outputs,
+		HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
 	}}
 }
 
 func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
+	if err := p.openGenerated(); err != nil {
+		return nil, err
+	}
+	p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadCluster(ctx) })
 	drafts, err := p.load(ctx)
 	if err != nil {
 		return nil, err
@@ -89,11 +95,11 @@ func (p *pass) mayBeUnstable() bool {
 			return true
 		}
 	}
-	return p.ranPlugin
+	return p.ranPlugin || p.cluster.ranPlugin
 }
 
 func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	outside, err := p.outsideObjects(ctx)
+	outside, err := p.helm.Cluster()
 	if err != nil {
 		return nil, err
 	}
@@ -107,20 +113,4 @@ func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) 
 	}
 	p.releasesWithoutValues = expansion.WithoutValues
 	return expansion.Drafts, err
-}
-
-// outsideObjects returns the objects of --with-objects. They are not the target's, so their findings are dropped.
-func (p *pass) outsideObjects(ctx context.Context) ([]manifest.Draft, error) {
-	aside := &pass{job: p.job, vault: p.vault, helm: p.helm}
-	var outside []manifest.Draft
-	for _, path := range p.WithObjects {
-		drafts, err := aside.loadAsFlux(ctx, filepath.Clean(path))
-		if err != nil {
-			return nil, err
-		}
-		outside = append(outside, drafts...)
-	}
-	p.ranPlugin = p.ranPlugin || aside.ranPlugin
-	outside, _, err := p.variables().Substitute(outside)
-	return outside, err
 }

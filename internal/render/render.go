@@ -112,7 +112,7 @@ type job struct {
 	files    *workspace.Reader
 	plugins  plugin.Runner
 	trees    memo.Map[string, *kustomization.Kustomization]
-	outputs  memo.Map[string, *helm.Output]
+	outputs  memo.Map[helm.OutputKey, *helm.Output]
 }
 
 // Reader reads the files that a target may read.
@@ -162,7 +162,7 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 // renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.
 func (p *pass) renderAgain(ctx context.Context, drafts []manifest.Draft, set manifest.Set) (manifest.Set, error) {
 	again := p.newPass(p.vault)
-	again.helm.IsSecondRender = true
+	again.helm.IsSecondRender, again.helm.Generated = true, p.helm.Generated
 	second, err := again.run(ctx)
 	printed := make(manifest.Set, len(second))
 	for i, draft := range second {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,12 @@ func (p *pass) public() [][]byte {
 	public := p.files.Contents()
 	for _, release := range p.releases {
 		public = append(public, release.Chart.Sources()...)
+		// The data of a Secret that lookup found is secret, even if its export is not encrypted.
+		if release.LookedUpSecret {
+			public = slices.DeleteFunc(public, func(data []byte) bool {
+				return slices.ContainsFunc(p.cluster.plainSecrets, func(export []byte) bool { return bytes.Equal(export, data) })
+			})
+		}
 	}
 	return public
 }

@@ -23,6 +23,9 @@ var (
 	iniMetadata    = regexp.MustCompile(`(?m)^\[sops\]\s*$`)
 )
 
+// IsCiphertext reports whether text is a value that SOPS has encrypted.
+func IsCiphertext(text string) bool { return strings.HasPrefix(text, CiphertextPrefix) }
+
 // IsEncrypted reports, from its content alone, whether data is a SOPS file.
 func IsEncrypted(data []byte) bool {
 	_, ok := formatOf("", manifest.UTF8(data))

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/getsops/sops/v3"
 	"github.com/getsops/sops/v3/aes"
 	"github.com/getsops/sops/v3/age"
 	"github.com/getsops/sops/v3/cmd/sops/formats"
-	"github.com/getsops/sops/v3/version"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
@@ -125,38 +122,21 @@ func foldStringData(fields manifest.Map) error {
 }
 
 func (s Sealer) encrypt(fields manifest.Map) (manifest.Map, error) {
-	store := storeFor(formats.Yaml)
 	// The MAC covers values in their order, which must be the printed one.
-	branches, err := store.LoadPlainFile(manifest.Print(fields))
+	branches, err := storeFor(formats.Yaml).LoadPlainFile(manifest.Print(fields))
 	if err != nil {
 		return nil, err
 	}
-	tree := sops.Tree{Branches: branches, Metadata: sops.Metadata{
-		KeyGroups: []sops.KeyGroup{nil}, EncryptedRegex: "^(data|stringData)$", Version: version.Version, LastModified: time.Now().UTC(),
-	}}
+	keys := "^(data|stringData)$"
 	if fields["binaryData"] != nil {
-		tree.Metadata.EncryptedRegex = "^(data|binaryData)$"
+		keys = "^(data|binaryData)$"
 	}
-	for _, recipient := range s.recipients() {
-		key, err := age.MasterKeyFromRecipient(recipient)
-		if err != nil {
-			return nil, err
-		}
-		tree.Metadata.KeyGroups[0] = append(tree.Metadata.KeyGroups[0], key)
-	}
-	key, errs := tree.GenerateDataKey()
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
-	}
-	mac, err := tree.Encrypt(key, aes.NewCipher())
+	tree, dataKey, err := newTree(s.recipients(), keys)
 	if err != nil {
 		return nil, err
 	}
-	tree.Metadata.MessageAuthenticationCode, err = aes.NewCipher().Encrypt(mac, key, tree.Metadata.LastModified.Format(time.RFC3339))
-	if err != nil {
-		return nil, err
-	}
-	data, err := store.EmitEncryptedFile(tree)
+	tree.Branches = branches
+	data, err := encryptTree(tree, dataKey, aes.NewCipher())
 	if err != nil {
 		return nil, err
 	}

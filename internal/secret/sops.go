@@ -44,11 +44,7 @@ func load(format formats.Format, data []byte) (sops.Tree, error) {
 // quote values and hashes of them.
 func (k *Keys) decrypt(tree *sops.Tree, cipher sops.Cipher) error {
 	wanted := strings.Join(recipients(tree.Metadata), ", ")
-	var id strings.Builder
-	for _, key := range slices.Concat(tree.Metadata.KeyGroups...) {
-		id.Write(key.EncryptedDataKey())
-	}
-	key, err := k.dataKeys.Do(id.String(), tree.Metadata.GetDataKey)
+	key, err := k.dataKey(tree.Metadata)
 	if err != nil {
 		return fault.Errorf("no key at hand opens it; it is encrypted for %s", wanted).
 			WithFix("provide one of those keys as sops would find it, such as in SOPS_AGE_KEY or SOPS_AGE_KEY_FILE; " +
@@ -81,4 +77,13 @@ func emit(format formats.Format, tree sops.Tree) ([]byte, error) {
 		return nil, fmt.Errorf("its content does not fit the format it is used as")
 	}
 	return data, nil
+}
+
+// dataKey returns the key that encrypts a file's values.
+func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
+	var id strings.Builder
+	for _, key := range slices.Concat(metadata.KeyGroups...) {
+		id.Write(key.EncryptedDataKey())
+	}
+	return k.dataKeys.Do(id.String(), metadata.GetDataKey)
 }

@@ -38,6 +38,10 @@ const (
 	AsIs Use = iota
 	// AsEnv gives KEY=value lines.
 	AsEnv
+	// Untracked is AsIs for a file whose reader knows which values are secret, and calls Track.
+	Untracked
+	// AsExport is for the objects of a cluster, which may be a List. Only their data is tracked.
+	AsExport
 	// AsObjects is for Kubernetes objects. Their kind, type and metadata reach
 	// the cluster in the clear however they are sealed, so are not tracked.
 	AsObjects
@@ -100,6 +104,23 @@ func (v *Vault) IsStandIn(text string) bool {
 	return v.mode != Decrypt && strings.HasPrefix(text, standInPrefix)
 }
 
+// HasStandIns reports whether the Vault makes up values, and decrypts nothing.
+func (v *Vault) HasStandIns() bool { return v.mode != Decrypt }
+
+// Alters reports whether the Vault changes each secret, to show what is made from it.
+func (v *Vault) Alters() bool { return v.alter != nil }
+
+// Track treats text as a decrypted value. It returns the text to render with, which an altering Vault changes.
+func (v *Vault) Track(text string) string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.used = true; v.Alters() {
+		return v.alter(text)
+	}
+	track(v.decrypted, text)
+	return text
+}
+
 // IsOther reports whether the Vault gives the second set of stand-ins.
 func (v *Vault) IsOther() bool { return v.mode >= OtherStandIn }
 
@@ -134,9 +155,25 @@ type trackingCipher struct {
 
 var identityPath = regexp.MustCompile(`^(apiVersion:|kind:|type:|metadata:)`)
 
+// tracks reports whether the value at a SOPS path is a secret.
+func (u Use) tracks(path string) bool {
+	switch u {
+	case Untracked:
+		return false
+	case AsExport:
+		return strings.HasPrefix(path, "data:") || strings.HasPrefix(path, "stringData:")
+	case AsObjects, asSealed:
+		return !identityPath.MatchString(path)
+	}
+	return true
+}
+
 func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any, error) {
 	value, err := c.Cipher.Decrypt(ciphertext, key, path)
-	if err != nil || c.use >= AsObjects && identityPath.MatchString(path) {
+	if c.use == AsExport {
+		path = strings.TrimPrefix(path, "items:")
+	}
+	if err != nil || !c.use.tracks(path) {
 		return value, err
 	}
 	if text, ok := value.(string); ok && c.vault.alter != nil {

@@ -45,7 +45,7 @@ func (r *Reader) download(ctx context.Context, address string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		data, err := httpclient.Get(ctx, client, address, nil)
+		data, err := httpclient.Get(ctx, client, httpclient.Request{URL: address})
 		if err != nil {
 			return nil, fault.Errorf("%w", err).WithFix("check the address")
 		}

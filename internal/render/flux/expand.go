@@ -58,6 +58,8 @@ type release struct {
 // Expand replaces each HelmRelease among drafts. Sources and values are looked
 // for in drafts, then in outside.
 func (x Expander) Expand(ctx context.Context, drafts, outside []manifest.Draft) (Expansion, error) {
+	// Flux has used Helm 4 since 2.8.
+	x.Helm.HelmVersion = cmp.Or(x.Helm.HelmVersion, helm.Helm4)
 	at := x.newObjects(slices.Concat(drafts, outside))
 	var result Expansion
 	for _, draft := range drafts {
@@ -88,7 +90,7 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 	}
 	install := r.GetInstall()
 	request := helm.Request{File: r.draft.Origin, Line: r.draft.Line, Release: helm.Release{
-		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(),
+		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(), ByFlux: true,
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		NoHooks:     install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
 	}}
@@ -103,7 +105,7 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 	if r.lacksValues && r.expander.Helm.Vault.IsOther() {
 		return nil, nil
 	}
-	rendered, err := r.expander.Helm.Render(request)
+	rendered, err := r.expander.Helm.Render(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}

@@ -129,11 +129,17 @@ func (r *release) fromOCIRepository(ctx context.Context, into *helm.Release, id 
 	r.noteVerification(spec.Verify != nil)
 	home, name := path.Split(strings.TrimRight(spec.URL, "/"))
 	ref := chart.Ref{Repository: home, Name: name, Version: cmp.Or(asked.Digest, asked.SemVer, asked.Tag, "latest"), PlainHTTP: spec.Insecure}
+	ref.IsTag = asked.SemVer == ""
 	if into.Chart, err = r.expander.Helm.Charts.Remote(ctx, r.expander.Files, ref); err != nil {
 		return err
 	}
 	pin := into.Chart.Pin
-	if tag := strings.ReplaceAll(pin.Resolved, "_", "+"); chart.IsExact(tag) && !chart.Satisfies(into.Chart.Version(), tag) {
+	if pin.FirstLayer != "" && (spec.LayerSelector == nil || spec.LayerSelector.MediaType == "") {
+		r.report(manifest.NewFinding(manifest.LayerUnselected, manifest.SeverityWarning,
+			"%s has no layerSelector, so Flux takes the first layer, which is %s and not the chart", nameOf(id), pin.FirstLayer).
+			WithFix("set layerSelector to {mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip, operation: copy}"))
+	}
+	if tag := strings.ReplaceAll(pin.Resolved, "_", "+"); chart.IsExact(tag) && !chart.Satisfies(into.Chart.Version(), strings.Split(tag, "+")[0]) {
 		return fault.Errorf("the tag %s holds version %s of the chart, which Flux refuses", pin.Resolved, into.Chart.Version()).WithFix("publish the chart under its own version")
 	}
 	_, digest, _ := strings.Cut(pin.Manifest, ":")

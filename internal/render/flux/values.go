@@ -21,7 +21,7 @@ func (r *release) values() (manifest.Map, error) {
 	inline := manifest.Map{}
 	if r.Spec.Values != nil {
 		var err error
-		if inline, _, err = helm.ParseValues("spec.values", r.Spec.Values.Raw); err != nil {
+		if inline, _, err = helm.ParseValues("spec.values", r.Spec.Values.Raw, helm.Helm4); err != nil {
 			return nil, err
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
-	"helm.sh/helm/v3/pkg/releaseutil"
+	helm3release "helm.sh/helm/v3/pkg/releaseutil"
+	helm4release "helm.sh/helm/v4/pkg/release/v1/util"
 
 	"gitops-build/internal/manifest"
 )
@@ -46,19 +48,19 @@ func Trees(documents []Document) []manifest.Tree {
 }
 
 // documents returns the output in Helm's order: CRDs, objects by kind, then
-// hooks. It takes from known what has been parsed already.
-func (j *job) documents(files rendered, known []Document) ([]Document, error) {
+// hooks. It notes the dropped hooks in output, and takes from there what has been parsed already.
+func (j *job) documents(files rendered, output *Output) ([]Document, error) {
 	var texts []manifest.Document
 	if j.IncludeCRDs {
 		texts = j.crdTexts()
 	}
 	crds := len(texts)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		for _, text := range split(files[name]) {
-			texts = append(texts, manifest.Document{File: j.origin(name), Text: []byte(text + "\n")})
+		for _, text := range split(files[name], j.HelmVersion) {
+			texts = append(texts, manifest.Document{File: j.origin(name), Text: []byte(text)})
 		}
 	}
-	outlines, err := parseAll(texts, known)
+	outlines, err := parseAll(texts, output.documents)
 	if err != nil {
 		return nil, err
 	}
@@ -69,14 +71,39 @@ func (j *job) documents(files rendered, known []Document) ([]Document, error) {
 			document.Hook = manifest.HookOf(outline.Drafts[0])
 		}
 		if !document.Hook.Known() && !j.NoHooks {
-			j.unknownHooks = append(j.unknownHooks, outline.Drafts[0])
+			output.unknownHooks = append(output.unknownHooks, outline.Drafts[0])
 		}
 		if len(outline.Drafts) > 0 && !j.skips(document.Hook) {
 			documents = append(documents, document)
 		}
 	}
-	slices.SortStableFunc(documents, compareForInstall)
+	slices.SortStableFunc(documents, j.compareForInstall)
+	if !j.Raw {
+		documents, output.shadowedHooks = j.dropShadowedHooks(documents)
+	}
 	return documents, nil
+}
+
+// dropShadowedHooks drops each hook that has the name of a plain object. A chart makes such
+// a pair to have a ServiceAccount or Secret ready for its other hooks, and the plain one stays.
+func (j *job) dropShadowedHooks(documents []Document) (kept []Document, dropped []manifest.Draft) {
+	idOf := func(draft manifest.Draft) manifest.ID {
+		id := draft.ID()
+		id.Namespace = cmp.Or(id.Namespace, j.namespace())
+		return id
+	}
+	plain := map[manifest.ID]bool{}
+	for _, document := range documents {
+		if len(document.Hook) > 0 && plain[idOf(document.Drafts[0])] {
+			dropped = append(dropped, document.Drafts[0])
+			continue
+		}
+		kept = append(kept, document)
+		for _, draft := range document.Drafts {
+			plain[idOf(draft)] = len(document.Hook) == 0
+		}
+	}
+	return kept, dropped
 }
 
 func parseAll(texts []manifest.Document, known []Document) ([]manifest.Outline, error) {
@@ -105,14 +132,21 @@ func parseAll(texts []manifest.Document, known []Document) ([]manifest.Outline, 
 	return outlines, nil
 }
 
-// split cuts a template's output as Helm does, which is more lenient than YAML:
-// anything may follow the "---", and space around a document is dropped.
-func split(text string) []string {
+// split cuts a template's output as Helm does, which is more lenient than YAML: anything
+// may follow the "---". Helm 3 drops the space around a document, and Helm 4 only that before it.
+func split(text string, version Major) []string {
 	var documents []string
-	for part := range strings.SplitSeq("\n"+strings.TrimSpace(text), "\n---") {
-		if part = strings.TrimSpace(part); part != "" {
-			documents = append(documents, part)
+	parts := strings.Split("\n"+strings.TrimLeftFunc(text, unicode.IsSpace), "\n---")
+	for i, part := range parts {
+		if part = strings.TrimLeftFunc(part, unicode.IsSpace); part == "" {
+			continue
 		}
+		if version == Helm3 {
+			part = strings.TrimSpace(part)
+		} else if i < len(parts)-1 {
+			part += "\n"
+		}
+		documents = append(documents, part+"\n")
 	}
 	return documents
 }
@@ -121,11 +155,11 @@ func (j *job) skips(hook manifest.Hook) bool {
 	return len(hook) > 0 && (j.NoHooks || !hook.Known() || j.SkipTests && hook.On("test"))
 }
 
-func compareForInstall(a, b Document) int {
+func (j *job) compareForInstall(a, b Document) int {
 	if a.FromCRDs || b.FromCRDs || len(a.Hook) > 0 != (len(b.Hook) > 0) {
 		return cmp.Compare(a.stage(), b.stage())
 	}
-	return cmp.Or(cmp.Compare(installRank(a.kind()), installRank(b.kind())), cmp.Compare(a.kind(), b.kind()))
+	return cmp.Or(cmp.Compare(j.installRank(a.kind()), j.installRank(b.kind())), cmp.Compare(a.kind(), b.kind()))
 }
 
 func (d Document) stage() int {
@@ -145,11 +179,15 @@ func (d Document) kind() string {
 	return manifest.GetString(d.Drafts[0].Fields, "kind")
 }
 
-func installRank(kind string) int {
-	if i := slices.Index(releaseutil.InstallOrder, kind); i >= 0 {
+func (j *job) installRank(kind string) int {
+	order := []string(helm3release.InstallOrder)
+	if j.HelmVersion == Helm4 {
+		order = helm4release.InstallOrder
+	}
+	if i := slices.Index(order, kind); i >= 0 {
 		return i
 	}
-	return len(releaseutil.InstallOrder)
+	return len(order)
 }
 
 func (j *job) crdTexts() []manifest.Document {

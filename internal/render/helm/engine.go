@@ -1,18 +1,15 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
 
 	"gitops-build/internal/manifest"
 )
@@ -20,43 +17,81 @@ import (
 // rendered holds the text of each template, by its path.
 type rendered map[string]string
 
-// execute runs the templates on a copy of the values, which they may edit.
-func (j *job) execute(c *helmchart.Chart, top chartutil.Values, seen *calls) (rendered, error) {
-	top = maps.Clone(top)
-	top["Values"] = chartutil.Values(manifest.Clone(valuesOf(top)))
-	top["Release"] = maps.Clone(top["Release"].(map[string]any))
-	files, err := engine.RenderWithClientProvider(c, top, noCluster{seen: seen})
-	if err != nil {
-		return nil, j.explainTemplate(err)
+// setup is a template of ours that hands us the top-level objects that the engine has made.
+// The engine runs the deepest path first.
+var setup = &common.File{Name: "templates/" + strings.Repeat("~/", 64) + "setup", Data: []byte("{{ gitopsBuildSetup . }}")}
+
+// execute runs the templates on a copy of the values, which they may edit. Both versions of Helm run on Helm 4's engine.
+func (j *job) execute(ctx context.Context, r *recorder) (rendered, error) {
+	functions := r.functions()
+	functions["lookup"] = func(apiVersion, kind, namespace, name string) (manifest.Map, error) {
+		return r.lookups.find(j, apiVersion, kind, namespace, name)
 	}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	return files, nil
-}
-
-func valuesOf(top chartutil.Values) manifest.Map { return top["Values"].(chartutil.Values) }
-
-// calls tells which functions the templates have called.
-type calls struct{ lookup, volatile bool }
-
-// noCluster answers the lookup function as `helm template` does, and notes the call.
-type noCluster struct {
-	dynamic.NamespaceableResourceInterface
-	seen *calls
-}
-
-func (n noCluster) GetClientFor(apiVersion, _ string) (dynamic.NamespaceableResourceInterface, bool, error) {
-	if apiVersion == probeVersion {
-		n.seen.volatile = true
-	} else {
-		n.seen.lookup = true
+	functions["gitopsBuildSetup"] = func(top common.Values) string {
+		r.scopes = j.enter(j.chart, top)
+		return ""
 	}
-	return n, false, nil
+	if j.HelmVersion == Helm3 {
+		maps.Copy(functions, helm3Functions)
+	}
+	apiVersions, stopWatching := j.apiVersions.watched(r)
+	top := common.Values{
+		"Values": common.Values(manifest.Clone(j.values)), "Capabilities": j.capabilities(apiVersions),
+		"Release": map[string]any{
+			"Name": j.Name, "Namespace": j.namespace(), "Revision": 1, "IsInstall": true, "IsUpgrade": false, "Service": "Helm",
+		},
+	}
+	root := *j.chart
+	root.Templates = append(slices.Clip(root.Templates), setup)
+	return watch(ctx, func() (rendered, error) {
+		defer stopWatching()
+		files, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(ctx, &root, top)
+		if err != nil {
+			return nil, j.explainTemplate(err)
+		}
+		maps.DeleteFunc(files, func(name, _ string) bool {
+			return strings.HasSuffix(name, "NOTES.txt") || strings.HasSuffix(name, setup.Name)
+		})
+		for _, text := range files {
+			r.findAddress(text)
+		}
+		return files, nil
+	})
 }
 
-func (noCluster) Get(context.Context, string, metav1.GetOptions, ...string) (*unstructured.Unstructured, error) {
-	return nil, apierrors.NewNotFound(schema.GroupResource{}, "")
+// scopes holds the top-level object of a chart and of each subchart.
+type scopes []manifest.Map
+
+// enter returns the scopes from c down, and gives each the types of the release's Helm version.
+func (j *job) enter(c *chartv2.Chart, top manifest.Map) scopes {
+	if j.HelmVersion == Helm3 {
+		j.presentAsHelm3(c, top)
+	}
+	all := scopes{top}
+	for _, subchart := range c.Dependencies() {
+		all = append(all, j.enter(subchart, manifest.GetMap(top, "Subcharts", subchart.Name()))...)
+	}
+	return all
 }
 
-func (noCluster) List(context.Context, metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	return nil, apierrors.NewNotFound(schema.GroupResource{}, "")
+// currentTemplate returns the template that is running. The engine puts its name in its
+// chart's scope, and runs templates from the deepest to the shallowest, and from Z to A.
+func (s scopes) currentTemplate() string {
+	current := ""
+	for _, top := range s {
+		template, _ := top["Template"].(common.Values)
+		name, _ := template["Name"].(string)
+		if name != "" && (current == "" || cmp.Or(strings.Count(name, "/")-strings.Count(current, "/"), strings.Compare(name, current)) < 0) {
+			current = name
+		}
+	}
+	return current
+}
+
+// eachChart visits a chart and its subcharts.
+func eachChart(c *chartv2.Chart, visit func(*chartv2.Chart)) {
+	visit(c)
+	for _, subchart := range c.Dependencies() {
+		eachChart(subchart, visit)
+	}
 }

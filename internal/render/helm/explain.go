@@ -11,8 +11,8 @@ import (
 var (
 	// Helm's form for required, fail and parse errors.
 	helmError = regexp.MustCompile(`(?s)^(execution|parse) error (?:at|in) \(([^:)]+)(?::(\d+))?[:\d]*\): (.*)$`)
-	// Go's form, once for each level of include.
-	goError = regexp.MustCompile(`template: ([^:\s]+):(\d+)[:\d]* (?:executing "[^"]*" at )?`)
+	// Go's form, once for each level of include. Helm puts it on one line or on three.
+	goError = regexp.MustCompile(`(?m)(?:template: |^)([^:\s]+):(\d+)[:\d]*\s+(?:executing "[^"]*" at )?`)
 )
 
 // explainTemplate gives the template and line at fault, and the cause once.
@@ -34,7 +34,10 @@ func (j *job) explainTemplate(err error) error {
 			message = err.Error()[at[1]:]
 		}
 	}
-	message = strings.TrimSpace(message)
+	message = strings.TrimSpace(strings.Replace(message, ">:\n    ", ">: ", 1))
+	if strings.Contains(message, helm4Only) {
+		fix = "pass --helm-version 4, or set helmVersion: 4"
+	}
 	if file == "" {
 		return fault.Errorf("%s", message).WithFix("%s", fix)
 	}
@@ -46,10 +49,23 @@ func (j *job) explainTemplate(err error) error {
 	return fault.Errorf("%s: %s", where, message).At(j.origin(file), number).WithFix("%s", fix)
 }
 
+func explainSchema(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Errorf("the values break the chart's values.schema.json:\n%s", strings.TrimSpace(err.Error())).WithFix("correct those values")
+}
+
 func explainValues(err error) error {
-	const heading = "values don't meet the specifications of the schema(s) in the following chart(s):\n"
-	if detail, ok := strings.CutPrefix(err.Error(), heading); ok {
-		return fault.Errorf("the values break the chart's values.schema.json:\n%s", strings.TrimSpace(detail)).WithFix("correct those values")
+	if err == nil {
+		return nil
 	}
 	return fault.Errorf("the values do not fit the chart: %w", err).WithFix("give each subchart a mapping of values")
+}
+
+func explainDependencies(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Errorf("%w", err).WithFix("correct the dependencies in Chart.yaml, or their values")
 }

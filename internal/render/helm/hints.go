@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -9,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
-	"gitops-build/internal/chart"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/generated"
 )
 
 // Hint says which value decides one field of a template's output.
@@ -33,30 +34,29 @@ var (
 // hints finds by trial which values would make the output stable: it sets every
 // unset value whose name suggests a secret, and sees where each one lands. A
 // trial that fails gives no hints.
-func (j *job) hints(documents []Document, first, second rendered) []Hint {
-	trial, values := copyTree(j.chart), manifest.Clone(valuesOf(j.values))
-	unstable := func(c *helmchart.Chart, file *helmchart.File) bool {
+func (j *job) hints(ctx context.Context, documents []Document, first, second rendered) []Hint {
+	trial := *j
+	trial.chart, trial.values = copyTree(j.chart), manifest.Clone(j.values)
+	unstable := func(c *chartv2.Chart, file *common.File) bool {
 		name := path.Join(c.ChartFullPath(), file.Name)
 		return first[name] != second[name] && slices.ContainsFunc(documents, func(d Document) bool {
 			return d.Whole.File == j.origin(name) && d.kind() == "Secret"
 		})
 	}
 	markers := map[string]string{}
-	chart.Each(trial, func(c *helmchart.Chart) {
-		concerned := slices.ContainsFunc(c.Templates, func(file *helmchart.File) bool { return unstable(c, file) })
-		c.Templates = slices.DeleteFunc(slices.Clone(c.Templates), func(file *helmchart.File) bool {
+	eachChart(trial.chart, func(c *chartv2.Chart) {
+		concerned := slices.ContainsFunc(c.Templates, func(file *common.File) bool { return unstable(c, file) })
+		c.Templates = slices.DeleteFunc(slices.Clone(c.Templates), func(file *common.File) bool {
 			return !strings.HasPrefix(path.Base(file.Name), "_") && !unstable(c, file)
 		})
 		if concerned {
-			plantMarkers(c, values, markers)
+			plantMarkers(c, trial.values, markers)
 		}
 	})
 	if len(markers) == 0 {
 		return nil
 	}
-	top := maps.Clone(j.values)
-	top["Values"] = chartutil.Values(values)
-	files, _ := j.execute(trial, top, &calls{})
+	files, _ := trial.execute(ctx, newRecorder(func(c call) (generated.Answer, error) { return c.unlike(generated.Answer{}) }))
 	var hints []Hint
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		drafts, _ := manifest.Parse(name, []byte(files[name]))
@@ -72,7 +72,7 @@ func (j *job) hints(documents []Document, first, second rendered) []Hint {
 }
 
 // plantMarkers sets the candidates among c's values, and records each marker's path.
-func plantMarkers(c *helmchart.Chart, values manifest.Map, markers map[string]string) {
+func plantMarkers(c *chartv2.Chart, values manifest.Map, markers map[string]string) {
 	prefix := strings.Split(c.ChartPath(), ".")[1:]
 	var candidates [][]string
 	manifest.Walk(manifest.Get(values, prefix...), func(at manifest.Path, _ any) {
@@ -98,4 +98,15 @@ func plantMarkers(c *helmchart.Chart, values manifest.Map, markers map[string]st
 		markers[marker] = strings.Join(keys, ".")
 		markers[base64.StdEncoding.EncodeToString([]byte(marker))] = markers[marker]
 	}
+}
+
+// copyTree copies a chart and its subcharts, but nothing that they point to.
+func copyTree(c *chartv2.Chart) *chartv2.Chart {
+	clone := *c
+	var subcharts []*chartv2.Chart
+	for _, subchart := range c.Dependencies() {
+		subcharts = append(subcharts, copyTree(subchart))
+	}
+	clone.SetDependencies(subcharts...)
+	return &clone
 }

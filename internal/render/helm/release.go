@@ -1,23 +1,41 @@
-// Package helm renders a chart in process, as `helm template` does.
+// Package helm renders a chart in process, as Helm 3 or Helm 4 would install it.
 package helm
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
+	helm3chart "helm.sh/helm/v3/pkg/chart"
+	helm3util "helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/generated"
+	"gitops-build/internal/secret"
 	"gitops-build/internal/version"
 )
+
+// Major is a major version of Helm.
+type Major int
+
+// The versions whose rules a release can follow.
+const (
+	Helm3 Major = 3
+	Helm4 Major = 4
+)
+
+// Linked returns the version of the library that is linked.
+func (m Major) Linked() string {
+	return cmp.Or(version.Module(fmt.Sprintf("helm.sh/helm/v%d", m)), fmt.Sprintf("v%d.0.0", m))
+}
 
 // Release is one use of a chart.
 type Release struct {
@@ -33,140 +51,147 @@ type Release struct {
 	// KubeVersion defaults to DefaultKubeVersion.
 	KubeVersion string
 	APIVersions []string
+	HelmVersion Major
 
 	IncludeCRDs, NoHooks, SkipTests, SkipSchema bool
+	// Raw gives what helm template prints.
+	Raw bool
+	// ByFlux is true if Flux installs the release, and so takes the charts folder as it is.
+	ByFlux bool
+}
+
+func (r Release) namespace() string { return cmp.Or(r.Namespace, "default") }
+
+func (r Release) chartVersion() string { return cmp.Or(r.Version, r.Chart.Version()) }
+
+func (r Release) subcharts() chart.Mode {
+	if r.Raw || r.ByFlux {
+		return chart.AsHelm
+	}
+	return chart.Corrected
 }
 
 // Output is what a release renders to. It is shared, and never changes.
 type Output struct {
-	Documents []Document
-	// SecondRender is a second render at another time, or nil if that gives the same.
-	SecondRender []Document
-	// OmittedCRDs holds the objects in crds folders that were not included,
-	// without their schemas.
-	OmittedCRDs []manifest.Draft
-	// UsesLookup is true if a template asked the cluster for something.
-	UsesLookup bool
-	// Unrepeatable is true if another render may differ, although SecondRender does not show it.
-	Unrepeatable bool
-	// UnknownHooks holds the hooks that Helm drops because it does not know their events.
-	UnknownHooks []manifest.Draft
-	// Hints names the values that would fix what differs between the renders.
-	Hints []Hint
+	documents []Document
+	// secondRender has other answers for the calls that are left to chance, or is nil if that gives the same.
+	secondRender []Document
+	// omittedCRDs holds the objects in crds folders that were not included, without their schemas.
+	omittedCRDs []manifest.Draft
+	// unknownHooks are dropped because Helm does not know their events, and shadowedHooks because an object has their name.
+	unknownHooks, shadowedHooks []manifest.Draft
+	hints                       []Hint
+	generated                   []generated.Value
+
+	warnings, missingAPIs []string
+	lookups               lookups
+	// isUnrepeatable is true if another render may differ, although secondRender does not show it.
+	isUnrepeatable bool
+
+	// located says where the volatile calls land, if the target has generated values.
+	located []located
+	// vault is the one that gave a secret for this output, or nil.
+	vault *secret.Vault
 }
 
-// DefaultKubeVersion is the Kubernetes release of the client library that is
-// linked, as in Helm's own binary.
-var DefaultKubeVersion = sync.OnceValue(func() string {
-	if minor := strings.Split(version.Module("k8s.io/client-go"), "."); len(minor) > 1 {
-		return "1." + minor[1] + ".0"
-	}
-	return strings.TrimPrefix(chartutil.DefaultCapabilities.KubeVersion.Version, "v")
-})
+// job is a release that is ready for the template engine.
+type job struct {
+	Release
+	// label names the release in the file of generated values.
+	label     string
+	vault     *secret.Vault
+	cluster   Cluster
+	generated *Generated
 
-// Version returns the version of Helm that is linked.
-var Version = sync.OnceValue(func() string {
-	return cmp.Or(version.Module("helm.sh/helm/v3"), chartutil.DefaultCapabilities.HelmVersion.Version)
-})
+	chart         *chartv2.Chart
+	helm3Metadata map[*chartv2.Metadata]*helm3chart.Metadata
+	values        manifest.Map
+	warnings      []string
+	kubeVersion   *common.KubeVersion
+	apiVersions   versionSet
+}
 
-// Render renders the release, and once more if it may not be stable.
-func Render(r Release) (*Output, error) {
-	job, err := r.prepare()
+// render renders the release. It takes from earlier, which may be nil, where the volatile calls land.
+func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
+	err := j.prepare()
 	if err != nil {
 		return nil, err
 	}
-	var seen calls
-	watched, unwatched := job.withProbes()
-	first, err := job.execute(watched, job.values, &seen)
+	output := &Output{warnings: j.warnings}
+	if earlier != nil {
+		output.located = earlier.located
+	} else if j.generated != nil && (j.generated.Fill || len(j.generated.Values) > 0) {
+		if output.located, err = j.locate(ctx); err != nil {
+			return nil, err
+		}
+	}
+	answers := newAnswers(j.vault, j.generated, output.located)
+	seen := newRecorder(answers.first)
+	first, err := j.execute(ctx, seen)
 	if err != nil {
 		return nil, err
 	}
-	output, second := &Output{UsesLookup: seen.lookup}, first
-	if seen.volatile || unwatched {
-		if second, output.Unrepeatable, err = job.second(first); err != nil {
-			return nil, err
-		}
-	}
-	if output.Documents, err = job.documents(first, nil); err != nil {
+	if output.documents, err = j.documents(first, output); err != nil {
 		return nil, err
 	}
-	if !maps.Equal(first, second) {
-		if output.SecondRender, err = job.documents(second, output.Documents); err != nil {
+	// Maps are listed from A to Z. Helm's order is random, so a target accepts ours by having a file of generated values.
+	reverseMaps := seen.usedMapOrder() && j.generated == nil
+	if !answers.areAllKept() || reverseMaps || seen.printedAddress {
+		again := newRecorder(answers.second)
+		again.reverseMaps = reverseMaps
+		if err := j.renderAgain(ctx, again, first, output); err != nil {
 			return nil, err
 		}
-		output.Hints = job.hints(output.Documents, first, second)
 	}
-	output.UnknownHooks = job.unknownHooks
-	if !r.IncludeCRDs {
-		output.OmittedCRDs = job.crdHeads()
+	output.generated, output.missingAPIs, output.lookups = answers.used, seen.missingAPIs, seen.lookups
+	if len(answers.used) > 0 || seen.lookups.foundSecret {
+		output.vault = j.vault
 	}
-	chart.Each(job.chart, func(c *helmchart.Chart) {
-		output.Unrepeatable = output.Unrepeatable || remoteReference.Match(c.Schema)
-	})
+	if !j.IncludeCRDs {
+		output.omittedCRDs = j.crdHeads()
+	}
+	output.isUnrepeatable = seen.printedAddress || slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || j.hasRemoteSchema()
 	return output, nil
+}
+
+// renderAgain adds a second render to the output, if it differs from the first.
+func (j *job) renderAgain(ctx context.Context, r *recorder, first rendered, output *Output) error {
+	second, err := j.execute(ctx, r)
+	if err != nil {
+		return fmt.Errorf("cannot tell whether it is stable, since it fails with other random values or at another time: %w", err)
+	}
+	if maps.Equal(first, second) {
+		return nil
+	}
+	if output.secondRender, err = j.documents(second, &Output{documents: output.documents}); err != nil {
+		return err
+	}
+	output.hints = j.hints(ctx, output.documents, first, second)
+	return nil
 }
 
 // remoteReference finds a values schema that rests on something outside the chart.
 var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file):`)
 
-// job is a release that is ready for the template engine.
-type job struct {
-	Release
-	chart *helmchart.Chart
-	// values is the templates' top-level object.
-	values       chartutil.Values
-	unknownHooks []manifest.Draft
+func (j *job) hasRemoteSchema() (found bool) {
+	eachChart(j.chart, func(c *chartv2.Chart) { found = found || remoteReference.Match(c.Schema) })
+	return found
 }
 
-func (r Release) prepare() (*job, error) {
-	c := r.Chart.Helm()
-	if c.Metadata.Type == "library" {
-		return nil, fault.Errorf("it is a library chart, which renders nothing").WithFix("name a chart that uses it")
+func (j *job) prepare() error {
+	if err := j.Chart.CheckInstallable(); err != nil {
+		return err
 	}
-	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
-		return nil, fault.Errorf("%q cannot name a release", r.Name).WithFix("use at most 53 lower-case letters, digits, dots and dashes")
+	if err := helm3util.ValidateReleaseName(j.Name); err != nil {
+		return fault.Errorf("%q cannot name a release", j.Name).WithFix("use at most 53 lower-case letters, digits, dots and dashes")
 	}
-	for _, declared := range c.Metadata.Dependencies {
-		if !slices.ContainsFunc(c.Dependencies(), func(has *helmchart.Chart) bool { return has.Name() == declared.Name }) {
-			return nil, fault.Errorf("its archive lacks the dependency %q", declared.Name).WithFix("run helm dependency build before helm package")
-		}
+	if err := j.resolveCapabilities(j.Chart.KubeVersion()); err != nil {
+		return err
 	}
-	if r.Defaults != nil {
-		c.Values = manifest.Clone(r.Defaults)
+	if j.HelmVersion == Helm3 {
+		return j.resolveAsHelm3()
 	}
-	c.Metadata.Version = cmp.Or(r.Version, c.Metadata.Version)
-	capabilities, err := r.capabilities(c)
-	if err != nil {
-		return nil, err
-	}
-	values := manifest.Clone(r.Values)
-	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
-		return nil, fault.Errorf("%w", err).WithFix("correct the dependencies in Chart.yaml, or their values")
-	}
-	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: cmp.Or(r.Namespace, "default"), Revision: 1, IsInstall: true}
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, values, options, capabilities, r.SkipSchema)
-	if err != nil {
-		return nil, explainValues(err)
-	}
-	return &job{Release: r, chart: c, values: top}, nil
-}
-
-func (r Release) capabilities(c *helmchart.Chart) (*chartutil.Capabilities, error) {
-	asked := cmp.Or(r.KubeVersion, DefaultKubeVersion())
-	kube, err := chartutil.ParseKubeVersion(asked)
-	if err != nil {
-		return nil, fault.Errorf("%q is not a Kubernetes version", asked).WithFix("write it as 1.34.0")
-	}
-	if wanted := c.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, kube.String()) {
-		return nil, fault.Errorf("it needs Kubernetes %s, not %s", wanted, kube.String()).WithFix("give your cluster's version with --kube-version")
-	}
-	capabilities := &chartutil.Capabilities{
-		KubeVersion: *kube,
-		APIVersions: slices.Concat(chartutil.DefaultCapabilities.APIVersions, r.APIVersions),
-		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
-	}
-	capabilities.HelmVersion.Version = Version()
-	return capabilities, nil
+	return j.resolveAsHelm4()
 }
 
 // origin names a template as the user knows it: by its path if the chart is a

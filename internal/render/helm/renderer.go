@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
+	"gitops-build/internal/render/generated"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
@@ -20,8 +22,16 @@ type Renderer struct {
 	// KubeVersion and APIVersions serve a release that has none of its own.
 	KubeVersion string
 	APIVersions []string
+	// HelmVersion is Helm3 unless it is set.
+	HelmVersion Major
+	// Raw gives what helm template prints.
+	Raw bool
+	// Cluster gives the answers to lookup, and more API versions. It may be nil.
+	Cluster func() (Cluster, error)
+	// Generated is nil if the target has no file of generated values.
+	Generated *Generated
 	// Outputs lets equal releases be rendered once.
-	Outputs *memo.Map[string, *Output]
+	Outputs *memo.Map[OutputKey, *Output]
 	// IsSecondRender gives each release's second render, which shows what is unstable.
 	IsSecondRender bool
 }
@@ -31,6 +41,8 @@ type Request struct {
 	Release
 	File string
 	Line int
+	// IsTarget is true if the release is the whole target.
+	IsTarget bool
 	// AskedVersion is the version or range that a local chart should have, or "".
 	AskedVersion string
 	// CRDsSetting is the setting that says whether to include CRDs, or "" if the user has set it.
@@ -46,35 +58,35 @@ type Rendered struct {
 	// OmittedCRDs tells the scope of kinds whose CRDs are not among the documents.
 	OmittedCRDs []manifest.Draft
 	Hints       []Hint
+	// Generated holds the recorded values that the release uses, and those that Fill has made.
+	Generated []generated.Value
+	// LookedUpSecret is true if lookup gave a template a secret.
+	LookedUpSecret bool
 	// IsUnstable is true if a second render may differ, and IsUnrepeatable if a later run may although that does not.
 	IsUnstable, IsUnrepeatable bool
 }
 
 // Render renders a release.
-func (r Renderer) Render(request Request) (Rendered, error) {
-	release := request.Release
-	release.KubeVersion = cmp.Or(release.KubeVersion, r.KubeVersion)
-	if len(release.APIVersions) == 0 {
-		release.APIVersions = r.APIVersions
+func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error) {
+	request.KubeVersion, request.HelmVersion, request.Raw = cmp.Or(request.KubeVersion, r.KubeVersion), r.version(), r.Raw
+	if len(request.APIVersions) == 0 {
+		request.APIVersions = r.APIVersions
 	}
-	if path, ok := secret.StrayCiphertext(release.Values); ok {
+	if path, ok := secret.StrayCiphertext(request.Values); ok {
 		return Rendered{}, fault.Errorf("the value %s is SOPS ciphertext without SOPS metadata, so it cannot be decrypted", path).
 			WithFix("keep it in a values file of its own that sops has encrypted")
 	}
-	key, err := json.Marshal(release)
-	if err != nil {
-		return Rendered{}, fmt.Errorf("the values cannot be used: %w", err)
-	}
-	output, err := r.Outputs.Do(release.Chart.Digest+release.Chart.Folder+string(key), func() (*Output, error) { return Render(release) })
+	output, err := r.output(ctx, request)
 	if err != nil {
 		return Rendered{}, err
 	}
 	rendered := Rendered{
-		Name: release.Name, Chart: release.Chart, Documents: output.Documents, Findings: r.findings(request, output),
-		OmittedCRDs: output.OmittedCRDs, Hints: output.Hints, IsUnstable: output.SecondRender != nil, IsUnrepeatable: output.Unrepeatable,
+		Name: request.Name, Chart: request.Chart, Documents: output.documents, Findings: r.findings(request, output),
+		OmittedCRDs: output.omittedCRDs, Hints: output.hints, Generated: output.generated,
+		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
 	}
 	if r.IsSecondRender && rendered.IsUnstable {
-		rendered.Documents = output.SecondRender
+		rendered.Documents = output.secondRender
 	}
 	for _, document := range rendered.Documents {
 		for _, draft := range document.Drafts {
@@ -84,42 +96,54 @@ func (r Renderer) Render(request Request) (Rendered, error) {
 	return rendered, nil
 }
 
-func (r Renderer) findings(request Request, output *Output) manifest.Findings {
-	var findings manifest.Findings
-	add := func(f manifest.Finding) { findings.Add(f.At(request.File, request.Line)) }
-	c := request.Chart
-	if asked := request.AskedVersion; asked != "" && c.Pin == nil && !chart.Satisfies(c.Version(), asked) {
-		add(manifest.NewFinding(manifest.ChartVersionMismatch, manifest.SeverityWarning,
-			"chart %q: version %s is asked for, but the local copy is %s", c.Name(), asked, c.Version()).WithFix("replace the local copy, or ask for %s", c.Version()))
+// output renders a release once for all the passes over a target, or once for each vault if a secret went into it.
+func (r Renderer) output(ctx context.Context, request Request) (*Output, error) {
+	j := &job{Release: request.Release, label: request.label(), vault: r.Vault, generated: r.Generated}
+	settings, err := json.Marshal(j.Release)
+	if err != nil {
+		return nil, fmt.Errorf("the values cannot be used: %w", err)
 	}
-	if output.UsesLookup {
-		add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityNote, "chart %q calls lookup, which finds nothing without a cluster", c.Name()))
-	}
-	if len(output.OmittedCRDs) > 0 && request.CRDsSetting != "" {
-		add(manifest.NewFinding(manifest.CRDsOmitted, manifest.SeverityWarning, "chart %q has a crds folder, which is left out", c.Name()).
-			WithFix("set %s to true, or to false if the CRDs are installed another way", request.CRDsSetting))
-	}
-	for _, pin := range c.Pins() {
-		if r.Charts.Lock != nil && !r.Charts.Lock.Has(pin) {
-			add(manifest.NewFinding(manifest.ChartUnlocked, manifest.SeverityWarning,
-				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, chart.LockName).WithFix("run gitops-build lock"))
+	if r.Cluster != nil {
+		if j.cluster, err = r.Cluster(); err != nil {
+			return nil, err
 		}
 	}
-	for _, draft := range output.UnknownHooks {
-		findings.Add(manifest.NewFinding(manifest.HookDropped, manifest.SeverityWarning, "%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
-			draft.ID(), manifest.HookOf(draft)).About(draft.ID()).At(draft.Origin, 0).WithFix("correct its helm.sh/hook annotation"))
+	key := OutputKey{chart: j.Chart.Digest + j.Chart.Folder, label: j.label, settings: string(settings)}
+	output, err := r.Outputs.Do(key, func() (*Output, error) { return j.render(ctx, nil) })
+	if err != nil || output.vault == nil || output.vault == r.Vault {
+		return output, err
 	}
-	return findings
+	key.vault = r.Vault
+	return r.Outputs.Do(key, func() (*Output, error) { return j.render(ctx, output) })
+}
+
+// OutputKey is equal for releases that render alike.
+type OutputKey struct {
+	chart, label, settings string
+	vault                  *secret.Vault
+}
+
+func (r Renderer) version() Major { return cmp.Or(r.HelmVersion, Helm3) }
+
+// label names a release, and the file that asks for it.
+func (r Request) label() string {
+	if r.File == "" || r.IsTarget {
+		return r.Name
+	}
+	return r.Name + " in " + r.File
 }
 
 // ValuesReader parses values files, and collects the findings about them.
 type ValuesReader struct {
 	vault    *secret.Vault
+	version  Major
 	Findings manifest.Findings
 }
 
 // ValuesReader returns a reader for the values of one release.
-func (r Renderer) ValuesReader() *ValuesReader { return &ValuesReader{vault: r.Vault} }
+func (r Renderer) ValuesReader() *ValuesReader {
+	return &ValuesReader{vault: r.Vault, version: r.version()}
+}
 
 // Parse returns the values in a file, which may be encrypted.
 func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
@@ -127,7 +151,7 @@ func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, ignoredFrom, err := ParseValues(file.Name, data)
+	values, ignoredFrom, err := ParseValues(file.Name, data, v.version)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +162,7 @@ func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
 	if ignoredFrom > 0 {
 		v.Findings.Add(manifest.NewFinding(manifest.ValuesIgnored, manifest.SeverityWarning,
 			"%s has more than one YAML document, and as in Helm 3 only the first counts", file.Name).
-			At(file.Name, ignoredFrom).WithFix("merge the documents, or put each in a file of its own"))
+			At(file.Name, ignoredFrom).WithFix("merge the documents, put each in a file of its own, or pass --helm-version 4"))
 	}
 	return values, nil
 }

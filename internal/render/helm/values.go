@@ -1,20 +1,20 @@
 package helm
 
 import (
+	"maps"
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"helm.sh/helm/v3/pkg/strvals"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 )
 
-// ParseValues reads a values file as Helm 3 does: YAML 1.1, with every number a
-// float and nulls kept. Helm 3 reads the first document only; ignoredFrom is the
-// line of a later one that holds something, else 0.
-func ParseValues(name string, data []byte) (values manifest.Map, ignoredFrom int, err error) {
+// ParseValues reads a values file as Helm does: YAML 1.1, with every number a float and
+// nulls kept. Helm 4 merges the documents, and Helm 3 reads only the first: ignoredFrom
+// is then the line of a later one that holds something, else 0.
+func ParseValues(name string, data []byte, version Major) (values manifest.Map, ignoredFrom int, err error) {
 	for _, doc := range manifest.Split(name, data) {
 		decoded, err := doc.Decode()
 		switch {
@@ -22,18 +22,16 @@ func ParseValues(name string, data []byte) (values manifest.Map, ignoredFrom int
 			return nil, 0, err
 		case len(decoded) == 0:
 			continue
-		case values != nil:
+		case values != nil && version == Helm3:
 			return values, doc.Line, nil
 		}
-		var ok bool
-		if values, ok = floats(decoded[0]).(manifest.Map); !ok {
+		more, ok := floats(decoded[0]).(manifest.Map)
+		if !ok {
 			return nil, 0, fault.Errorf("%s does not hold a mapping of values", name).At(name, doc.Line).WithFix("write it as key: value lines")
 		}
+		values = Merge(values, more)
 	}
-	if values == nil {
-		values = manifest.Map{}
-	}
-	return values, 0, nil
+	return Merge(values, nil), 0, nil
 }
 
 func floats(value any) any {
@@ -96,7 +94,7 @@ func SetFile(read func(path string) ([]byte, error)) Setter {
 // NameFromTemplate gives the release name of Helm's --name-template. Like
 // charts, the template cannot read the environment or the network.
 func NameFromTemplate(text string) (string, error) {
-	functions := sprig.TxtFuncMap()
+	functions := maps.Clone(sprigFunctions)
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
 		delete(functions, name)
 	}

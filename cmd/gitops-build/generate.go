@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/pipeline"
+	"gitops-build/internal/render"
+)
+
+// allValues is the value of a bare --rotate.
+const allValues = "all"
+
+func (a *app) generateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "generate [TARGET...]",
+		Short: "Record the passwords and certificates that charts generate",
+		Long: `Write what the charts' random and clock functions return to a SOPS file, which
+you commit. Every later render replays it, so the output stays the same. Run
+again, it keeps the recorded values, adds the missing ones and drops the unused.`,
+		Example: `  gitops-build generate apps/db --generated apps/db/generated.yaml --seal age1...
+  gitops-build generate --rotate Secret/db-postgresql`,
+	}
+	f := bindRendering(cmd, "Seal")
+	rotate := cmd.Flags().StringArray("rotate", nil, "renew the values that land in `KIND/NAME`, or all values")
+	cmd.Flags().Lookup("rotate").NoOptDefVal = allValues
+
+	var rotation render.Rotation
+	generate := a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+		run, changes := p.Generate(ctx, rotation)
+		if !run.Failed() {
+			a.note("%s", strings.Join(append(changes, "the generated values are up to date"), "\n"))
+		}
+		return a.finish(run, run.Blocked())
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		rotation, args = parseRotation(*rotate, args)
+		return generate(cmd, args)
+	}
+	return cmd
+}
+
+var objectName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*/[^/]+$`)
+
+// parseRotation takes the objects of `--rotate KIND/NAME` out of the arguments, where a flag with an optional value leaves them.
+func parseRotation(flags, args []string) (rotation render.Rotation, targets []string) {
+	isBare := slices.Contains(flags, allValues)
+	rotation.Objects = slices.DeleteFunc(flags, func(flag string) bool { return flag == allValues })
+	for _, arg := range args {
+		if isBare && objectName.MatchString(arg) && disk.IsMissing(arg) {
+			rotation.Objects = append(rotation.Objects, arg)
+		} else {
+			targets = append(targets, arg)
+		}
+	}
+	rotation.All = isBare && len(rotation.Objects) == 0
+	return rotation, targets
+}

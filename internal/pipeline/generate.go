@@ -1,0 +1,118 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render"
+	"gitops-build/internal/render/generated"
+	"gitops-build/internal/report"
+	"gitops-build/internal/secret"
+)
+
+// generation is a target's new file of generated values.
+type generation struct {
+	render.Generation
+	// content is nil if the file stays as it is.
+	content []byte
+}
+
+// Generate brings the targets' files of generated values up to date: all of them, or none.
+// It returns a line for each change.
+func (p *Pipeline) Generate(ctx context.Context, rotation render.Rotation) (report.Run, []string) {
+	err := p.refuseStandIns("generate")
+	if err == nil && !slices.ContainsFunc(p.project.Targets, func(t config.Target) bool { return t.Generated != "" }) {
+		err = fault.Errorf("there is no file to record the values in").WithFix("give --generated PATH, or set generated in %s", config.FileName)
+	}
+	if err != nil {
+		return report.Run{Command: report.Build, Err: err}, nil
+	}
+	generations := make([]generation, len(p.project.Targets))
+	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, outcome *report.Target) (err error) {
+		if t.Generated != "" {
+			generations[i], err = p.generate(ctx, t, rotation, outcome)
+		}
+		return err
+	})
+	if !run.Failed() {
+		run.Err = checkRotated(rotation.Objects, generations)
+	}
+	if run.Failed() {
+		return run, nil
+	}
+	var changes []string
+	for i, g := range generations {
+		if t := p.project.Targets[i]; g.content != nil {
+			for _, change := range append(generated.Changes(g.Before, g.After), "wrote "+disk.Rel(p.request.Dir, t.Generated)) {
+				changes = append(changes, t.Label+": "+g.Result.Mask.Text(change))
+			}
+		}
+	}
+	run.Err = p.writeGenerations(generations)
+	return run, changes
+}
+
+func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation render.Rotation, outcome *report.Target) (g generation, err error) {
+	if g.Generation, err = p.renderer.Generate(ctx, t, rotation); err != nil {
+		return g, err
+	}
+	// What is left unstable comes from a plugin or a post-renderer. The other findings are for verify.
+	r := p.newRendered(t, g.Result, outcome)
+	r.reportUnstable()
+	r.report(slices.DeleteFunc(r.Findings, func(f manifest.Finding) bool { return f.Code != manifest.CertificateExpiring })...)
+	switch {
+	case g.File == nil && len(g.After) == 0:
+		return g, nil
+	case g.File == nil && len(t.Recipients) == 0:
+		return g, fault.Errorf("its charts generate values, and there is no key to encrypt them for").WithFix("give your age recipient and CI's with --seal")
+	}
+	plaintext, err := generated.Encode(g.After)
+	if err != nil {
+		return g, err
+	}
+	content, err := p.renderer.Keys.Encrypt(secret.File{Plaintext: plaintext, EncryptedKeys: generated.EncryptedKeys, Recipients: t.Recipients, Previous: g.File})
+	if !bytes.Equal(content, g.File) {
+		g.content = content
+	}
+	return g, fault.Rewrite(err, g.Result.Mask.Text)
+}
+
+// checkRotated fails if an object that was to be rotated has no value, since the user would believe it renewed.
+func checkRotated(objects []string, generations []generation) error {
+	for _, object := range objects {
+		if !slices.ContainsFunc(generations, func(g generation) bool {
+			return slices.ContainsFunc(g.Before, func(v generated.Value) bool { return v.LandsIn(object) })
+		}) {
+			return fault.Errorf("no recorded value lands in %s", object).WithFix("name an object as the file of generated values does")
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) writeGenerations(generations []generation) error {
+	var files []disk.Staged
+	for i, g := range generations {
+		if g.content == nil {
+			continue
+		}
+		path := p.project.Targets[i].Generated
+		file, err := disk.Stage(path, bytes.NewReader(g.content))
+		if err != nil {
+			return fault.Errorf("cannot write %s: %w", disk.Rel(p.request.Dir, path), fault.Bare(err)).WithFix("check the folder's permissions")
+		}
+		defer file.Discard()
+		files = append(files, file)
+	}
+	for _, file := range files {
+		if err := file.Commit(); err != nil {
+			return fmt.Errorf("cannot write the generated values: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package render
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/manifestdir"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/secret"
+)
+
+// clusterInputs tells what went into the objects of --with-objects.
+type clusterInputs struct {
+	ranPlugin bool
+	// plainSecrets holds the files that show a Secret unencrypted.
+	plainSecrets [][]byte
+}
+
+// loadCluster returns the objects of --with-objects. They are not the target's, so their findings are dropped.
+func (p *pass) loadCluster(ctx context.Context) (helm.Cluster, error) {
+	if len(p.WithObjects) == 0 {
+		return nil, nil
+	}
+	aside := p.renderer.newJob(p.Target).newPass(p.vault)
+	aside.files = p.files.Fork()
+	defer p.files.Absorb(aside.files)
+	reader := manifestdir.Reader{
+		Files: aside.files, Decrypt: p.decryptExport,
+		Nested: func(dir, _ string) ([]manifest.Draft, error) { return aside.buildKustomization(ctx, dir) },
+	}
+	var objects []manifest.Draft
+	for _, path := range p.WithObjects {
+		drafts, err := aside.readManifests(reader, filepath.Clean(path))
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, drafts...)
+	}
+	p.cluster = clusterInputs{ranPlugin: aside.ranPlugin, plainSecrets: slices.DeleteFunc(aside.files.Contents(), func(data []byte) bool {
+		return !bytes.Contains(data, []byte("Secret")) || secret.IsEncrypted(data)
+	})}
+	objects, _, err := p.variables().Substitute(objects)
+	return objects, err
+}
+
+// decryptExport decrypts a file whose objects cannot be decrypted one by one when they are needed:
+// the List that kubectl get prints, or a file whose kinds and names are encrypted too.
+func (p *pass) decryptExport(name string, data []byte) ([]byte, error) {
+	if !secret.IsEncrypted(data) {
+		return data, nil
+	}
+	drafts, err := manifest.Parse(name, data)
+	if err == nil && !slices.ContainsFunc(drafts, func(draft manifest.Draft) bool {
+		return !secret.HasMetadata(draft.Fields) || secret.IsCiphertext(draft.ID().Kind) || secret.IsCiphertext(draft.ID().Name)
+	}) {
+		return data, nil
+	}
+	return p.vault.Open(name, data, secret.AsExport)
+}

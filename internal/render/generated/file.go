@@ -1,0 +1,82 @@
+package generated
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/secret"
+)
+
+const formatVersion = 1
+
+// EncryptedKeys matches the keys that SOPS encrypts. The others tell a reviewer, and a run without keys, where each value lands.
+const EncryptedKeys = "^(value|certificate|arguments|label)$"
+
+type file struct {
+	Version int     `yaml:"version"`
+	Values  []Value `yaml:"values"`
+}
+
+// Open returns the values in an encrypted file.
+func Open(vault *secret.Vault, name string, data []byte) ([]Value, error) {
+	const fix = "restore it from Git; after a merge conflict, take one side whole and run gitops-build generate"
+	if !secret.IsEncrypted(data) {
+		return nil, fault.Errorf("%s is not a SOPS file, so it cannot hold generated values", name).At(name, 0).WithFix(fix)
+	}
+	plain, err := vault.Open(name, data, secret.Untracked)
+	if err != nil {
+		return nil, err
+	}
+	var f file
+	err = yaml.Unmarshal(plain, &f) // Its error may quote a value.
+	switch {
+	case f.Version > formatVersion:
+		return nil, fault.Errorf("%s has version %d, and this release reads up to %d", name, f.Version, formatVersion).At(name, 0).WithFix("upgrade gitops-build")
+	case err != nil || f.Version != formatVersion || slices.ContainsFunc(f.Values, func(v Value) bool { return v.Function == "" || len(v.Fields) == 0 }):
+		return nil, fault.Errorf("%s is not a file of generated values", name).At(name, 0).WithFix("name another file with --generated, or %s", fix)
+	}
+	return f.Values, nil
+}
+
+// Encode returns the plaintext of the file. The order of the calls does not show in it.
+func Encode(values []Value) ([]byte, error) {
+	values = slices.Clone(values)
+	slices.SortStableFunc(values, func(a, b Value) int {
+		x, y := a.Home(), b.Home()
+		return cmp.Or(cmp.Compare(a.Release, b.Release), cmp.Compare(x.Object, y.Object), cmp.Compare(x.Namespace, y.Namespace),
+			cmp.Compare(x.Path, y.Path), cmp.Compare(a.Function, b.Function), cmp.Compare(x.Position, y.Position))
+	})
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	err := errors.Join(encoder.Encode(file{Version: formatVersion, Values: values}), encoder.Close())
+	return text.Bytes(), err
+}
+
+// Changes describes what an update adds, renews and drops, one line each.
+func Changes(before, after []Value) []string {
+	var lines []string
+	lacks := func(values []Value, v Value) bool {
+		return !slices.ContainsFunc(values, func(other Value) bool { return other.Answer == v.Answer })
+	}
+	has := func(values []Value, v Value) bool {
+		return slices.ContainsFunc(values, func(other Value) bool { return other.String() == v.String() })
+	}
+	for _, v := range after {
+		if lacks(before, v) && has(before, v) {
+			lines = append(lines, "renewed "+v.String())
+		} else if lacks(before, v) {
+			lines = append(lines, "added "+v.String())
+		}
+	}
+	for _, v := range before {
+		if lacks(after, v) && !has(after, v) {
+			lines = append(lines, "dropped "+v.String())
+		}
+	}
+	return lines
+}

@@ -1,0 +1,96 @@
+package helm
+
+import (
+	"gitops-build/internal/render/generated"
+	"gitops-build/internal/secret"
+)
+
+// Generated holds a target's recorded values.
+type Generated struct {
+	Values []generated.Value
+	// Fill makes each missing value, for the caller to record.
+	Fill bool
+}
+
+// answers answers the volatile calls of a release: from the recorded values, and else as Helm does.
+type answers struct {
+	vault *secret.Vault
+	fill  bool
+	// landings says where each call lands, and recorded holds the value that landed there before.
+	landings map[callID]generated.Value
+	recorded map[callID]*generated.Value
+
+	// given holds the first render's answers.
+	given map[callID]generated.Answer
+	// kept holds the calls whose answers are recorded, and used their values as they now land.
+	kept map[callID]bool
+	used []generated.Value
+}
+
+func newAnswers(vault *secret.Vault, file *Generated, calls []located) *answers {
+	a := &answers{
+		vault: vault, landings: map[callID]generated.Value{}, recorded: map[callID]*generated.Value{},
+		given: map[callID]generated.Answer{}, kept: map[callID]bool{},
+	}
+	if file == nil {
+		return a
+	}
+	a.fill = file.Fill
+	values := make([]generated.Value, len(calls))
+	for i, c := range calls {
+		values[i], a.landings[c.callID] = c.Value, c.Value
+	}
+	for i, match := range generated.Match(values, file.Values) {
+		a.recorded[calls[i].callID] = match
+	}
+	return a
+}
+
+// first answers a call of the render that is output.
+func (a *answers) first(c call) (answer generated.Answer, err error) {
+	value, lands := a.landings[c.callID]
+	value.Arguments = c.digest()
+	switch recorded := a.recorded[c.callID]; {
+	case recorded != nil && a.vault.HasStandIns():
+		answer, err = a.standIn(c)
+		value.Expires = recorded.Expires
+	case recorded != nil && (recorded.Arguments == value.Arguments || a.vault.Alters()):
+		answer = recorded.Answer
+	case lands && a.fill:
+		answer, err = c.fresh()
+	default:
+		a.given[c.callID], err = c.fresh()
+		return a.given[c.callID], err
+	}
+	a.kept[c.callID], a.used = true, append(a.used, value.With(answer))
+	if a.vault.HasStandIns() {
+		a.used[len(a.used)-1].Expires = value.Expires
+	} else if value.IsSecret() {
+		// An altered key, number or time could not be parsed.
+		if altered := a.vault.Track(answer.Text); !value.IsKey() && c.function != "now" && c.function != "randInt" {
+			answer.Text = altered
+		}
+	}
+	a.given[c.callID] = answer
+	return answer, err
+}
+
+// standIn answers for a value that cannot be decrypted. The two sets of stand-ins get different answers.
+func (a *answers) standIn(c call) (generated.Answer, error) {
+	answer, err := c.unlike(generated.Answer{})
+	if err == nil && a.vault.IsOther() {
+		return c.unlike(answer)
+	}
+	return answer, err
+}
+
+// second answers a call of the render that shows what is unstable. Only a recorded answer stays the same.
+func (a *answers) second(c call) (generated.Answer, error) {
+	if a.kept[c.callID] {
+		return a.given[c.callID], nil
+	}
+	return c.unlike(a.given[c.callID])
+}
+
+// areAllKept reports whether no call was left to chance.
+func (a *answers) areAllKept() bool { return len(a.kept) == len(a.given) }
