@@ -21,8 +21,11 @@ import (
 	"gitops-build/internal/testkit"
 )
 
-// peers must all be on PATH. helm is Helm 3, and helm4 is Helm 4.
-var peers = []string{"kustomize", "helm", "helm4", "flux", "sops", "age-keygen", "cosign", "oras", "docker-registry", "htpasswd", "curl", "tar"}
+// peers must all be on PATH. helm is Helm 3, helm4 is Helm 4, and kube-apiserver-old is of an earlier minor release.
+var peers = []string{
+	"kustomize", "helm", "helm4", "flux", "sops", "age-keygen", "cosign", "oras", "docker-registry", "htpasswd", "curl", "tar",
+	"etcd", "kube-apiserver", "kube-apiserver-old",
+}
 
 var (
 	corpus  = os.Getenv("CORPUS")
@@ -45,6 +48,7 @@ func TestPeersHaveTheLinkedVersions(t *testing.T) {
 	for _, line := range []string{
 		"kustomize " + strings.TrimSpace(must(t, "", "kustomize", "version")) + " ",
 		"helm " + must(t, "", "helm", "version", "--template", "{{ .Version }}"),
+		"helm " + must(t, "", "helm4", "version", "--template", "{{ .Version }}"),
 	} {
 		if !strings.Contains(linked, line) {
 			t.Errorf("the peer is %s, and gitops-build links:\n%s", line, linked)

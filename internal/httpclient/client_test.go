@@ -55,3 +55,12 @@ func TestBusyServersAndCutBodiesAreRetried(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestADefaultPortNamesTheSameHost(t *testing.T) {
+	first := &url.URL{Scheme: "https", Host: "charts.example.com"}
+	for host, want := range map[string]bool{"charts.example.com:443": true, "Charts.example.com": true, "charts.example.com:80": false, "example.com": false} {
+		if got := httpclient.SameHost(first, &url.URL{Scheme: "https", Host: host}); got != want {
+			t.Errorf("%s: got %t", host, got)
+		}
+	}
+}

@@ -84,7 +84,7 @@ func (j *job) documents(files rendered, output *Output) ([]Document, error) {
 	return documents, nil
 }
 
-// dropShadowedHooks drops each hook that has the name of a plain object. A chart makes such
+// dropShadowedHooks drops each install or upgrade hook that has the name of a plain object. A chart makes such
 // a pair to have a ServiceAccount or Secret ready for its other hooks, and the plain one stays.
 func (j *job) dropShadowedHooks(documents []Document) (kept []Document, dropped []manifest.Draft) {
 	idOf := func(draft manifest.Draft) manifest.ID {
@@ -94,13 +94,13 @@ func (j *job) dropShadowedHooks(documents []Document) (kept []Document, dropped 
 	}
 	plain := map[manifest.ID]bool{}
 	for _, document := range documents {
-		if len(document.Hook) > 0 && plain[idOf(document.Drafts[0])] {
+		if (document.Hook.On("install") || document.Hook.On("upgrade")) && plain[idOf(document.Drafts[0])] {
 			dropped = append(dropped, document.Drafts[0])
 			continue
 		}
 		kept = append(kept, document)
 		for _, draft := range document.Drafts {
-			plain[idOf(draft)] = len(document.Hook) == 0
+			plain[idOf(draft)] = plain[idOf(draft)] || len(document.Hook) == 0
 		}
 	}
 	return kept, dropped

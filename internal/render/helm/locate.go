@@ -73,11 +73,10 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 	for i, id := range calls {
 		value := generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}
 		for _, c := range changes[i] {
-			field := generated.Field{Object: c.object.Kind + "/" + c.stableName(all), Namespace: cmp.Or(c.object.Namespace, j.namespace()), Path: c.path}
-			if rivals := rivalOffsets(c, id.function, calls, changes); len(rivals) > 1 || strings.Contains(c.before, "\n") {
-				field.Label, field.Position = t.labelOf(c), slices.Index(rivals, len(c.before))
-			}
-			value.Fields = append(value.Fields, field)
+			value.Fields = append(value.Fields, generated.Field{
+				Object: c.object.Kind + "/" + c.stableName(all), Namespace: cmp.Or(c.object.Namespace, j.namespace()), Path: c.path,
+				Label: t.labelOf(c), Position: slices.Index(rivalOffsets(c, id.function, calls, changes), len(c.before)),
+			})
 		}
 		// A choice may matter although these two answers gave the same.
 		if len(value.Fields) == 0 && id.hasFewAnswers() {
@@ -207,7 +206,7 @@ var assignedKey = regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?\s*[:=]`)
 func (t trials) labelOf(c change) string {
 	text := c.before
 	for _, answer := range t.answers {
-		text = strings.ReplaceAll(text, answer.Text, "")
+		text = strings.ReplaceAll(strings.ReplaceAll(text, answer.Certificate, ""), answer.Text, "")
 	}
 	keys := assignedKey.FindAllStringSubmatch(text, -1)
 	if len(keys) == 0 {

@@ -1,0 +1,63 @@
+package generated_test
+
+import (
+	"strings"
+	"testing"
+
+	"gitops-build/internal/render/generated"
+)
+
+// value returns a value that lands in fields of Secret/db, each given as PATH or PATH:LABEL. A checksum is a Deployment's.
+func value(text string, paths ...string) generated.Value {
+	v := generated.Value{Function: "randAlpha", Answer: generated.Answer{Text: text}}
+	for _, path := range paths {
+		field := generated.Field{Object: "Secret/db"}
+		if field.Path, field.Label, _ = strings.Cut(path, ":"); path == "checksum" {
+			field = generated.Field{Object: "Deployment/db", Path: "metadata.annotations.checksum"}
+		}
+		v.Fields = append(v.Fields, field)
+	}
+	return v
+}
+
+func texts(values []generated.Value) string {
+	var all []string
+	for _, v := range values {
+		all = append(all, v.Text)
+	}
+	return strings.Join(all, " ")
+}
+
+func TestMatch(t *testing.T) {
+	type values = []generated.Value
+	for name, test := range map[string]struct{ recorded, calls values }{
+		"reordered":              {values{value("A", "data.a"), value("B", "data.b")}, values{value("B", "data.b"), value("A", "data.a")}},
+		"one call becomes two":   {values{value("A", "data.a", "data.b")}, values{value("A", "data.a"), value("A", "data.b")}},
+		"a checksum is no field": {values{value("A", "data.a", "checksum")}, values{value("none", "data.b", "checksum")}},
+		"a key before another":   {values{value("A", "data.url:a")}, values{value("none", "data.url:b"), value("A", "data.url:a")}},
+		"into a Secret as well":  {values{value("A", "metadata.labels.id")}, values{value("A", "metadata.labels.id", "data.id")}},
+		"its own field decides": {
+			values{value("A", "data.all", "data.a"), value("B", "data.all", "data.b")},
+			values{value("B", "data.all", "data.b"), value("A", "data.all", "data.a")},
+		},
+	} {
+		var got values
+		for _, match := range generated.Match(test.calls, test.recorded) {
+			if match == nil {
+				match = new(value("none"))
+			}
+			got = append(got, *match)
+		}
+		if texts(got) != texts(test.calls) {
+			t.Errorf("%s: got %s, want %s", name, texts(got), texts(test.calls))
+		}
+	}
+}
+
+func TestWithoutAlsoRemovesTheValuesOfAChecksum(t *testing.T) {
+	other := value("other", "data.a")
+	other.Fields[0].Object = "Secret/other"
+	if got := texts(generated.Without([]generated.Value{value("A", "data.a"), value("twin", "checksum"), other}, []string{"secret/d*"})); got != "other" {
+		t.Errorf("%s is left", got)
+	}
+}
