@@ -51,7 +51,7 @@ func DecodeMap(text []byte) (Map, error) {
 // Outline parses d. A schema that cannot be set aside with certainty is left in.
 func (d Document) Outline() (Outline, error) {
 	if short, blocks := d.CutSchemas(); len(blocks) > 0 {
-		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, DecodeMap) {
+		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, decodeSchema) {
 			return newOutline(d, short, drafts), nil
 		}
 	}

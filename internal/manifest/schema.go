@@ -2,8 +2,8 @@ package manifest
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -15,6 +15,9 @@ const SchemaKey = "openAPIV3Schema"
 
 // schemaTokenPrefix starts every Schema token.
 const schemaTokenPrefix = "gitops-build-schema-"
+
+// tokenSeed gives equal schemas equal tokens within a run. No token is ever output.
+var tokenSeed = maphash.MakeSeed()
 
 // Schema is the schema of one CRD version, already printed. Schemas are most
 // of the bytes of real charts and are rarely edited, so a Draft may hold one
@@ -87,8 +90,7 @@ func (d Document) CutSchemas() (Document, map[string][]byte) {
 			rest = append(rest, line...)
 			continue
 		}
-		sum := sha256.Sum256(text[:size])
-		token := schemaTokenPrefix + hex.EncodeToString(sum[:16])
+		token := fmt.Sprintf("%s%016x", schemaTokenPrefix, maphash.Bytes(tokenSeed, text[:size]))
 		blocks[token] = text[:size]
 		rest = append(rest, strings.Repeat(" ", indentOf(line))+SchemaKey+": "+token+"\n"...)
 		text = text[size:]

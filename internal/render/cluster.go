@@ -15,8 +15,14 @@ import (
 // clusterInputs tells what went into the objects of --with-objects.
 type clusterInputs struct {
 	ranPlugin bool
-	// plainSecrets holds the files that show a Secret unencrypted.
-	plainSecrets [][]byte
+	contents  [][]byte
+}
+
+// public returns the files whose text is no secret. Once lookup has found a Secret, its data is secret even if its export is not encrypted.
+func (c clusterInputs) public(lookedUpSecret bool) [][]byte {
+	return slices.DeleteFunc(slices.Clone(c.contents), func(data []byte) bool {
+		return lookedUpSecret && bytes.Contains(data, []byte("Secret")) && !secret.IsEncrypted(data)
+	})
 }
 
 // loadCluster returns the objects of --with-objects. They are not the target's, so their findings are dropped.
@@ -39,9 +45,7 @@ func (p *pass) loadCluster(ctx context.Context) (helm.Cluster, error) {
 		}
 		objects = append(objects, drafts...)
 	}
-	p.cluster = clusterInputs{ranPlugin: aside.ranPlugin, plainSecrets: slices.DeleteFunc(aside.files.Contents(), func(data []byte) bool {
-		return !bytes.Contains(data, []byte("Secret")) || secret.IsEncrypted(data)
-	})}
+	p.cluster = clusterInputs{ranPlugin: aside.ranPlugin, contents: aside.files.Contents()}
 	objects, _, err := p.variables().Substitute(objects)
 	return objects, err
 }

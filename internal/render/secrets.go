@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -16,17 +15,11 @@ func (p *pass) public() [][]byte {
 	if !p.vault.Used() {
 		return nil
 	}
-	public := p.files.Contents()
+	public, lookedUpSecret := p.files.Contents(), false
 	for _, release := range p.releases {
-		public = append(public, release.Chart.Sources()...)
-		// The data of a Secret that lookup found is secret, even if its export is not encrypted.
-		if release.LookedUpSecret {
-			public = slices.DeleteFunc(public, func(data []byte) bool {
-				return slices.ContainsFunc(p.cluster.plainSecrets, func(export []byte) bool { return bytes.Equal(export, data) })
-			})
-		}
+		public, lookedUpSecret = append(public, release.Chart.Sources()...), lookedUpSecret || release.LookedUpSecret
 	}
-	return public
+	return append(public, p.cluster.public(lookedUpSecret)...)
 }
 
 // mask knows the secrets that the pass has met.

@@ -1,0 +1,76 @@
+package manifest
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+const generatedSchema = `  description: |-
+    A thing: it has
+      parts.
+
+    # And more.
+  properties:
+    "on":
+      type: boolean
+    size:
+      default: 1
+      description: How large it
+        is - in bytes, or ‘pages’.
+      enum:
+      - small
+      - "no"
+      - 1.5
+      pattern: '^a: #b$'
+      anyOf:
+        - type: integer
+          format: int32
+        - required:
+          - a
+    empty: {}
+    blank:
+  note: |
+    Ends with a line break.
+`
+
+// checkAgainstLibrary reports whether the text was read without the library taking all of it.
+func checkAgainstLibrary(t *testing.T, text string) bool {
+	t.Helper()
+	got, ok := readBlocks(text)
+	if want, err := DecodeMap([]byte(text)); ok && (err != nil || !reflect.DeepEqual(got, want)) && !strings.Contains(strings.ToLower(text), ".nan") {
+		t.Fatalf("%q gives\n%#v, and the library\n%#v, %v", text, got, want, err)
+	}
+	return ok
+}
+
+func TestBlocksEqualTheLibrary(t *testing.T) {
+	if !checkAgainstLibrary(t, generatedSchema) {
+		t.Fatal("a usual schema is left to the library")
+	}
+	pieces := []string{
+		"", " ", "  ", "\n", "\n  ", "\n    ", "\n      ", "- ", ":", ": ", " #", "#", "|", "|-", "|+", ">", `"`, "'", "&a ", "*a", "!!str ", "<<: ", "? ",
+		"[", "]", "{", "}", ",", "no", "null", "~", "1", "2020-01-01", "key: ", "\t", "\r", "\u00a0", "\u2028", "\ufeff", "---", "...", "%",
+	}
+	random, read := rand.New(rand.NewPCG(1, 2)), 0
+	for range 20_000 {
+		text := generatedSchema
+		for range 1 + random.IntN(3) {
+			at := random.IntN(len(text))
+			text = text[:at] + pieces[random.IntN(len(pieces))] + text[min(len(text), at+random.IntN(3)):]
+		}
+		if checkAgainstLibrary(t, text) {
+			read++
+		}
+	}
+	if read < 2000 {
+		t.Errorf("only %d texts were compared", read)
+	}
+}
+
+func FuzzBlocks(f *testing.F) {
+	f.Add(generatedSchema)
+	f.Add(" a:\n - b: |\n    c\n")
+	f.Fuzz(func(t *testing.T, text string) { checkAgainstLibrary(t, text) })
+}
