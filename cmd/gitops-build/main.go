@@ -52,4 +52,4 @@ func settleProcess() {
 }
 
 // gcPercent trades memory for time; see docs/performance.md.
-const gcPercent = 200
+const gcPercent = 150
