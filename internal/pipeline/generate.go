@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/config"
@@ -41,7 +44,7 @@ func (p *Pipeline) Generate(ctx context.Context, rotation render.Rotation) (repo
 		return err
 	})
 	if !run.Failed() {
-		run.Err = checkRotated(rotation.Objects, generations)
+		run.Err = cmp.Or(checkRotated(rotation.Objects, generations), p.checkOrphans(generations))
 	}
 	if run.Failed() {
 		return run, nil
@@ -72,6 +75,14 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	case g.File == nil && len(t.Recipients) == 0:
 		return g, fault.Errorf("its charts generate values, and there is no key to encrypt them for").WithFix("give your age recipient and CI's with --seal")
 	}
+	for _, value := range g.After {
+		for _, field := range value.Fields {
+			if place := field.Object + " " + field.Namespace + " " + field.Path; g.Result.Mask.Contains(place) {
+				return g, fault.Errorf("a generated value lands in %s, and the file would show that decrypted name", g.Result.Mask.Text(place)).
+					WithFix("move the name to a values file that is not encrypted")
+			}
+		}
+	}
 	plaintext, err := generated.Encode(g.After)
 	if err != nil {
 		return g, err
@@ -90,6 +101,29 @@ func checkRotated(objects []string, generations []generation) error {
 			return slices.ContainsFunc(g.Before, func(v generated.Value) bool { return v.LandsIn(object) })
 		}) {
 			return fault.Errorf("no recorded value lands in %s", object).WithFix("name an object as the file of generated values does")
+		}
+	}
+	return nil
+}
+
+// checkOrphans fails if a new file would lie beside one that no target uses. That is most
+// often the target's own from before a rename, and new values would replace its passwords.
+func (p *Pipeline) checkOrphans(generations []generation) error {
+	for i, g := range generations {
+		if !p.project.All || p.project.File == "" || g.File != nil || g.content == nil {
+			continue
+		}
+		t := p.project.Targets[i]
+		entries, _ := os.ReadDir(filepath.Dir(t.Generated)) // A folder that is missing has no orphan.
+		for _, entry := range entries {
+			path := filepath.Join(filepath.Dir(t.Generated), entry.Name())
+			if slices.ContainsFunc(p.project.Targets, func(other config.Target) bool { return other.Generated == path }) {
+				continue
+			}
+			if data, err := disk.ReadFile(path); err == nil && generated.IsFile(data) {
+				return fault.Errorf("%s has no generated values yet, and no target uses those in %s", t.Label, disk.Rel(p.request.Dir, path)).
+					WithFix("if the target was renamed, move that file to %s; otherwise delete it", disk.Rel(p.request.Dir, t.Generated))
+			}
 		}
 	}
 	return nil

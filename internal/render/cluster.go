@@ -58,7 +58,9 @@ func (p *pass) decryptExport(name string, data []byte) ([]byte, error) {
 	}
 	drafts, err := manifest.Parse(name, data)
 	if err == nil && !slices.ContainsFunc(drafts, func(draft manifest.Draft) bool {
-		return !secret.HasMetadata(draft.Fields) || secret.IsCiphertext(draft.ID().Kind) || secret.IsCiphertext(draft.ID().Name)
+		id := draft.ID()
+		identity := []string{manifest.GetString(draft.Fields, "apiVersion"), id.Kind, id.Namespace, id.Name}
+		return !secret.HasMetadata(draft.Fields) || slices.ContainsFunc(identity, secret.IsCiphertext)
 	}) {
 		return data, nil
 	}

@@ -39,6 +39,18 @@ func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
 		return nil, err
 	}
 	p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadCluster(ctx) })
+	drafts, err := p.runSteps(ctx)
+	if err == nil && p.learnReleases() {
+		p.findings, p.releases = nil, nil
+		drafts, err = p.runSteps(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return drafts, p.checkInheritance()
+}
+
+func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
 	drafts, err := p.load(ctx)
 	if err != nil {
 		return nil, err

@@ -59,24 +59,27 @@ func Encode(values []Value) ([]byte, error) {
 
 // Changes describes what an update adds, renews and drops, one line each.
 func Changes(before, after []Value) []string {
+	onlyIn := func(values, others []Value) []Value {
+		return slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
+			return slices.ContainsFunc(others, func(other Value) bool { return other.Answer == v.Answer })
+		})
+	}
 	var lines []string
-	lacks := func(values []Value, v Value) bool {
-		return !slices.ContainsFunc(values, func(other Value) bool { return other.Answer == v.Answer })
-	}
-	has := func(values []Value, v Value) bool {
-		return slices.ContainsFunc(values, func(other Value) bool { return other.String() == v.String() })
-	}
-	for _, v := range after {
-		if lacks(before, v) && has(before, v) {
-			lines = append(lines, "renewed "+v.String())
-		} else if lacks(before, v) {
+	lost := onlyIn(before, after)
+	for _, v := range onlyIn(after, before) {
+		if i := slices.IndexFunc(lost, v.SharesHome); i >= 0 {
+			lines, lost = append(lines, "renewed "+v.String()), slices.Delete(lost, i, i+1)
+		} else {
 			lines = append(lines, "added "+v.String())
 		}
 	}
-	for _, v := range before {
-		if lacks(after, v) && !has(after, v) {
-			lines = append(lines, "dropped "+v.String())
-		}
+	for _, v := range lost {
+		lines = append(lines, "dropped "+v.String())
 	}
 	return lines
+}
+
+// IsFile reports whether data is a file of generated values. It needs no key.
+func IsFile(data []byte) bool {
+	return secret.IsEncrypted(data) && bytes.Contains(data, []byte(EncryptedKeys))
 }

@@ -19,15 +19,20 @@ type spot struct {
 }
 
 // Match returns, for each call, the recorded value that landed in the same field, or nil.
-// Where one call has become two, both get its value, so that neither field changes.
-func Match(calls, recorded []Value) []*Value {
+// Where one call has become two, both get its value, so that neither field changes. Where
+// two have become one, a field must change, and displaces is true for that call.
+func Match(calls, recorded []Value) (matches []*Value, displaces []bool) {
 	spots, wanted := usesBySpot(calls, Value.identity)
 	_, offered := usesBySpot(recorded, Value.identity)
 	// A field that has one value says more than a field that has many.
 	slices.SortStableFunc(spots, func(a, b spot) int { return len(wanted[a]) - len(wanted[b]) })
-	matches := make([]*Value, len(calls))
+	matches, displaces = make([]*Value, len(calls)), make([]bool, len(calls))
 	for _, at := range spots {
-		pair(wanted[at], offered[at], matches)
+		leftOver := pair(wanted[at], offered[at], matches)
+		for _, call := range wanted[at] {
+			isNewHere := !slices.ContainsFunc(offered[at], func(r use) bool { return r.value == matches[call.index] })
+			displaces[call.index] = displaces[call.index] || isNewHere && len(leftOver) > 0
+		}
 	}
 
 	// A value may have left its Secret, or entered one, and still land where it did.
@@ -39,7 +44,7 @@ func Match(calls, recorded []Value) []*Value {
 	for _, at := range spots {
 		pair(wanted[at], offered[at], matches)
 	}
-	return matches
+	return matches, displaces
 }
 
 // ownFields returns all the fields of a value but its checksums.
@@ -66,30 +71,44 @@ func usesBySpot(values []Value, fieldsOf func(Value) []Field) ([]spot, map[spot]
 	return spots, uses
 }
 
-// pair gives the calls that share a field the values that it had. It pairs the most alike first, and equals in order.
-func pair(calls, recorded []use, matches []*Value) {
-	recorded = slices.DeleteFunc(slices.Clone(recorded), func(r use) bool {
-		return slices.ContainsFunc(calls, func(call use) bool { return matches[call.index] == r.value })
-	})
-	for wanted := maxLikeness; wanted >= 0; wanted-- {
-		for _, call := range calls {
-			i := slices.IndexFunc(recorded, func(r use) bool { return likeness(call, r) == wanted })
-			if i >= 0 && matches[call.index] == nil {
-				matches[call.index] = recorded[i].value
-				recorded = slices.Delete(recorded, i, i+1)
-			}
+// pair gives the calls that share a field the values that it had, and returns the values that are left over.
+// It pairs the most alike first, and equals in their order.
+func pair(calls, recorded []use, matches []*Value) []use {
+	type candidate struct {
+		call, recorded use
+		likeness       []int
+	}
+	var candidates []candidate
+	for _, call := range calls {
+		for _, r := range recorded {
+			candidates = append(candidates, candidate{call, r, likeness(call, r)})
 		}
 	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return slices.Compare(b.likeness, a.likeness) })
+	isTaken := map[*Value]bool{}
+	for _, call := range calls {
+		isTaken[matches[call.index]] = true
+	}
+	for _, c := range candidates {
+		if matches[c.call.index] == nil && !isTaken[c.recorded.value] {
+			matches[c.call.index], isTaken[c.recorded.value] = c.recorded.value, true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(recorded), func(r use) bool { return isTaken[r.value] })
 }
 
-const maxLikeness = 0b111
-
-// likeness has one bit for each thing that two uses share. The first counts most.
-func likeness(a, b use) (bits int) {
-	for _, isShared := range []bool{a.value.Release == b.value.Release, a.field.Label == b.field.Label, a.value.Arguments == b.value.Arguments} {
-		if bits <<= 1; isShared {
-			bits++
+// likeness scores what two uses share: their release, the end of the text before them, and their arguments. The first counts most.
+func likeness(a, b use) []int {
+	score := func(isShared bool) int {
+		if isShared {
+			return 1
 		}
+		return 0
 	}
-	return bits
+	// The start of a field is the start of a line.
+	x, y, shared := LineBreak+a.field.Label, LineBreak+b.field.Label, 0
+	for shared < min(len(x), len(y)) && x[len(x)-1-shared] == y[len(y)-1-shared] {
+		shared++
+	}
+	return []int{score(a.value.Release == b.value.Release), shared, score(a.value.Arguments == b.value.Arguments)}
 }

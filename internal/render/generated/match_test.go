@@ -1,6 +1,7 @@
 package generated_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,26 +32,35 @@ func texts(values []generated.Value) string {
 func TestMatch(t *testing.T) {
 	type values = []generated.Value
 	for name, test := range map[string]struct{ recorded, calls values }{
-		"reordered":              {values{value("A", "data.a"), value("B", "data.b")}, values{value("B", "data.b"), value("A", "data.a")}},
-		"one call becomes two":   {values{value("A", "data.a", "data.b")}, values{value("A", "data.a"), value("A", "data.b")}},
-		"a checksum is no field": {values{value("A", "data.a", "checksum")}, values{value("none", "data.b", "checksum")}},
-		"a key before another":   {values{value("A", "data.url:a")}, values{value("none", "data.url:b"), value("A", "data.url:a")}},
-		"into a Secret as well":  {values{value("A", "metadata.labels.id")}, values{value("A", "metadata.labels.id", "data.id")}},
+		"reordered":               {values{value("A", "data.a"), value("B", "data.b")}, values{value("B", "data.b"), value("A", "data.a")}},
+		"one call becomes two":    {values{value("A", "data.a", "data.b")}, values{value("A", "data.a"), value("A", "data.b")}},
+		"a checksum is no field":  {values{value("A", "data.a", "checksum")}, values{value("none", "data.b", "checksum")}},
+		"a key before another":    {values{value("A", "data.url:a")}, values{value("none", "data.url:b"), value("A", "data.url:a")}},
+		"data becomes stringData": {values{value("A", "data.a")}, values{value("A", "stringData.a")}},
+		"into a Secret as well":   {values{value("A", "metadata.labels.id")}, values{value("A", "metadata.labels.id", "data.id")}},
 		"its own field decides": {
 			values{value("A", "data.all", "data.a"), value("B", "data.all", "data.b")},
 			values{value("B", "data.all", "data.b"), value("A", "data.all", "data.a")},
 		},
 	} {
 		var got values
-		for _, match := range generated.Match(test.calls, test.recorded) {
+		matches, displaces := generated.Match(test.calls, test.recorded)
+		for _, match := range matches {
 			if match == nil {
 				match = new(value("none"))
 			}
 			got = append(got, *match)
 		}
-		if texts(got) != texts(test.calls) {
+		if texts(got) != texts(test.calls) || slices.Contains(displaces, true) {
 			t.Errorf("%s: got %s, want %s", name, texts(got), texts(test.calls))
 		}
+	}
+}
+
+func TestTwoCallsThatBecomeOneDisplaceAValue(t *testing.T) {
+	_, displaces := generated.Match([]generated.Value{value("", "data.a", "data.b")}, []generated.Value{value("A", "data.a"), value("B", "data.b")})
+	if !displaces[0] {
+		t.Error("data.b changes unnoticed")
 	}
 }
 

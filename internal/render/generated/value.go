@@ -41,13 +41,16 @@ type Field struct {
 	// Object is KIND/NAME, as the chart names it. A generated part of the name is a *.
 	Object    string `yaml:"object"`
 	Namespace string `yaml:"namespace,omitempty"`
-	// Path is empty if the value decides whether there is an object.
+	// Path has [] for a list item without a name. It is empty if the value decides whether there is an object.
 	Path string `yaml:"path,omitempty"`
 	// Label and Position tell apart the values that share a field, such as a config file.
-	// Label is the key before the value, and Position counts the values before it.
+	// Label is the text before the value, and Position counts the values before it.
 	Label    string `yaml:"label,omitempty"`
 	Position int    `yaml:"position,omitempty"`
 }
+
+// LineBreak stands for one in a Label, which is a single line.
+const LineBreak = `\n`
 
 // With returns the value with an answer.
 func (v Value) With(answer Answer) Value {
@@ -104,7 +107,18 @@ func (f Field) isChecksum() bool { return f.isAnnotation() && manifest.IsChecksu
 // place is a field without the position in it.
 type place struct{ object, namespace, path string }
 
-func (f Field) place() place { return place{f.Object, f.Namespace, f.Path} }
+// place takes a Secret's stringData for its data, as the API server does.
+func (f Field) place() place {
+	if key, ok := strings.CutPrefix(f.Path, "stringData"); ok && f.isSecretData() {
+		f.Path = "data" + key
+	}
+	return place{f.Object, f.Namespace, f.Path}
+}
+
+// SharesHome reports whether two values come from one function, and land in the same field.
+func (v Value) SharesHome(other Value) bool {
+	return v.Function == other.Function && v.Home().place() == other.Home().place()
+}
 
 // String names the value for a person, without a secret.
 func (v Value) String() string {

@@ -1,6 +1,8 @@
 package helm
 
 import (
+	"slices"
+
 	"gitops-build/internal/render/generated"
 	"gitops-build/internal/secret"
 )
@@ -10,6 +12,9 @@ type Generated struct {
 	Values []generated.Value
 	// Fill makes each missing value, for the caller to record.
 	Fill bool
+	// Releases lists the labels of the target's releases, once they are known. A release
+	// may take over the values of one that is gone, which is how it survives a rename.
+	Releases []string
 }
 
 // answers answers the volatile calls of a release: from the recorded values, and else as Helm does.
@@ -25,9 +30,11 @@ type answers struct {
 	// kept holds the calls whose answers are recorded, and used their values as they now land.
 	kept map[callID]bool
 	used []generated.Value
+	// inherited holds the recorded values that were made for another release.
+	inherited []generated.Value
 }
 
-func newAnswers(vault *secret.Vault, file *Generated, calls []located) *answers {
+func newAnswers(vault *secret.Vault, file *Generated, label string, calls []located) *answers {
 	a := &answers{
 		vault: vault, landings: map[callID]generated.Value{}, recorded: map[callID]*generated.Value{},
 		given: map[callID]generated.Answer{}, kept: map[callID]bool{},
@@ -40,8 +47,18 @@ func newAnswers(vault *secret.Vault, file *Generated, calls []located) *answers 
 	for i, c := range calls {
 		values[i], a.landings[c.callID] = c.Value, c.Value
 	}
-	for i, match := range generated.Match(values, file.Values) {
-		a.recorded[calls[i].callID] = match
+	available := slices.DeleteFunc(slices.Clone(file.Values), func(v generated.Value) bool {
+		return v.Release != label && slices.Contains(file.Releases, v.Release)
+	})
+	matches, displaces := generated.Match(values, available)
+	for i, match := range matches {
+		// Only generate may change a field, since it says so.
+		if match != nil && (a.fill || !displaces[i]) {
+			a.recorded[calls[i].callID] = match
+		}
+		if match != nil && match.Release != label {
+			a.inherited = append(a.inherited, *match)
+		}
 	}
 	return a
 }
@@ -65,14 +82,25 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 	a.kept[c.callID], a.used = true, append(a.used, value.With(answer))
 	if a.vault.HasStandIns() {
 		a.used[len(a.used)-1].Expires = value.Expires
-	} else if value.IsSecret() {
-		// An altered key, number or time could not be parsed.
-		if altered := a.vault.Track(answer.Text); !value.IsKey() && c.function != "now" && c.function != "randInt" {
-			answer.Text = altered
-		}
+	} else if value.IsSecret() && err == nil {
+		answer.Text, err = a.track(value, answer.Text)
 	}
 	a.given[c.callID] = answer
 	return answer, err
+}
+
+// track tells the vault a secret, and returns the text to render with. An altering vault
+// changes that, but a template must still be able to parse it.
+func (a *answers) track(value generated.Value, text string) (string, error) {
+	altered := a.vault.Track(text)
+	switch {
+	case value.IsKey() && a.vault.Alters():
+		key, err := quickKey()
+		return key.Text, err
+	case value.Function == "now" || value.Function == "randInt":
+		return text, nil
+	}
+	return altered, nil
 }
 
 // standIn answers for a value that cannot be decrypted. The two sets of stand-ins get different answers.

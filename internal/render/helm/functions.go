@@ -52,8 +52,8 @@ func (c callID) hasFewAnswers() bool { return c.function == "randInt" || c.funct
 // fresh returns what Helm would.
 func (c call) fresh() (generated.Answer, error) { return invoke(c.function, c.arguments...) }
 
-// clockShift changes a time's year, month, day, weekday, hour, minute and second.
-const clockShift = 9601*time.Hour + time.Minute + time.Second
+// clockShift changes a time's year, month, day, weekday, hour, minute, second and fraction.
+const clockShift = 9601*time.Hour + time.Minute + 1_111_111_111*time.Nanosecond
 
 // unlike returns an answer that differs from another, for a render that only shows where
 // the answer lands. It is never output, so it spends no time on an RSA key or on bcrypt.

@@ -3,14 +3,10 @@ package helm
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/generated"
 )
 
@@ -64,7 +60,7 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(first)) {
 			if first[name] != other[name] {
-				changes[i] = append(changes[i], j.changesIn(name, first[name], other[name])...)
+				changes[i] = append(changes[i], j.changesIn(id.function, name, first[name], other[name])...)
 			}
 		}
 	}
@@ -73,144 +69,18 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 	for i, id := range calls {
 		value := generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}
 		for _, c := range changes[i] {
-			value.Fields = append(value.Fields, generated.Field{
-				Object: c.object.Kind + "/" + c.stableName(all), Namespace: cmp.Or(c.object.Namespace, j.namespace()), Path: c.path,
-				Label: t.labelOf(c), Position: slices.Index(rivalOffsets(c, id.function, calls, changes), len(c.before)),
-			})
+			value.Fields = append(value.Fields, c.field(all, j.namespace()))
 		}
 		// A choice may matter although these two answers gave the same.
 		if len(value.Fields) == 0 && id.hasFewAnswers() {
 			value.Fields = []generated.Field{{Object: "Template/" + id.template, Position: id.ordinal}}
 		}
 		if len(value.Fields) > 0 {
-			slices.SortFunc(value.Fields, func(a, b generated.Field) int {
+			slices.SortStableFunc(value.Fields, func(a, b generated.Field) int {
 				return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Path, b.Path))
 			})
 			found = append(found, located{id, value})
 		}
 	}
 	return found, nil
-}
-
-// change is a field that followed a call's answer.
-type change struct {
-	object manifest.ID
-	path   string
-	// before is the field's text up to the first character that changed.
-	before string
-}
-
-// changesIn compares two outputs of a template.
-func (j *job) changesIn(template, first, other string) []change {
-	var changes []change
-	ours, theirs := j.keptObjects(template, first), j.keptObjects(template, other)
-	for i, draft := range ours {
-		if len(ours) != len(theirs) {
-			changes = append(changes, change{object: draft.ID()})
-			continue
-		}
-		compareFields(nil, draft.Fields, theirs[i].Fields, func(path manifest.Path, a, b string) {
-			if len(path) == 2 && path[0].Key == "data" && draft.ID().IsCore("Secret") {
-				a, b = decodeOrKeep(a), decodeOrKeep(b)
-			}
-			shared := 0
-			for shared < min(len(a), len(b)) && a[shared] == b[shared] {
-				shared++
-			}
-			changes = append(changes, change{draft.ID(), path.String(), a[:shared]})
-		})
-	}
-	if len(ours) == 0 && len(theirs) > 0 {
-		changes = append(changes, change{object: manifest.ID{Kind: "Template", Name: template}})
-	}
-	return changes
-}
-
-// keptObjects returns a template's objects, without the hooks that are dropped later.
-func (j *job) keptObjects(template, text string) []manifest.Draft {
-	var kept []manifest.Draft
-	for _, document := range split(text, j.HelmVersion) {
-		drafts, _ := manifest.Document{File: template, Text: []byte(document)}.Drafts() // The real render reports broken YAML.
-		for _, draft := range drafts {
-			hook := manifest.HookOf(draft)
-			if !j.skips(hook) && (j.Raw || len(hook) == 0 || hook.On("install") || hook.On("upgrade")) {
-				kept = append(kept, draft)
-			}
-		}
-	}
-	return kept
-}
-
-// compareFields reports each scalar that differs, and each mapping or list that differs in its keys or length.
-func compareFields(path manifest.Path, a, b any, report func(path manifest.Path, a, b string)) {
-	mapA, isMap := a.(manifest.Map)
-	mapB, _ := b.(manifest.Map)
-	listA, isList := a.([]any)
-	listB, _ := b.([]any)
-	switch {
-	case isMap && slices.Equal(manifest.Keys(mapA), manifest.Keys(mapB)):
-		for _, key := range manifest.Keys(mapA) {
-			compareFields(append(path, manifest.Key(key)), mapA[key], mapB[key], report)
-		}
-	case isList && len(listA) == len(listB):
-		for i := range listA {
-			step := manifest.Item(i, listA[i])
-			if step != manifest.Item(i, listB[i]) {
-				step = manifest.Index(i)
-			}
-			compareFields(append(path, step), listA[i], listB[i], report)
-		}
-	case isMap || isList:
-		report(path, "", "")
-	case fmt.Sprint(a) != fmt.Sprint(b):
-		report(path, fmt.Sprint(a), fmt.Sprint(b))
-	}
-}
-
-func decodeOrKeep(text string) string {
-	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-		return string(decoded)
-	}
-	return text
-}
-
-// stableName returns the object's name, with a * from the first word that is generated.
-func (c change) stableName(all []change) string {
-	name := c.object.Name
-	for _, other := range all {
-		if other.object == c.object && other.path == "metadata.name" && len(other.before) < len(name) {
-			name = other.before[:strings.LastIndexAny(other.before, "-.")+1] + "*"
-		}
-	}
-	return name
-}
-
-// rivalOffsets returns where each call of a function starts in c's field, in order.
-func rivalOffsets(c change, function string, calls []callID, changes [][]change) []int {
-	var offsets []int
-	for i, id := range calls {
-		for _, other := range changes[i] {
-			if id.function == function && other.object == c.object && other.path == c.path {
-				offsets = append(offsets, len(other.before))
-			}
-		}
-	}
-	slices.Sort(offsets)
-	return offsets
-}
-
-// assignedKey finds a key in the config formats that charts write: key: value, key=value and "key": value.
-var assignedKey = regexp.MustCompile(`([A-Za-z_][\w.-]*)["']?\s*[:=]`)
-
-// labelOf returns the last key before a change.
-func (t trials) labelOf(c change) string {
-	text := c.before
-	for _, answer := range t.answers {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, answer.Certificate, ""), answer.Text, "")
-	}
-	keys := assignedKey.FindAllStringSubmatch(text, -1)
-	if len(keys) == 0 {
-		return ""
-	}
-	return keys[len(keys)-1][1]
 }

@@ -81,7 +81,7 @@ type Output struct {
 	// unknownHooks are dropped because Helm does not know their events, and shadowedHooks because an object has their name.
 	unknownHooks, shadowedHooks []manifest.Draft
 	hints                       []Hint
-	generated                   []generated.Value
+	generated, inherited        []generated.Value
 
 	warnings, missingAPIs []string
 	lookups               lookups
@@ -125,7 +125,7 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 			return nil, err
 		}
 	}
-	answers := newAnswers(j.vault, j.generated, output.located)
+	answers := newAnswers(j.vault, j.generated, j.label, output.located)
 	seen := newRecorder(answers.first)
 	first, err := j.execute(ctx, seen)
 	if err != nil {
@@ -143,7 +143,8 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 			return nil, err
 		}
 	}
-	output.generated, output.missingAPIs, output.lookups = answers.used, seen.missingAPIs, seen.lookups
+	output.generated, output.inherited = answers.used, answers.inherited
+	output.missingAPIs, output.lookups = seen.missingAPIs, seen.lookups
 	if len(answers.used) > 0 || seen.lookups.foundSecret {
 		output.vault = j.vault
 	}

@@ -60,6 +60,9 @@ type Rendered struct {
 	Hints       []Hint
 	// Generated holds the recorded values that the release uses, and those that Fill has made.
 	Generated []generated.Value
+	// Label names the release in the file of generated values. Inherited holds those of its values that were made for another label.
+	Label     string
+	Inherited []generated.Value
 	// LookedUpSecret is true if lookup gave a template a secret.
 	LookedUpSecret bool
 	// IsUnstable is true if a second render may differ, and IsUnrepeatable if a later run may although that does not.
@@ -82,7 +85,7 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 	}
 	rendered := Rendered{
 		Name: request.Name, Chart: request.Chart, Documents: output.documents, Findings: r.findings(request, output),
-		OmittedCRDs: output.omittedCRDs, Hints: output.hints, Generated: output.generated,
+		OmittedCRDs: output.omittedCRDs, Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
 		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
 	}
 	if r.IsSecondRender && rendered.IsUnstable {
@@ -109,6 +112,7 @@ func (r Renderer) output(ctx context.Context, request Request) (*Output, error) 
 		}
 	}
 	key := OutputKey{chart: j.Chart.Digest + j.Chart.Folder, label: j.label, settings: string(settings)}
+	key.knowsReleases = r.Generated != nil && r.Generated.Releases != nil
 	output, err := r.Outputs.Do(key, func() (*Output, error) { return j.render(ctx, nil) })
 	if err != nil || output.vault == nil || output.vault == r.Vault {
 		return output, err
@@ -121,6 +125,7 @@ func (r Renderer) output(ctx context.Context, request Request) (*Output, error) 
 type OutputKey struct {
 	chart, label, settings string
 	vault                  *secret.Vault
+	knowsReleases          bool
 }
 
 func (r Renderer) version() Major { return cmp.Or(r.HelmVersion, Helm3) }
