@@ -48,7 +48,7 @@ func TestPeersHaveTheLinkedVersions(t *testing.T) {
 	for _, line := range []string{
 		"kustomize " + strings.TrimSpace(must(t, "", "kustomize", "version")) + " ",
 		"helm " + must(t, "", "helm", "version", "--template", "{{ .Version }}"),
-		"helm " + must(t, "", "helm4", "version", "--template", "{{ .Version }}"),
+		"Helm 4 " + must(t, "", "helm4", "version", "--template", "{{ .Version }}"),
 	} {
 		if !strings.Contains(linked, line) {
 			t.Errorf("the peer is %s, and gitops-build links:\n%s", line, linked)

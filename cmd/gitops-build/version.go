@@ -16,9 +16,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version, and those of Helm, kustomize and SOPS",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nhelm %s\nkustomize %s (api %s)\nsops %s\ndefault Kubernetes %s\n",
-				version.Program(), helm.Helm3.Linked(), helm.Helm4.Linked(), kustomize.Version,
-				version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion()))
+			return a.print(a.stdout, fmt.Sprintf("gitops-build %s\nhelm %s\nkustomize %s (api %s)\nsops %s\ndefault Kubernetes %s\nHelm 4 %s\n",
+				version.Program(), helm.Helm3.Linked(), kustomize.Version,
+				version.Module("sigs.k8s.io/kustomize/api"), version.Module("github.com/getsops/sops/v3"), helm.DefaultKubeVersion(), helm.Helm4.Linked()))
 		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -18,11 +19,16 @@ import (
 // and its order of keys such as a2, a10 and a1b changes from run to run. A
 // property test holds this printer to the library's bytes everywhere else.
 func Print(fields Map) []byte {
-	p := printer{out: make([]byte, 0, 1024), fresh: true}
+	p := printers.Get().(*printer)
+	defer printers.Put(p)
+	*p = printer{out: p.out[:0], fresh: true}
 	p.value(fields, -indentStep, false)
 	p.newLine(0)
 	return bytes.Clone(p.out)
 }
+
+// printers keep their buffers, which a large CRD would otherwise grow many times over.
+var printers = sync.Pool{New: func() any { return new(printer) }}
 
 const (
 	indentStep = 2
@@ -59,8 +65,8 @@ func (p *printer) newLine(indent int) {
 	if !p.fresh || p.column > indent {
 		p.lineBreak()
 	}
-	for ; p.column < indent; p.column++ {
-		p.out = append(p.out, ' ')
+	if p.column < indent {
+		p.out, p.column = append(p.out, strings.Repeat(" ", indent-p.column)...), indent
 	}
 }
 

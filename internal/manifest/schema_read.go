@@ -20,7 +20,7 @@ func decodeSchema(block []byte) (Map, error) {
 
 // readBlocks reports false if the text as a whole needs the library.
 func readBlocks(text string) (Map, bool) {
-	if !strings.HasSuffix(text, "\n") || strings.ContainsFunc(text, isUnusual) {
+	if !strings.HasSuffix(text, "\n") || hasUnusualCharacter(text) {
 		return nil, false
 	}
 	r := blockReader{text: text, decoded: map[string]any{}}
@@ -31,9 +31,14 @@ func readBlocks(text string) (Map, bool) {
 	return fields, !r.failed && r.indent < 0
 }
 
-// isUnusual reports whether YAML may take a character for a line break or a space, or refuse it.
-func isUnusual(c rune) bool {
-	return c != '\n' && (c < ' ' || c > '~' && (c == utf8.RuneError || !unicode.IsGraphic(c)))
+// hasUnusualCharacter reports whether YAML may take a character for a line break or a space, or refuse it.
+func hasUnusualCharacter(text string) bool {
+	for _, c := range text {
+		if c < ' ' && c != '\n' || c > '~' && (c == utf8.RuneError || !unicode.IsGraphic(c)) {
+			return true
+		}
+	}
+	return false
 }
 
 // maxBlockIndent keeps the nesting far below MaxDepth.

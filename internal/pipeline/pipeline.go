@@ -75,7 +75,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	p := &Pipeline{Options: options, request: request, project: project}
 	dir := cache.Dir(options.CacheDir)
 	p.renderer = render.Renderer{
-		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles},
+		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache},
 		Keys:  &secret.Keys{}, NoDecrypt: options.NoDecrypt,
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,

@@ -86,7 +86,9 @@ func (l *log) content(path string) ([]byte, bool) {
 func (r *Reader) describe(p place, content []byte) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.resolved))
-	hash.Write(content)
+	if !r.workspace.SkipDigests {
+		hash.Write(content)
+	}
 	return string(hash.Sum(nil))
 }
 

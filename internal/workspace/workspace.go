@@ -22,6 +22,8 @@ type Workspace struct {
 	Offline bool
 	// CAFiles are trusted beside the system's CAs.
 	CAFiles []string
+	// SkipDigests leaves the content of files out of each record. It is for a run without a render cache.
+	SkipDigests bool
 
 	dirs      sync.Map // path to place, for directories only
 	streams   memo.Map[string, []byte]
