@@ -15,6 +15,7 @@ import (
 // clusterInputs tells what went into the objects of --with-objects.
 type clusterInputs struct {
 	ranPlugin bool
+	findings  manifest.Findings
 	contents  [][]byte
 }
 
@@ -43,9 +44,13 @@ func (p *pass) loadCluster(ctx context.Context) (helm.Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
+		if name := p.files.Name(path); len(drafts) == 0 {
+			p.cluster.findings.Add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityWarning, "%s of --with-objects holds no objects, so lookup finds nothing there", name).
+				At(name, 0).WithFix("export the objects again, or drop the path"))
+		}
 		objects = append(objects, drafts...)
 	}
-	p.cluster = clusterInputs{ranPlugin: aside.ranPlugin, contents: aside.files.Contents()}
+	p.cluster.ranPlugin, p.cluster.contents = aside.ranPlugin, aside.files.Contents()
 	objects, _, err := p.variables().Substitute(objects)
 	return objects, err
 }

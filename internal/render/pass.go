@@ -47,6 +47,7 @@ func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.report(p.cluster.findings)
 	return drafts, p.checkInheritance()
 }
 
