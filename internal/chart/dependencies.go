@@ -26,6 +26,10 @@ func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *
 			needed[copies[i]] = true
 			continue
 		}
+		if len(copies) > 0 && declared.Repository == "" {
+			needed[copies[0]] = true // Findings reports it.
+			continue
+		}
 		dependency, err := s.dependency(ctx, r, c, declared, dir, parents)
 		switch {
 		case err != nil && len(copies) == 0:

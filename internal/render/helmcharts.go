@@ -128,11 +128,12 @@ func (v entryValues) merged(ctx context.Context) (manifest.Map, error) {
 	switch {
 	case mode == "replace" && len(v.ValuesInline) > 0:
 	case v.ValuesFile == "":
-		values = v.loaded.Defaults()
+		values, err = v.reader.Defaults(v.loaded)
 	default:
-		if values, err = v.file(ctx, v.ValuesFile); err != nil {
-			return nil, err
-		}
+		values, err = v.file(ctx, v.ValuesFile)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if mode == "merge" {
 		values = helm.Merge(v.ValuesInline, values)

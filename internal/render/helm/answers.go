@@ -120,5 +120,13 @@ func (a *answers) second(c call) (generated.Answer, error) {
 	return c.unlike(a.given[c.callID])
 }
 
+// secondByChance is second with the answers that another run of Helm would give.
+func (a *answers) secondByChance(c call) (generated.Answer, error) {
+	if a.kept[c.callID] {
+		return a.given[c.callID], nil
+	}
+	return c.fresh()
+}
+
 // areAllKept reports whether no call was left to chance.
 func (a *answers) areAllKept() bool { return len(a.kept) == len(a.given) }

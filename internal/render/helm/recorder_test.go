@@ -3,9 +3,11 @@ package helm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/Masterminds/sprig/v3"
 
@@ -65,6 +67,16 @@ func TestAnAnswerThatLandsNowhereIsStableAndNotRecorded(t *testing.T) {
 			if rendered, err := renderTemplates(t.Context(), t, configMapOf(expression), file); err != nil || rendered.IsUnstable || len(rendered.Generated) > 0 {
 				t.Errorf("%s: got %+v, %v", expression, rendered.Generated, err)
 			}
+		}
+	}
+}
+
+func TestAChartThatRefusesALaterDateIsStillChecked(t *testing.T) {
+	for expression, isUnstable := range map[string]bool{`"fixed"`: false, `uuidv4`: true} {
+		templates := configMapOf(expression)
+		templates["licence.yaml"] = fmt.Sprintf(`{{ if gt (now).Unix %d }}{{ fail "expired" }}{{ end }}`, time.Now().AddDate(0, 1, 0).Unix())
+		if rendered, err := renderTemplates(t.Context(), t, templates, nil); err != nil || rendered.IsUnstable != isUnstable || !rendered.IsUnrepeatable {
+			t.Errorf("%s: unstable is %t (%v)", expression, rendered.IsUnstable, err)
 		}
 	}
 }

@@ -4,6 +4,7 @@ package helm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -137,9 +138,7 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	// Maps are listed from A to Z. Helm's order is random, so a target accepts ours by having a file of generated values.
 	reverseMaps := seen.usedMapOrder() && j.generated == nil
 	if !answers.areAllKept() || reverseMaps || seen.printedAddress {
-		again := newRecorder(answers.second)
-		again.reverseMaps = reverseMaps
-		if err := j.renderAgain(ctx, again, first, output); err != nil {
+		if err := j.renderAgain(ctx, answers, reverseMaps, first, output); err != nil {
 			return nil, err
 		}
 	}
@@ -151,15 +150,22 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	if !j.IncludeCRDs {
 		output.omittedCRDs = j.crdHeads()
 	}
-	output.isUnrepeatable = seen.printedAddress || slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || j.hasRemoteSchema()
+	output.isUnrepeatable = output.isUnrepeatable || seen.printedAddress || slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || j.hasRemoteSchema()
 	return output, nil
 }
 
 // renderAgain adds a second render to the output, if it differs from the first.
-func (j *job) renderAgain(ctx context.Context, r *recorder, first rendered, output *Output) error {
+func (j *job) renderAgain(ctx context.Context, answers *answers, reverseMaps bool, first rendered, output *Output) error {
+	r := newRecorder(answers.second)
+	r.reverseMaps = reverseMaps
 	second, err := j.execute(ctx, r)
+	// A chart may refuse a date that is a year away. Plain chance must then show what differs.
+	if err != nil && !errors.Is(err, ErrRunaway) {
+		output.isUnrepeatable = true
+		second, err = j.execute(ctx, newRecorder(answers.secondByChance))
+	}
 	if err != nil {
-		return fmt.Errorf("cannot tell whether it is stable, since it fails with other random values or at another time: %w", err)
+		return fmt.Errorf("cannot tell whether it is stable, since a second render fails: %w", err)
 	}
 	if maps.Equal(first, second) {
 		return nil

@@ -150,6 +150,14 @@ func (r Renderer) ValuesReader() *ValuesReader {
 	return &ValuesReader{vault: r.Vault, version: r.version()}
 }
 
+// Defaults returns a copy of a chart's values.yaml.
+func (v *ValuesReader) Defaults(c *chart.Chart) (manifest.Map, error) {
+	if v.version == Helm4 {
+		return helm4Defaults(c.Helm(chart.AsHelm))
+	}
+	return c.Defaults(), nil
+}
+
 // Parse returns the values in a file, which may be encrypted.
 func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
 	data, err := v.vault.Open(file.Name, file.Data, secret.AsIs)
