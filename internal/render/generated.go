@@ -113,6 +113,9 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 		if slices.ContainsFunc(g.Result.Set, func(o manifest.Object) bool {
 			return !t.ExpandHelmReleases && o.ID.Kind == "HelmRelease" && strings.HasSuffix(value.Release, " in "+o.Origin)
 		}) {
+			if rotation.All || slices.ContainsFunc(rotation.Objects, value.LandsIn) {
+				return Generation{}, fault.Errorf("cannot rotate %s, since its HelmRelease is not expanded", value).WithFix("add --expand-helmreleases")
+			}
 			g.After = append(g.After, value)
 		}
 	}
