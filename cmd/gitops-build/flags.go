@@ -79,12 +79,16 @@ func withCreds(access oci.Access) oci.Access {
 	return access
 }
 
+// decryptionOrderVariable is that of the sops program. The library does not read it.
+const decryptionOrderVariable = "SOPS_DECRYPTION_ORDER"
+
 // withPipeline returns a command's RunE: it resolves the targets, and calls work.
 func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.Pipeline) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		f.request.Dir, f.request.Args = a.dir, append(f.request.Args, args...)
-		if f.options.Access = withCreds(f.options.Access); isTerminal(a.stderr) {
+		f.options.Access, f.options.DecryptionOrder = withCreds(f.options.Access), os.Getenv(decryptionOrderVariable)
+		if isTerminal(a.stderr) {
 			f.options.Progress = a.showProgress
 		}
 		p, err := pipeline.New(ctx, f.request, f.options)

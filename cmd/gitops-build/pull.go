@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/pipeline"
@@ -23,7 +25,7 @@ has signed it.`,
 	cmd.Flags().StringVar(&pull.Key, "key", "", "cosign public `key` that must have signed it: a file or env://NAME")
 	cmd.Flags().StringVar(&pull.Subdir, "subdir", "", "`folder` to read, in an artifact that another tool packed")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		pull.URL, pull.Access = args[0], withCreds(pull.Access)
+		pull.URL, pull.Access, pull.DecryptionOrder = args[0], withCreds(pull.Access), os.Getenv(decryptionOrderVariable)
 		defer a.pauseCommands()()
 		url, err := pull.Run(cmd.Context(), a.dir, *to)
 		if err == nil && (a.verbose || to.Path != "") {

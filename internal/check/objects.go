@@ -3,8 +3,8 @@ package check
 import (
 	"bytes"
 	"encoding/base64"
-	"regexp"
 	"strings"
+	"sync"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
@@ -12,13 +12,20 @@ import (
 )
 
 // Applicable refuses objects that no cluster should get. set holds the drafts printed.
-// With allowGenerateName, an object needs no name.
-func Applicable(drafts []manifest.Draft, set manifest.Set, allowGenerateName bool) error {
+// inputs holds the files that they were made from. With allowGenerateName, an object needs no name.
+func Applicable(drafts []manifest.Draft, set manifest.Set, inputs [][]byte, allowGenerateName bool) error {
+	ciphertexts := sync.OnceValue(func() secret.Ciphertexts { return secret.CiphertextsIn(inputs) })
 	if err := set.CheckUnique(); err != nil {
 		return err
 	}
 	for i, draft := range drafts {
-		if err := checkCiphertext(draft, set[i].YAML); err != nil {
+		var err error
+		if secret.HasMetadata(draft.Fields) {
+			err = ciphertexts().CheckOpenable(set[i])
+		} else {
+			err = checkCiphertext(draft, set[i].YAML)
+		}
+		if err != nil {
 			return err
 		}
 		if !allowGenerateName && manifest.GetString(draft.Fields, "metadata", "name") == "" {
@@ -34,9 +41,6 @@ var encodedCiphertext = base64.StdEncoding.EncodeToString([]byte(secret.Cipherte
 
 // checkCiphertext finds an encrypted value that has lost its SOPS metadata.
 func checkCiphertext(draft manifest.Draft, printed []byte) error {
-	if secret.HasMetadata(draft.Fields) {
-		return checkSealed(draft)
-	}
 	if !bytes.Contains(printed, []byte(secret.CiphertextPrefix)) && !bytes.Contains(printed, []byte(encodedCiphertext)) {
 		return nil
 	}
@@ -51,23 +55,4 @@ func checkCiphertext(draft manifest.Draft, printed []byte) error {
 	}
 	return fault.Errorf("%s (%s): %s is SOPS ciphertext, and the object has no SOPS metadata, so it would be applied as it is", draft.ID(), draft.Origin, path).
 		At(draft.Origin, draft.Line).WithFix("encrypt the whole object with sops, or give the value in an encrypted values or env file")
-}
-
-// checkSealed finds a plain value among encrypted ones, on which Flux fails.
-func checkSealed(draft manifest.Draft) error {
-	covered, err := regexp.Compile(manifest.GetString(draft.Fields, "sops", "encrypted_regex"))
-	isKnown := err == nil && covered.String() != ""
-	for _, top := range []string{"data", "stringData"} {
-		if !isKnown || !covered.MatchString(top) {
-			continue
-		}
-		for _, key := range manifest.Keys(manifest.GetMap(draft.Fields, top)) {
-			value := manifest.GetString(draft.Fields, top, key)
-			if value != "" && !strings.HasPrefix(value, secret.CiphertextPrefix) {
-				return fault.Errorf("%s (%s) is encrypted, but %s.%s is not, so Flux could not decrypt it", draft.ID(), draft.Origin, top, key).
-					At(draft.Origin, draft.Line).WithFix("add the value with sops, and not with a patch")
-			}
-		}
-	}
-	return nil
 }

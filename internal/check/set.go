@@ -3,10 +3,8 @@ package check
 
 import (
 	"fmt"
-	"strings"
 
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
 
@@ -17,37 +15,6 @@ func Empty(set manifest.Set) []manifest.Finding {
 	}
 	return []manifest.Finding{manifest.NewFinding(manifest.EmptyOutput, manifest.SeverityError,
 		"there are no objects, and Flux would prune all that it has applied").WithFix("check the target's path and values, or pass --allow empty-output")}
-}
-
-// Plaintext returns a finding for each object that shows a decrypted value.
-func Plaintext(set manifest.Set, mask secret.Mask) []manifest.Finding {
-	var findings []manifest.Finding
-	for _, object := range set {
-		paths := mask.Exposed(object)
-		if len(paths) == 0 {
-			continue
-		}
-		fix := "have the chart read it from a Secret, or, if it is no secret, move it to a values file that is not encrypted"
-		if isData := strings.Contains(strings.ToLower(paths[0]), "data") && !strings.HasPrefix(paths[0], "metadata"); isData && (object.ID.IsCore("Secret") || object.ID.IsCore("ConfigMap")) {
-			fix = "seal it with --seal and the cluster's age recipient"
-		}
-		findings = append(findings, manifest.NewFinding(manifest.PlaintextSecret, manifest.SeverityError,
-			"%s shows a decrypted value in %s", object.ID, strings.Join(paths, ", ")).About(object.ID).At(object.Origin, object.Line).WithFix("%s", fix))
-	}
-	return findings
-}
-
-// Unsealed returns a finding for each object that is encrypted in previous, and not in set.
-func Unsealed(set, previous manifest.Set) []manifest.Finding {
-	var findings []manifest.Finding
-	earlier := previous.ByID()
-	for _, object := range set {
-		if secret.IsSealed(earlier[object.ID]) && object.ID.IsCore("Secret") && !secret.NeedsDecryption(manifest.Set{object}) {
-			findings = append(findings, manifest.NewFinding(manifest.PlaintextSecret, manifest.SeverityError, "%s is sealed now, and would be replaced by its plaintext", object.ID).
-				About(object.ID).At(object.Origin, object.Line).WithFix("give --seal, as before"))
-		}
-	}
-	return findings
 }
 
 // Removals returns a warning for each removal that destroys more than the object.

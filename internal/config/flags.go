@@ -64,6 +64,9 @@ func (o option) define(set *pflag.FlagSet, pointer any) {
 	}
 }
 
+// Has reports whether the command line gives a flag.
+func (f *Flags) Has(flag string) bool { return f != nil && f.set.Changed(flag) }
+
 // layer returns the flags that were given, with their paths passed through
 // locate, and a list of those paths.
 func (f *Flags) layer(locate func(string) string) (given *layer, paths []string, err error) {

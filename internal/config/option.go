@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"gitops-build/internal/secret"
 )
 
 // option is a field that has a key. Its tags are:
@@ -27,6 +29,8 @@ const (
 	isCommand   = "command"
 	isKeyedPath = "keyed-path"
 	isLocation  = "location"
+	// A YAML path is a path only if it names a YAML file.
+	isYAMLPath = "yaml-path"
 	// named options have {name} replaced.
 	isNamed = "named"
 	// adds marks a list to which a flag adds, where other flags replace.
@@ -108,6 +112,13 @@ func (o option) editPaths(value reflect.Value, edit func(path string) string) {
 				return text
 			}
 			return edit(text)
+		})
+	case o.is(isYAMLPath):
+		editStrings(value, func(text string) string {
+			if secret.IsConfig(text) {
+				return edit(text)
+			}
+			return text
 		})
 	case o.is(isKeyedPath):
 		editStrings(value, func(text string) string {

@@ -1,7 +1,11 @@
 // Package config turns flags and gitops-build.yaml into Targets.
 package config
 
-import "time"
+import (
+	"time"
+
+	"gitops-build/internal/secret"
+)
 
 // Options is all that can be set for one target. Each field is the one
 // definition of a key, its flag, its help and its JSON Schema; see option.go
@@ -68,8 +72,11 @@ type Compare struct {
 
 // Seal holds the options for secrets in the output.
 type Seal struct {
-	Recipients []string `key:"seal" is:"commas" help:"encrypt secret data for this age ~recipient~"`
+	Recipients []string `key:"seal" is:"commas,yaml-path" help:"encrypt secret data for this age ~recipient~, or by the rules in this .sops.yaml"`
 }
+
+// SOPSConfig returns the path of the .sops.yaml to seal with, or "".
+func (s Seal) SOPSConfig() string { return secret.Recipients(s.Recipients).Config() }
 
 // Publish holds the options of push.
 type Publish struct {

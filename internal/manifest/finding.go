@@ -59,6 +59,9 @@ const (
 	APIMissing             Code = "api-missing"
 	CertificateExpiring    Code = "certificate-expiring"
 	SecretRotated          Code = "secret-rotated"
+	SecretUntraced         Code = "secret-untraced"
+	PatchEncrypted         Code = "patch-encrypted"
+	PushRefused            Code = "push-refused"
 )
 
 // Codes lists every Code.
@@ -69,12 +72,13 @@ var Codes = []Code{
 	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped, PatchMisapplied, PatchReordered, PatchPathMissing, ValueMisread,
 	ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
+	SecretUntraced, PatchEncrypted, PushRefused,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
 var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
-	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring,
+	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded,
 }
 
 // Finding is something that the user should know about a target.

@@ -167,3 +167,6 @@ func reachesSchema(path string) bool {
 	// After the version's index or name may come a field beside its schema.
 	return len(steps) < 4 || slices.Contains(steps, "schema")
 }
+
+// String returns the schema as YAML, so that it can be searched without being parsed.
+func (s *Schema) String() string { return string(s.printed) }

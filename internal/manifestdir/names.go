@@ -18,10 +18,7 @@ const maxNameLength = 200
 func fileNames(set manifest.Set) []string {
 	names, count := make([]string, len(set)), map[string]int{}
 	for i, object := range set {
-		id := object.ID
-		name := notPortable.ReplaceAllString(strings.ToLower(id.Namespace+"_"+id.Kind+"_"+id.Name), "-")
-		name = strings.TrimLeft(name, "._")
-		names[i] = name[:min(len(name), maxNameLength)]
+		names[i] = baseName(object.ID)
 		count[names[i]]++
 	}
 	for i, object := range set {
@@ -31,4 +28,13 @@ func fileNames(set manifest.Set) []string {
 		names[i] += ".yaml"
 	}
 	return names
+}
+
+// FileName returns the name of an object's file, unless another object would have the same.
+func FileName(id manifest.ID) string { return baseName(id) + ".yaml" }
+
+func baseName(id manifest.ID) string {
+	name := notPortable.ReplaceAllString(strings.ToLower(id.Namespace+"_"+id.Kind+"_"+id.Name), "-")
+	name = strings.TrimLeft(name, "._")
+	return name[:min(len(name), maxNameLength)]
 }

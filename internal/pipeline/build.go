@@ -76,7 +76,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 func StopsBuild(run report.Run) bool {
 	return slices.ContainsFunc(run.Targets, func(t report.Target) bool {
 		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
-			return f.Severity == manifest.SeverityError && (f.Code == manifest.EmptyOutput || f.Code == manifest.PlaintextSecret)
+			return f.Severity == manifest.SeverityError && slices.Contains([]manifest.Code{manifest.EmptyOutput, manifest.PlaintextSecret, manifest.SecretUntraced}, f.Code)
 		})
 	})
 }

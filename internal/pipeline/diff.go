@@ -121,6 +121,10 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 // compareRendered compares with the base's render. Who can open an object is part of it.
 func (r *rendered) compareRendered(before *rendered) error {
 	sets := []manifest.Set{before.Set, r.Set}
+	if rules := before.target.SOPSConfig(); rules != "" && isMissing(rules) {
+		// The command line has named a SOPS config that is new.
+		before.sealer.Recipients, before.sealer.Paths = r.sealer.Recipients, r.sealer.Paths
+	}
 	if !slices.Equal(before.target.Recipients, r.target.Recipients) {
 		for i, side := range []*rendered{before, r} {
 			view, err := side.sealer.View(nil, side.Set, false)

@@ -36,15 +36,15 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 		if err != nil {
 			return err
 		}
-		sealed, err := r.seal(nil)
+		sealed, err := r.sealer.Plan(r.Set)
 		if err != nil {
-			return err
+			return r.Mask.Error(err)
 		}
 		t.Digest = cmp.Or(t.Digest, location.Digest)
 		sets[i], err = fluxobjects.Consumer{
 			Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
 			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
-			Sealed: secret.NeedsDecryption(sealed) || r.HasStandIns && len(t.Recipients) > 0,
+			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasStandIns && len(t.Recipients) > 0,
 		}.Objects()
 		own := r.Set.ByID()
 		for _, object := range sets[i] {

@@ -73,11 +73,11 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	case g.File == nil && len(g.After) == 0:
 		return g, nil
 	case g.File == nil && len(t.Recipients) == 0:
-		return g, fault.Errorf("its charts generate values, and there is no key to encrypt them for").WithFix("give your age recipient and CI's with --seal")
+		return g, fault.Errorf("its charts generate values, and there is no key to encrypt them for").WithFix("give --seal your age recipient and CI's, or your .sops.yaml")
 	}
 	for _, value := range g.After {
 		for _, field := range value.Fields {
-			if place := field.Object + " " + field.Namespace + " " + field.Path; g.Result.Mask.Contains(place) {
+			if place := field.Object + " " + field.Namespace + " " + field.Path; g.Result.Mask.Text(place) != place {
 				return g, fault.Errorf("a generated value lands in %s, and the file would show that decrypted name", g.Result.Mask.Text(place)).
 					WithFix("move the name to a values file that is not encrypted")
 			}
@@ -87,7 +87,7 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	if err != nil {
 		return g, err
 	}
-	content, err := p.renderer.Keys.Encrypt(secret.File{Plaintext: plaintext, EncryptedKeys: generated.EncryptedKeys, Recipients: t.Recipients, Previous: g.File})
+	content, err := p.renderer.Keys.Encrypt(secret.File{Plaintext: plaintext, EncryptedKeys: generated.EncryptedKeys, Recipients: t.Recipients, Path: t.Generated, Previous: g.File})
 	if !bytes.Equal(content, g.File) {
 		g.content = content
 	}

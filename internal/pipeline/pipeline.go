@@ -35,6 +35,8 @@ type Options struct {
 	CacheDir                 string
 	NoCache, Offline, Locked bool
 	NoDecrypt                bool
+	// DecryptionOrder lists the types of SOPS key to try first, with commas between them.
+	DecryptionOrder string
 	// Access says how to reach registries. Its Creds are for artifacts, not charts.
 	Access oci.Access
 	// Progress, if not nil, is told each time a target is done.
@@ -76,7 +78,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	dir := cache.Dir(options.CacheDir)
 	p.renderer = render.Renderer{
 		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache},
-		Keys:  &secret.Keys{}, NoDecrypt: options.NoDecrypt,
+		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt,
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
 			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure,
@@ -95,10 +97,8 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 		if name, ok := strings.CutPrefix(t.SignKey, oci.EnvKeyPrefix); ok && !slices.Contains(p.renderer.Withheld, name) {
 			p.renderer.Withheld = append(p.renderer.Withheld, name)
 		}
-		for _, recipient := range t.Recipients {
-			if err := secret.CheckRecipient(recipient); err != nil {
-				return nil, err
-			}
+		if err := p.checkRecipients(t); err != nil {
+			return nil, err
 		}
 	}
 	return p, nil

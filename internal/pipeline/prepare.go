@@ -28,12 +28,13 @@ type published struct {
 
 // prepare renders and checks a target, and decides its release. It sends nothing.
 func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report.Target, options PushOptions) (*release, error) {
-	location, tags, immutable, err := p.destination(ctx, t)
+	_, tags, immutable, err := p.destination(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	if location.Digest != "" {
-		return nil, fault.Errorf("a push cannot go to a digest").WithFix("give a tag, or none")
+	location, err := pushLocation(t)
+	if err != nil {
+		return nil, err
 	}
 	rel := &release{tags: tags}
 	if t.SignKey != "" {
@@ -46,8 +47,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := r.sealToStore(nil)
-	if err != nil || outcome.Findings.Blocking() {
+	if err := r.checkPlaintext(manifest.SeverityError); err != nil || outcome.Findings.Blocking() {
 		return nil, err
 	}
 	if rel.repo, err = oci.Open(ctx, location, p.Access); err != nil {
@@ -57,10 +57,13 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	if err != nil {
 		return nil, err
 	}
+	var previous manifest.Set
 	if len(existing) > 0 {
-		if sealed, err = r.sealToStore(existing[0].set); err != nil {
-			return nil, err
-		}
+		previous = existing[0].set
+	}
+	sealed, err := r.sealToStore(previous)
+	if err != nil {
+		return nil, err
 	}
 	if err := p.describePush(r, rel, existing); err != nil {
 		return nil, err

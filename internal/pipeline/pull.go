@@ -23,6 +23,8 @@ type Pull struct {
 	Key string
 	// Subdir is the path that Flux is given, for an artifact that another tool packed.
 	Subdir string
+	// DecryptionOrder is that of Options.
+	DecryptionOrder string
 }
 
 // Run writes the artifact's objects, as build does, and returns its address by digest.
@@ -39,7 +41,7 @@ func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error
 	if err := p.checkSignature(ctx, repo, artifact); err != nil {
 		return "", err
 	}
-	set, _, err := render.Renderer{Keys: &secret.Keys{}}.Artifact(ctx, artifact, p.Subdir)
+	set, _, err := render.Renderer{Keys: secret.NewKeys(p.DecryptionOrder)}.Artifact(ctx, artifact, p.Subdir)
 	switch {
 	case err != nil:
 		return "", fault.Errorf("%s: %w", url, err)

@@ -34,8 +34,8 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	r := p.newRendered(t, result, outcome)
 	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
 	for i, finding := range r.Findings {
-		if finding.Code == manifest.HelmReleaseExpanded && command != report.Push {
-			r.Findings[i].Severity = manifest.SeverityNote
+		if finding.Code == manifest.HelmReleaseExpanded {
+			r.Findings[i].Severity = p.severityOfExpanding(command, t)
 		}
 	}
 	r.report(r.Findings...)
@@ -46,7 +46,21 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 		})
 	}
 	r.report(check.Empty(r.Set)...)
+	if command == report.Diff {
+		r.reportAs(manifest.SeverityWarning, check.Untraced(r.Trace))
+	}
 	return r, nil
+}
+
+// severityOfExpanding tells verify when a push would refuse expanded HelmReleases. A flag is for one run, and says nothing of the push.
+func (p *Pipeline) severityOfExpanding(command report.Command, t config.Target) manifest.Severity {
+	switch {
+	case command == report.Push:
+		return manifest.SeverityError
+	case command == report.Verify && t.To != "" && !p.request.Flags.Has("expand-helmreleases"):
+		return manifest.SeverityWarning
+	}
+	return manifest.SeverityNote
 }
 
 func (r *rendered) reportUnstable() {
@@ -57,10 +71,7 @@ func (r *rendered) reportUnstable() {
 }
 
 func (p *Pipeline) newRendered(t config.Target, result *render.Result, outcome *report.Target) *rendered {
-	return &rendered{
-		Result: result, target: t, outcome: outcome,
-		sealer: secret.Sealer{Keys: p.renderer.Keys, Recipients: t.Recipients, Mask: result.Mask},
-	}
+	return &rendered{Result: result, target: t, outcome: outcome, sealer: p.sealer(t, result.Exposures)}
 }
 
 func (r *rendered) valueFor(origin, key string) string {
@@ -78,19 +89,11 @@ func (r *rendered) report(findings ...manifest.Finding) {
 	}
 }
 
-// seal returns the objects as they may be stored, with the ciphertext of previous where that still holds.
-func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
-	sealed, findings, err := r.sealer.Seal(r.Set, previous)
+func (r *rendered) reportAs(severity manifest.Severity, findings []manifest.Finding) {
+	for i := range findings {
+		findings[i].Severity = severity
+	}
 	r.report(findings...)
-	return sealed, fault.Rewrite(err, r.Mask.Text)
-}
-
-// sealToStore is seal for objects that leave this run, and so must show no secret.
-func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
-	sealed, err := r.seal(previous)
-	r.report(check.Plaintext(sealed, r.Mask)...)
-	r.report(check.Unsealed(sealed, previous)...)
-	return sealed, err
 }
 
 // compareStored compares with committed or published objects, which may be sealed.

@@ -30,8 +30,11 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 		if err != nil {
 			return err
 		}
-		if err := guard.check(r); err != nil || t.Manifests == "" {
+		if err := guard.check(r); err != nil {
 			return err
+		}
+		if t.Manifests == "" {
+			return r.checkAsPush()
 		}
 		committed, err := p.readStored(t, t.Manifests)
 		if _, isBroken := errors.AsType[*manifest.Error](err); isMissing(t.Manifests) || isBroken && mayReplaceBroken(outputs[i]) {

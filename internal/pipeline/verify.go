@@ -16,6 +16,9 @@ import (
 func (p *Pipeline) Verify(ctx context.Context) report.Run {
 	run := p.run(ctx, report.Verify, func(ctx context.Context, _ int, t config.Target, outcome *report.Target) error {
 		r, err := p.render(ctx, report.Verify, t, outcome)
+		if err == nil {
+			err = r.checkAsPush()
+		}
 		switch {
 		case err != nil:
 			return err

@@ -37,11 +37,14 @@ func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir s
 	} else {
 		drafts, err = buildFiles(ctx, vault, files, subdir)
 	}
-	set, mask := manifest.Finish(drafts), vault.Mask(nil)
+	set := manifest.Finish(drafts)
 	if err == nil {
 		err = set.CheckUnique()
 	}
-	return set, mask.ForReports(), fault.Rewrite(err, mask.Text)
+	if err != nil {
+		return set, secret.Mask{}, vault.Mask(secret.Public{}).Error(err)
+	}
+	return set, vault.Mask(secret.Public{}).WithoutPlainSecrets(), nil
 }
 
 // buildFiles runs no program and downloads nothing, since anyone may have written the files.

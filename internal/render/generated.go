@@ -29,7 +29,7 @@ func (p *pass) openGenerated() error {
 	if p.Generated == "" || p.helm.Generated != nil {
 		return nil
 	}
-	p.helm.Generated = &helm.Generated{}
+	p.helm.Generated = &helm.Generated{File: p.files.Name(p.Generated)}
 	data, err := p.readGenerated()
 	if data != nil && err == nil {
 		p.helm.Generated.Values, err = generated.Open(p.vault, p.files.Name(p.Generated), data)
@@ -91,15 +91,14 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 		return Generation{}, err
 	}
 	g := Generation{Before: p.helm.Generated.Values}
-	p.helm.Generated = &helm.Generated{Fill: true}
+	p.helm.Generated = &helm.Generated{File: p.helm.Generated.File, Fill: true}
 	if !rotation.All {
 		p.helm.Generated.Values = generated.Without(g.Before, rotation.Objects)
 	}
 	var err error
 	if g.Result, err = p.result(ctx); err != nil {
-		return Generation{}, fault.Rewrite(err, p.mask().Text)
+		return Generation{}, p.redact(err)
 	}
-	g.Result.Mask = p.mask().ForReports()
 	for _, release := range p.releases {
 		for _, value := range release.Generated {
 			// A base that two overlays use gives its values twice.

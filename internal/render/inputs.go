@@ -37,6 +37,10 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		_, err = j.newPass(r.Keys.Vault(secret.StandIn)).load(ctx)
 		complete = err == nil
 	}
+	if rules := t.SOPSConfig(); rules != "" {
+		_, err := j.files.ReadFile(rules)
+		complete = complete && err == nil
+	}
 	if t.Generated != "" {
 		_, err := j.readGenerated()
 		complete = complete && err == nil

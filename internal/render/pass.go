@@ -56,11 +56,9 @@ func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	drafts, findings, err := p.variables().Substitute(drafts)
-	if err != nil {
+	if drafts, err = p.substitute(drafts); err != nil {
 		return nil, err
 	}
-	p.report(findings)
 	if p.ExpandHelmReleases {
 		if drafts, err = p.expandHelmReleases(ctx, drafts); err != nil {
 			return nil, err
@@ -70,7 +68,7 @@ func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
 	if p.Raw {
 		return drafts, nil
 	}
-	drafts, findings, err = flux.Flatten(drafts, p.omittedCRDs())
+	drafts, findings, err := flux.Flatten(drafts, p.omittedCRDs())
 	p.report(findings)
 	return drafts, err
 }

@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
 
@@ -34,9 +35,9 @@ func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream
 	p := r.newJob(t).newPass(r.vault())
 	drafts, err := p.changeStream(ctx, stream)
 	if err != nil {
-		return nil, fault.Rewrite(err, p.mask().Text)
+		return nil, p.redact(err)
 	}
-	return &Result{Set: manifest.Finish(drafts), Findings: p.findings, Mask: p.mask().ForReports()}, nil
+	return &Result{Set: manifest.Finish(drafts), Findings: p.findings, Trace: secret.Trace{Mask: p.vault.Mask(p.public()).WithoutPlainSecrets()}}, nil
 }
 
 func (p *pass) changeStream(ctx context.Context, stream Stream) ([]manifest.Draft, error) {
@@ -90,7 +91,12 @@ func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.D
 		name = p.files.Name(name)
 	}
 	p.notePlugin()
-	return p.plugins.Filter(ctx, plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}, drafts)
+	command := plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}
+	filtered, err := p.plugins.Filter(ctx, command, drafts)
+	if p.vault.Used() {
+		p.followProgram(command.Name, manifest.Finish(drafts).YAML(), manifest.Finish(filtered).YAML())
+	}
+	return filtered, err
 }
 
 func (p *pass) patch(ctx context.Context, named NamedPatches, drafts []manifest.Draft) ([]manifest.Draft, error) {

@@ -11,7 +11,6 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
-	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
@@ -48,7 +47,7 @@ type Result struct {
 	ReleasesWithoutValues []manifest.ID
 	Hints                 []helm.Hint
 	Findings              manifest.Findings
-	Mask                  secret.Mask
+	secret.Trace
 	Description
 }
 
@@ -81,11 +80,9 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 	j := r.newJob(t)
 	first := j.newPass(r.vault())
 	result, err := first.result(ctx)
-	mask := first.mask()
 	if err != nil {
-		return nil, fault.Rewrite(err, mask.Text)
+		return nil, first.redact(err)
 	}
-	result.Mask = mask.ForReports()
 	inputs, digest := j.files.Record()
 	for _, in := range inputs {
 		if in.IsRead() {
@@ -97,9 +94,7 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 		if err := first.varyStandIns(ctx, result); err != nil {
 			return nil, err
 		}
-	case first.vault.Used():
-		first.traceSecrets(ctx, result)
-	case j.files.Repeatable() && !first.mayBeUnstable():
+	case !first.vault.Used() && j.files.Repeatable() && !first.mayBeUnstable():
 		r.store(t, inputs, digest, result)
 	}
 	return result, ctx.Err()
@@ -142,8 +137,8 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 	}
 	scopes := manifest.ScopesOf(drafts, p.omittedCRDs())
 	result := &Result{Set: manifest.Finish(drafts), Findings: p.findings}
-	if err := check.Applicable(drafts, result.Set, p.Raw); err != nil {
-		return nil, err
+	if err := check.Applicable(drafts, result.Set, p.files.Contents(), p.Raw); err != nil {
+		return nil, p.blameEncryptedPatch(err)
 	}
 	if p.TargetNamespace == "" {
 		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, p.Allows)...)
@@ -152,6 +147,9 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 		if result.SecondRender, err = p.renderAgain(ctx, drafts, result.Set); err != nil {
 			return nil, err
 		}
+	}
+	if result.Trace, err = p.traceSecrets(ctx, drafts); err != nil {
+		return nil, err
 	}
 	result.Kind, _, err = p.detect()
 	result.ClusterKinds = scopes.ClusterKinds()

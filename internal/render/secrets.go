@@ -2,56 +2,100 @@ package render
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
 )
 
-// public returns the pass's inputs. A value that also appears in one of them is not treated as a secret.
-func (p *pass) public() [][]byte {
-	if !p.vault.Used() {
+// public returns what the pass's sources and settings show to anyone.
+func (p *pass) public() secret.Public {
+	public := secret.Public{Files: p.files.Contents(), Names: []string{p.Name, p.DisplayPath, p.Namespace, p.ReleaseName, p.TargetNamespace}}
+	for path := range p.files.Touched() {
+		public.Names = append(public.Names, disk.Rel(p.Root, path))
+	}
+	lookedUpSecret := false
+	for _, release := range p.releases {
+		public.Files = append(public.Files, release.Chart.Sources()...)
+		lookedUpSecret = lookedUpSecret || release.LookedUpSecret
+	}
+	public.Files = append(public.Files, p.cluster.public(lookedUpSecret)...)
+	return public
+}
+
+// redact returns an error of the pass without the secrets that it has met.
+func (p *pass) redact(err error) error {
+	if err == nil {
 		return nil
 	}
-	public, lookedUpSecret := p.files.Contents(), false
-	for _, release := range p.releases {
-		public, lookedUpSecret = append(public, release.Chart.Sources()...), lookedUpSecret || release.LookedUpSecret
-	}
-	return append(public, p.cluster.public(lookedUpSecret)...)
+	public := p.public()
+	file, _ := fault.Position(err)
+	public.Names = append(public.Names, file)
+	return p.vault.Mask(public).Error(err)
 }
 
-// mask knows the secrets that the pass has met.
-func (p *pass) mask() secret.Mask { return p.vault.Mask(p.public()) }
-
-// traceSecrets teaches the result's Mask the values that templates made from secrets.
-func (p *pass) traceSecrets(ctx context.Context, result *Result) {
-	// A chart that parses a secret may refuse an altered one, and leaves only the search for its text.
-	altered, _ := p.newPass(p.renderer.Keys.Altered(p.public())).run(ctx)
-	type place struct{ origin, kind string }
-	twins := map[place][]manifest.Draft{}
-	for _, draft := range altered {
-		at := place{draft.Origin, draft.ID().Kind}
-		twins[at] = append(twins[at], draft)
+// traceSecrets finds where in the pass's objects its secrets went.
+func (p *pass) traceSecrets(ctx context.Context, drafts []manifest.Draft) (secret.Trace, error) {
+	if !p.vault.Used() {
+		return secret.Trace{}, nil
 	}
-	steady := map[string]bool{}
-	for _, object := range slices.DeleteFunc(slices.Clone(result.SecondRender), isCRD) {
-		manifest.Walk(object.Fields(), func(_ manifest.Path, scalar any) { steady[fmt.Sprint(scalar)] = true })
-	}
-	for _, object := range result.Set {
-		at := place{object.Origin, object.ID.Kind}
-		if len(twins[at]) == 0 || isCRD(object) {
-			continue
+	var runaway error
+	trace := p.vault.Trace(drafts, p.public(), len(p.Recipients) > 0, func(vault *secret.Vault) ([]manifest.Draft, error) {
+		other := p.newPass(vault)
+		other.helm.Generated = p.helm.Generated
+		drafts, err := other.run(ctx)
+		if errors.Is(err, helm.ErrRunaway) {
+			runaway = err
 		}
-		// An object keeps its twin unless its name is made from a secret.
-		i := max(0, slices.IndexFunc(twins[at], func(d manifest.Draft) bool { return d.ID() == object.ID }))
-		result.Mask = result.Mask.WithDerived(object.Fields(), twins[at][i].Fields, func(text string) bool { return result.SecondRender != nil && !steady[text] })
-		twins[at] = slices.Delete(twins[at], i, i+1)
-	}
+		return drafts, err
+	})
+	return trace, runaway
 }
 
-func isCRD(object manifest.Object) bool { return object.ID.IsCRD() }
+// substitute replaces variables as Flux does. A secret with a $ in it changes too.
+func (p *pass) substitute(drafts []manifest.Draft) ([]manifest.Draft, error) {
+	variables := p.variables()
+	before := slices.Clone(drafts)
+	drafts, findings, err := variables.Substitute(drafts)
+	if err != nil || len(variables) == 0 {
+		return drafts, err
+	}
+	p.report(findings)
+	for i, draft := range before {
+		p.vault.Follow(draft.Fields, drafts[i].Fields, func(fields any) any {
+			if other, _, err := variables.Substitute([]manifest.Draft{{Fields: fields.(manifest.Map)}}); err == nil {
+				return other[0].Fields
+			}
+			return nil
+		})
+	}
+	return drafts, nil
+}
+
+// followProgram traces the secrets in the YAML stream that a program was given.
+func (p *pass) followProgram(name string, input, output []byte) {
+	if !p.vault.Used() {
+		return
+	}
+	p.vault.FollowProgram(name, valuesIn(input), valuesIn(output))
+}
+
+// valuesIn returns the documents of a YAML stream, and the bare text of any that is broken.
+func valuesIn(stream []byte) []any {
+	var all []any
+	for _, document := range manifest.Split("", stream) {
+		values, err := document.Decode()
+		if err != nil {
+			values = []any{string(document.Text)}
+		}
+		all = append(all, values...)
+	}
+	return all
+}
 
 // varyStandIns renders with other stand-ins, to show what depends on them.
 func (p *pass) varyStandIns(ctx context.Context, result *Result) error {
@@ -61,9 +105,19 @@ func (p *pass) varyStandIns(ctx context.Context, result *Result) error {
 		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherStandInSameBools)).run(ctx)
 	}
 	if err != nil {
-		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other stand-ins: %s", p.mask().Text(err.Error())).
+		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other stand-ins: %s", p.redact(err).Error()).
 			WithFix("provide the key, or move the value that the chart insists on to a plain values file")
 	}
 	result.PlaceholderRender, result.HasStandIns = manifest.Finish(drafts), true
 	return nil
+}
+
+// blameEncryptedPatch adds to an error about the objects that a patch could not be decrypted, which is its likely cause.
+func (p *pass) blameEncryptedPatch(err error) error {
+	for _, note := range p.findings {
+		if note.Code == manifest.PatchEncrypted && errors.Is(err, secret.ErrUnopenable) {
+			return fault.Errorf("%s; as a result, %s", note.Message, err.Error()).At(note.File, note.Line).WithFix("%s", note.Fix)
+		}
+	}
+	return err
 }

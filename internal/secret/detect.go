@@ -103,7 +103,7 @@ func StrayCiphertext(values manifest.Map) (manifest.Path, bool) { return stray(v
 func stray(value any, at manifest.Path) (manifest.Path, bool) {
 	switch value := value.(type) {
 	case string:
-		return at, strings.HasPrefix(value, CiphertextPrefix)
+		return at, IsCiphertext(value)
 	case []any:
 		for i, item := range value {
 			if found, ok := stray(item, append(at, manifest.Index(i))); ok {

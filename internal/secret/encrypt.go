@@ -1,15 +1,12 @@
 package secret
 
 import (
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/getsops/sops/v3"
 	"github.com/getsops/sops/v3/aes"
-	"github.com/getsops/sops/v3/age"
 	"github.com/getsops/sops/v3/cmd/sops/formats"
-	"github.com/getsops/sops/v3/version"
 
 	"gitops-build/internal/manifest"
 )
@@ -19,8 +16,9 @@ type File struct {
 	Plaintext []byte
 	// EncryptedKeys is a regular expression for the keys whose values are encrypted.
 	EncryptedKeys string
-	// Recipients are age recipients. With none, those of Previous stay.
-	Recipients []string
+	// With no Recipients, those of Previous stay. Path chooses the creation rule of a SOPS config.
+	Recipients Recipients
+	Path       string
 	// Previous is the file as it is now, or nil.
 	Previous []byte
 }
@@ -32,7 +30,10 @@ func (k *Keys) Encrypt(file File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	wanted := slices.Compact(slices.Sorted(slices.Values(file.Recipients)))
+	wanted, err := file.Recipients.metadata([]string{file.Path})
+	if err != nil {
+		return nil, err
+	}
 	var tree sops.Tree
 	if file.Previous != nil {
 		if tree, err = load(formats.Yaml, manifest.UTF8(file.Previous)); err != nil {
@@ -42,7 +43,7 @@ func (k *Keys) Encrypt(file File) ([]byte, error) {
 	// The cipher remembers the nonce of each value that it decrypts.
 	cipher := aes.NewCipher()
 	var dataKey []byte
-	if file.Previous == nil || len(wanted) > 0 && !slices.Equal(wanted, recipients(tree.Metadata)) {
+	if file.Previous == nil || len(file.Recipients) > 0 && !slices.Equal(recipients(wanted), recipients(tree.Metadata)) {
 		tree, dataKey, err = newTree(wanted, file.EncryptedKeys)
 	} else if err = k.decrypt(&tree, cipher); err == nil {
 		if len(tree.Branches) == 1 && tree.Branches[0].Equals(branches[0]) {
@@ -55,20 +56,6 @@ func (k *Keys) Encrypt(file File) ([]byte, error) {
 	}
 	tree.Branches = branches
 	return encryptTree(tree, dataKey, cipher)
-}
-
-// newTree returns an empty tree for age recipients, and its data key.
-func newTree(recipients []string, encryptedKeys string) (sops.Tree, []byte, error) {
-	tree := sops.Tree{Metadata: sops.Metadata{KeyGroups: []sops.KeyGroup{nil}, EncryptedRegex: encryptedKeys, Version: version.Version}}
-	for _, recipient := range recipients {
-		key, err := age.MasterKeyFromRecipient(recipient)
-		if err != nil {
-			return tree, nil, err
-		}
-		tree.Metadata.KeyGroups[0] = append(tree.Metadata.KeyGroups[0], key)
-	}
-	dataKey, errs := tree.GenerateDataKey()
-	return tree, dataKey, errors.Join(errs...)
 }
 
 func encryptTree(tree sops.Tree, dataKey []byte, cipher sops.Cipher) ([]byte, error) {

@@ -2,14 +2,15 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/getsops/sops/v3"
 	"github.com/getsops/sops/v3/aes"
-	"github.com/getsops/sops/v3/age"
 	"github.com/getsops/sops/v3/cmd/sops/formats"
 
 	"gitops-build/internal/fault"
@@ -19,20 +20,12 @@ import (
 // Sealer encrypts objects in the form that Flux decrypts.
 type Sealer struct {
 	Keys *Keys
-	// Recipients are age recipients. With none, nothing is sealed.
-	Recipients []string
-	// Mask picks the ConfigMaps to seal.
-	Mask Mask
-}
-
-// CheckRecipient fails unless recipient is an age recipient. It never repeats
-// the text, which may be a private key given by mistake.
-func CheckRecipient(recipient string) error {
-	if _, err := age.MasterKeyFromRecipient(recipient); err != nil {
-		return fault.Errorf("a value of seal is not an age recipient").
-			WithFix("give the public key, which starts with age1; `age-keygen -y KEYFILE` prints it")
-	}
-	return nil
+	// With no Recipients, nothing is sealed.
+	Recipients Recipients
+	// Paths gives the paths that choose an object's creation rule, if the Recipients name a SOPS config.
+	Paths func(manifest.ID) []string
+	// Exposures picks the ConfigMaps to seal.
+	Exposures []Exposure
 }
 
 // Seal returns the set with its secret data encrypted. An object keeps the
@@ -50,16 +43,20 @@ func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Finding
 		if fields == nil {
 			continue
 		}
+		metadata, err := s.metadata(object.ID)
+		if err != nil {
+			return nil, nil, err
+		}
 		if old, ok := earlier[object.ID]; ok && IsSealed(old) {
 			opened, to, err := s.Keys.openObject(old)
 			if opened == nil {
 				findings.Add(resealed(object, err))
-			} else if err == nil && slices.Equal(to, s.recipients()) && bytes.Equal(manifest.Print(opened), manifest.Print(fields)) {
+			} else if err == nil && slices.Equal(to, recipients(metadata)) && bytes.Equal(manifest.Print(opened), manifest.Print(fields)) {
 				sealed[i].YAML = old.YAML
 				continue
 			}
 		}
-		if fields, err = s.encrypt(fields); err != nil {
+		if fields, err = encryptObject(fields, metadata); err != nil {
 			return nil, nil, fmt.Errorf("cannot seal %s: %w", object.ID, err)
 		}
 		sealed[i] = object.With(fields)
@@ -70,27 +67,44 @@ func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Finding
 func resealed(object manifest.Object, cause error) manifest.Finding {
 	return manifest.NewFinding(manifest.Resealed, manifest.SeverityWarning,
 		"%s counts as changed, because its earlier copy cannot be opened: %v", object.ID, cause).
-		About(object.ID).WithFix("seal to CI's key too, with one more --seal, and give CI that key")
+		About(object.ID).WithFix("seal to CI's key too, with one more --seal or in the creation rule, and let CI decrypt with it")
 }
 
-func (s Sealer) recipients() []string {
-	return slices.Compact(slices.Sorted(slices.Values(s.Recipients)))
+// Plan returns the objects that Seal would encrypt, and the first reason why it would fail. It uses no key.
+func (s Sealer) Plan(set manifest.Set) (map[manifest.ID]bool, error) {
+	sealed := map[manifest.ID]bool{}
+	var failure error
+	for _, object := range set {
+		fields, err := s.plaintext(object)
+		if fields != nil {
+			sealed[object.ID] = true
+			_, err = s.metadata(object.ID)
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return sealed, failure
+}
+
+func (s Sealer) metadata(id manifest.ID) (sops.Metadata, error) {
+	if s.Recipients.Config() == "" {
+		return s.Recipients.metadata(nil)
+	}
+	return s.Recipients.metadata(s.Paths(id))
 }
 
 // plaintext returns the fields to encrypt, or nil if the object stays as it is.
 func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 	isSecret := object.ID.IsCore("Secret")
-	if len(s.Recipients) == 0 || !isSecret && !object.ID.IsCore("ConfigMap") {
+	isExposed := func(e Exposure) bool { return e.ID == object.ID && e.IsSealable() }
+	if len(s.Recipients) == 0 || !isSecret && !(object.ID.IsCore("ConfigMap") && slices.ContainsFunc(s.Exposures, isExposed)) {
 		return nil, nil
 	}
 	fields := object.Fields()
 	switch {
 	case HasMetadata(fields):
 		return nil, nil
-	case !isSecret && (s.Mask.Contains(fields["data"]) || s.Mask.Contains(fields["binaryData"])):
-		return fields, nil
 	case !isSecret:
-		return nil, nil
+		return fields, nil
 	}
 	if err := foldStringData(fields); err != nil {
 		return nil, fault.Errorf("cannot seal %s: %w", object.ID, err).At(object.Origin, object.Line).WithFix("put the value in quotes")
@@ -121,7 +135,7 @@ func foldStringData(fields manifest.Map) error {
 	return nil
 }
 
-func (s Sealer) encrypt(fields manifest.Map) (manifest.Map, error) {
+func encryptObject(fields manifest.Map, metadata sops.Metadata) (manifest.Map, error) {
 	// The MAC covers values in their order, which must be the printed one.
 	branches, err := storeFor(formats.Yaml).LoadPlainFile(manifest.Print(fields))
 	if err != nil {
@@ -131,7 +145,7 @@ func (s Sealer) encrypt(fields manifest.Map) (manifest.Map, error) {
 	if fields["binaryData"] != nil {
 		keys = "^(data|binaryData)$"
 	}
-	tree, dataKey, err := newTree(s.recipients(), keys)
+	tree, dataKey, err := newTree(metadata, keys)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,14 +14,7 @@ import (
 	"github.com/getsops/sops/v3/config"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/memo"
 )
-
-// Keys finds data keys through SOPS' usual key sources, asking once for each
-// file of a run. The zero value is ready to use.
-type Keys struct {
-	dataKeys memo.Map[string, []byte]
-}
 
 var errBadMAC = errors.New("its MAC does not match, so it was changed without sops")
 
@@ -46,9 +38,7 @@ func (k *Keys) decrypt(tree *sops.Tree, cipher sops.Cipher) error {
 	wanted := strings.Join(recipients(tree.Metadata), ", ")
 	key, err := k.dataKey(tree.Metadata)
 	if err != nil {
-		return fault.Errorf("no key at hand opens it; it is encrypted for %s", wanted).
-			WithFix("provide one of those keys as sops would find it, such as in SOPS_AGE_KEY or SOPS_AGE_KEY_FILE; " +
-				"without keys, verify and diff can run with --no-decrypt")
+		return err
 	}
 	const fix = "restore the file from Git, and edit it with sops"
 	mac, err := tree.Decrypt(key, cipher)
@@ -62,28 +52,10 @@ func (k *Keys) decrypt(tree *sops.Tree, cipher sops.Cipher) error {
 	return nil
 }
 
-func recipients(metadata sops.Metadata) []string {
-	var names []string
-	for _, key := range slices.Concat(metadata.KeyGroups...) {
-		names = append(names, key.ToString())
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func emit(format formats.Format, tree sops.Tree) ([]byte, error) {
 	data, err := storeFor(format).EmitPlainFile(tree.Branches)
 	if err != nil {
 		return nil, fmt.Errorf("its content does not fit the format it is used as")
 	}
 	return data, nil
-}
-
-// dataKey returns the key that encrypts a file's values.
-func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
-	var id strings.Builder
-	for _, key := range slices.Concat(metadata.KeyGroups...) {
-		id.Write(key.EncryptedDataKey())
-	}
-	return k.dataKeys.Do(id.String(), metadata.GetDataKey)
 }

@@ -21,7 +21,7 @@ func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
 	if _, err := tree.Decrypt(nil, cipher); err != nil {
 		return fault.Errorf("a value was added or changed without sops").WithFix("restore the file from Git, and edit it with sops")
 	}
-	if (use == AsObjects || use == AsExport) && cipher.hidIdentity {
+	if (use == AsObjects || use == AsPatch || use == AsExport) && cipher.hidIdentity {
 		return fault.Errorf("its kind or name is encrypted, so --no-decrypt cannot tell what it holds").WithFix(fix)
 	}
 	return nil

@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 
+	"github.com/getsops/sops/v3/cmd/sops/formats"
+
 	"gitops-build/internal/manifest"
 )
 
@@ -28,7 +30,11 @@ func (s Sealer) View(before, after manifest.Set, open bool) (View, error) {
 			return View{}, err
 		}
 		if fields != nil {
-			view.After[i], view.Sealed[object.ID] = object.With(s.withRecipients(fields, s.recipients())), true
+			metadata, err := s.metadata(object.ID)
+			if err != nil {
+				return View{}, err
+			}
+			view.After[i], view.Sealed[object.ID] = object.With(s.withRecipients(fields, recipients(metadata))), true
 		}
 		position[object.ID] = i
 	}
@@ -61,12 +67,8 @@ func (s Sealer) reveal(object manifest.Object, open bool) (manifest.Map, []strin
 	if open {
 		return s.Keys.openObject(object)
 	}
-	var to []string
-	for _, key := range manifest.GetMaps(object.Fields(), "sops", "age") {
-		to = append(to, manifest.GetString(key, "recipient"))
-	}
-	slices.Sort(to)
-	return nil, to, nil
+	tree, err := load(formats.Yaml, object.YAML)
+	return nil, recipients(tree.Metadata), err
 }
 
 // withRecipients leaves them out if no sealing is asked for, so that plaintexts

@@ -60,6 +60,8 @@ func Params(dir string) testscript.Params {
 			"package":   command(packageChart).needs(2, "package CHART DIR|oci://REPOSITORY [VERSION]"),
 			"artifact":  command(pushArtifact).needs(2, "artifact REPOSITORY:TAG NAME=FILE|NAME=>LINK..."),
 			"agekey":    command(ageKey).needs(1, "agekey VARIABLE"),
+			"pgpkey":    command(pgpKey).needs(1, "pgpkey VARIABLE"),
+			"vault":     command(startVault).needs(0, "vault"),
 			"encrypt":   command(encrypt).needs(3, "encrypt RECIPIENT FROM TO [REGEXP]"),
 			"cosignkey": command(cosignKey).needs(1, "cosignkey NAME"),
 		},

@@ -55,7 +55,7 @@ func (c Comparison) masked(mask secret.Mask) Comparison {
 		change := &c.Changes[i]
 		change.ID, change.Was = mask.ID(change.ID), mask.ID(change.Was)
 		for j, f := range change.Fields {
-			change.Fields[j].Path = maskPath(mask, f.Path)
+			change.Fields[j].Path = mask.Path(f.Path)
 		}
 	}
 	for i, danger := range c.Dangers {
@@ -64,16 +64,8 @@ func (c Comparison) masked(mask secret.Mask) Comparison {
 	for _, marks := range []*[]SkippedField{&c.Unstable, &c.Unchecked} {
 		*marks = slices.Clone(*marks)
 		for i, mark := range *marks {
-			(*marks)[i] = SkippedField{ID: mask.ID(mark.ID), Path: maskPath(mask, mark.Path)}
+			(*marks)[i] = SkippedField{ID: mask.ID(mark.ID), Path: mask.Path(mark.Path)}
 		}
 	}
 	return c
-}
-
-func maskPath(mask secret.Mask, path manifest.Path) manifest.Path {
-	path = slices.Clone(path)
-	for i := range path {
-		path[i].Key = mask.Text(path[i].Key)
-	}
-	return path
 }

@@ -94,6 +94,14 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 	cold := func(dir string, targets ...string) work {
 		return ours(dir, 0, append([]string{"build", "--no-cache"}, targets...)...)
 	}
+	recipient, err := generateSecretValues(temp, 300)
+	if err != nil {
+		return nil, err
+	}
+	push := func(values string) work {
+		return ours(b.corpus, 0, "push", "charts/kube-prometheus-stack", "--no-cache", "--include-crds", "-n", "monitoring", "-f", filepath.Join(temp, values),
+			"--seal", recipient, "--to", "oci-layout://"+filepath.Join(temp, "layout"), "--dry-run")
+	}
 	return []comparison{
 		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 7},
 		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
@@ -103,6 +111,7 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		{name: "diff of 1 among 200, against our full build", ours: ours(small, 1, "diff", "--no-cache", "--base", "HEAD"), other: cold(small), ratio: 4},
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
 		{name: "5,000 objects in one target, against our 500", ours: cold(thousands, "overlay"), other: cold(few, "overlay"), ratio: 1.0 / 12},
+		{name: "300 encrypted values, against the same in the clear", ours: push("encrypted.yaml"), other: push("plain.yaml"), ratio: 1.0 / 2},
 	}, nil
 }
 

@@ -9,6 +9,8 @@ import (
 
 // Generated holds a target's recorded values.
 type Generated struct {
+	// File names the file that holds the values.
+	File   string
 	Values []generated.Value
 	// Fill makes each missing value, for the caller to record.
 	Fill bool
@@ -20,6 +22,7 @@ type Generated struct {
 // answers answers the volatile calls of a release: from the recorded values, and else as Helm does.
 type answers struct {
 	vault *secret.Vault
+	file  string
 	fill  bool
 	// landings says where each call lands, and recorded holds the value that landed there before.
 	landings map[callID]generated.Value
@@ -42,7 +45,7 @@ func newAnswers(vault *secret.Vault, file *Generated, label string, calls []loca
 	if file == nil {
 		return a
 	}
-	a.fill = file.Fill
+	a.file, a.fill = file.File, file.Fill
 	values := make([]generated.Value, len(calls))
 	for i, c := range calls {
 		values[i], a.landings[c.callID] = c.Value, c.Value
@@ -71,7 +74,7 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 	case recorded != nil && a.vault.HasStandIns():
 		answer, err = a.standIn(c)
 		value.Expires = recorded.Expires
-	case recorded != nil && (recorded.Arguments == value.Arguments || a.vault.Alters()):
+	case recorded != nil && (recorded.Arguments == value.Arguments || a.vault.Alters() && value.IsKey()):
 		answer = recorded.Answer
 	case lands && a.fill:
 		answer, err = c.fresh()
@@ -83,24 +86,26 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 	if a.vault.HasStandIns() {
 		a.used[len(a.used)-1].Expires = value.Expires
 	} else if value.IsSecret() && err == nil {
-		answer.Text, err = a.track(value, answer.Text)
+		answer.Text, err = a.track(c, value, answer)
 	}
 	a.given[c.callID] = answer
 	return answer, err
 }
 
 // track tells the vault a secret, and returns the text to render with. An altering vault
-// changes that, but a template must still be able to parse it.
-func (a *answers) track(value generated.Value, text string) (string, error) {
-	altered := a.vault.Track(text)
+// may change that, but a template must still be able to parse it.
+func (a *answers) track(c call, value generated.Value, answer generated.Answer) (string, error) {
+	text := a.vault.Track(secret.Source{File: a.file, Key: value.String()}, answer.Text)
 	switch {
-	case value.IsKey() && a.vault.Alters():
+	case text == answer.Text:
+	case value.IsKey():
 		key, err := quickKey()
 		return key.Text, err
-	case value.Function == "now" || value.Function == "randInt":
-		return text, nil
+	case c.function == "now" || c.function == "randInt":
+		other, err := c.unlike(answer)
+		return other.Text, err
 	}
-	return altered, nil
+	return text, nil
 }
 
 // standIn answers for a value that cannot be decrypted. The two sets of stand-ins get different answers.
@@ -112,20 +117,15 @@ func (a *answers) standIn(c call) (generated.Answer, error) {
 	return answer, err
 }
 
-// second answers a call of the render that shows what is unstable. Only a recorded answer stays the same.
-func (a *answers) second(c call) (generated.Answer, error) {
-	if a.kept[c.callID] {
-		return a.given[c.callID], nil
+// second answers the calls of a render that shows what is unstable. A recorded answer
+// stays the same, and other gives a new one in place of each of the rest.
+func (a *answers) second(other func(call, generated.Answer) (generated.Answer, error)) func(call) (generated.Answer, error) {
+	return func(c call) (generated.Answer, error) {
+		if a.kept[c.callID] {
+			return a.given[c.callID], nil
+		}
+		return other(c, a.given[c.callID])
 	}
-	return c.unlike(a.given[c.callID])
-}
-
-// secondByChance is second with the answers that another run of Helm would give.
-func (a *answers) secondByChance(c call) (generated.Answer, error) {
-	if a.kept[c.callID] {
-		return a.given[c.callID], nil
-	}
-	return c.fresh()
 }
 
 // areAllKept reports whether no call was left to chance.

@@ -87,7 +87,8 @@ func (l *lookups) open(vault *secret.Vault, draft manifest.Draft) (fields manife
 	}
 	delete(fields, "stringData")
 	for key, value := range data {
-		manifest.Put(fields, base64.StdEncoding.EncodeToString([]byte(vault.Track(string(value)))), "data", key)
+		text := vault.Track(secret.Source{File: object.Origin, Key: "data." + key}, string(value))
+		manifest.Put(fields, base64.StdEncoding.EncodeToString([]byte(text)), "data", key)
 	}
 	return fields, nil
 }

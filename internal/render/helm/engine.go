@@ -34,6 +34,11 @@ func (j *job) execute(ctx context.Context, r *recorder) (rendered, error) {
 	if j.HelmVersion == Helm3 {
 		maps.Copy(functions, helm3Functions)
 	}
+	if j.isTraced {
+		j.traceFunctions(functions)
+	} else if j.vault.Alters() {
+		j.acceptAlteredSecrets(functions)
+	}
 	apiVersions, stopWatching := j.apiVersions.watched(r)
 	top := common.Values{
 		"Values": common.Values(manifest.Clone(j.values)), "Capabilities": j.capabilities(apiVersions),

@@ -51,7 +51,7 @@ func (r *recorder) functions() template.FuncMap {
 	r.addDateFunctions(functions)
 	functions["keys"], functions["values"], functions["sortAlpha"] = r.keys, r.values, r.sortAlpha
 	// A hash or an encoding would hide an address from the search of the output.
-	for _, name := range []string{"sha1sum", "sha256sum", "sha512sum", "adler32sum", "b64enc", "b32enc"} {
+	for _, name := range append([]string{"b64enc", "b32enc"}, hashFunctions...) {
 		functions[name] = func(text string) string {
 			r.findAddress(text)
 			return sprigFunctions[name].(func(string) string)(text)

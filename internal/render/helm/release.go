@@ -103,6 +103,7 @@ type job struct {
 	vault     *secret.Vault
 	cluster   Cluster
 	generated *Generated
+	isTraced  bool
 
 	chart         *chartv2.Chart
 	helm3Metadata map[*chartv2.Metadata]*helm3chart.Metadata
@@ -114,6 +115,8 @@ type job struct {
 
 // render renders the release. It takes from earlier, which may be nil, where the volatile calls land.
 func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
+	j.isTraced = j.mayUseSecrets()
+	j.SkipSchema = j.SkipSchema || j.vault.Alters()
 	err := j.prepare()
 	if err != nil {
 		return nil, err
@@ -127,7 +130,13 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 		}
 	}
 	answers := newAnswers(j.vault, j.generated, j.label, output.located)
-	seen := newRecorder(answers.first)
+	seen := newRecorder(func(c call) (generated.Answer, error) {
+		answer, err := answers.first(c)
+		if j.isTraced {
+			j.traceAnswer(c, answer)
+		}
+		return answer, err
+	})
 	first, err := j.execute(ctx, seen)
 	if err != nil {
 		return nil, err
@@ -135,9 +144,12 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	if output.documents, err = j.documents(first, output); err != nil {
 		return nil, err
 	}
+	if j.isTraced {
+		j.traceParsing(output.documents)
+	}
 	// Maps are listed from A to Z. Helm's order is random, so a target accepts ours by having a file of generated values.
 	reverseMaps := seen.usedMapOrder() && j.generated == nil
-	if !answers.areAllKept() || reverseMaps || seen.printedAddress {
+	if mayDiffer := !answers.areAllKept() || reverseMaps || seen.printedAddress; mayDiffer && !j.vault.Alters() {
 		if err := j.renderAgain(ctx, answers, reverseMaps, first, output); err != nil {
 			return nil, err
 		}
@@ -156,13 +168,14 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 
 // renderAgain adds a second render to the output, if it differs from the first.
 func (j *job) renderAgain(ctx context.Context, answers *answers, reverseMaps bool, first rendered, output *Output) error {
-	r := newRecorder(answers.second)
+	r := newRecorder(answers.second(call.unlike))
 	r.reverseMaps = reverseMaps
 	second, err := j.execute(ctx, r)
 	// A chart may refuse a date that is a year away. Plain chance must then show what differs.
 	if err != nil && !errors.Is(err, ErrRunaway) {
 		output.isUnrepeatable = true
-		second, err = j.execute(ctx, newRecorder(answers.secondByChance))
+		byChance := func(c call, _ generated.Answer) (generated.Answer, error) { return c.fresh() }
+		second, err = j.execute(ctx, newRecorder(answers.second(byChance)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot tell whether it is stable, since a second render fails: %w", err)

@@ -95,7 +95,7 @@ func SetFile(read func(path string) ([]byte, error)) Setter {
 // charts, the template cannot read the environment or the network.
 func NameFromTemplate(text string) (string, error) {
 	functions := maps.Clone(sprigFunctions)
-	for _, name := range []string{"env", "expandenv", "getHostByName"} {
+	for _, name := range withheldFunctions {
 		delete(functions, name)
 	}
 	var name strings.Builder

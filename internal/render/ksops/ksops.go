@@ -43,6 +43,11 @@ func (d Decrypter) Env(file workspace.Content) ([]byte, error) {
 	return lines, err
 }
 
+// Patch returns the plaintext of an encrypted patch file.
+func (d Decrypter) Patch(file workspace.Content) ([]byte, error) {
+	return d.Open(file.Name, file.Data, secret.AsPatch)
+}
+
 // Ksops does the work of a ksops generator.
 func (d Decrypter) Ksops(config kustomization.Ksops) ([]manifest.Draft, manifest.Findings, error) {
 	var drafts []manifest.Draft
@@ -109,7 +114,9 @@ func (d Decrypter) secretFrom(config kustomization.Ksops, from kustomization.Kso
 		if err != nil {
 			return nil, err
 		}
-		manifest.Put(fields, base64.StdEncoding.EncodeToString(data), "data", file.Key)
+		encoded := base64.StdEncoding.EncodeToString(data)
+		d.FollowWhole(data, encoded)
+		manifest.Put(fields, encoded, "data", file.Key)
 	}
 	for _, file := range from.Envs {
 		data, err := d.decrypt(config, file, secret.AsEnv)

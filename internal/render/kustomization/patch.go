@@ -12,6 +12,8 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 // Patches applies patches in order.
@@ -34,6 +36,8 @@ type Patch struct {
 	Operations jsonpatch.Patch
 	// LaterOperations holds the documents of a JSON patch after its first, which kustomize does not read.
 	LaterOperations jsonpatch.Patch
+	// Encrypted is the patch's file, if SOPS has encrypted that. Strategic then holds ciphertext, or nothing.
+	Encrypted *workspace.Content
 	// IsLegacy is true for the two deprecated fields, which kustomize applies a little differently.
 	IsLegacy bool
 	// IsPostRenderer is true for a post-renderer's patch, and IsRemote for one in a remote base.
@@ -63,7 +67,19 @@ func (k *Kustomization) patch(ctx context.Context, entry types.Patch, at Positio
 		return p, err
 	}
 	p.Name = "the patch " + content.Name
-	return p, p.parse(manifest.Split(content.Name, content.Data))
+	err = p.parse(manifest.Split(content.Name, content.Data))
+	if secret.IsEncrypted(content.Data) {
+		// Only its plaintext has to be a patch.
+		p.Encrypted, err = &content, nil
+	}
+	return p, err
+}
+
+// Decrypted returns the patch that an encrypted one stands for.
+func (p *Patch) Decrypted(plaintext []byte) (*Patch, error) {
+	plain := *p
+	plain.Strategic, plain.Operations, plain.LaterOperations = nil, nil, nil
+	return &plain, plain.parse(manifest.Split(p.Encrypted.Name, plaintext))
 }
 
 // jsonPatch loads an item of patchesJson6902.
@@ -75,7 +91,7 @@ func (k *Kustomization) jsonPatch(ctx context.Context, entry types.Patch, at Pos
 		return p, err
 	case p.Target == nil || p.Target.Name == "":
 		return p, at.Errorf("an item of patchesJson6902 needs a target with a name").WithFix("give the name, or move the item to patches")
-	case len(p.Operations) == 0:
+	case len(p.Operations) == 0 && p.Encrypted == nil:
 		return p, at.Errorf("%s has no JSON patch operations", p.Name).WithFix("give a list of operations, or move the item to patches")
 	}
 	return p, nil

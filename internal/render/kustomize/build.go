@@ -43,14 +43,20 @@ type Release struct {
 	Findings    manifest.Findings
 }
 
-// Secrets decrypts files, and keeps secret values out of error messages.
+// Secrets decrypts files, and traces their values.
 type Secrets interface {
 	// Env returns the KEY=value lines of an env file, which may be encrypted.
 	Env(file workspace.Content) ([]byte, error)
+	// Patch returns the plaintext of an encrypted patch file.
+	Patch(file workspace.Content) ([]byte, error)
 	// Ksops does the work of a ksops generator.
 	Ksops(config kustomization.Ksops) ([]manifest.Draft, manifest.Findings, error)
 	// RedactInErrors is told of each Secret.
 	RedactInErrors(secret manifest.Map)
+	// Follow is told of each text that is computed from another, and how.
+	Follow(input, result any, compute func(input any) any)
+	// NoteRandom is told of each name suffix, which is a hash and shows no secret.
+	NoteRandom(text string)
 }
 
 // Plugins runs the user's programs.

@@ -24,7 +24,7 @@ const (
 
 // finish does what kustomize does once, at the top of a tree.
 func (e *evaluator) finish(a *accumulation) ([]manifest.Draft, error) {
-	if err := addHashes(a.objects); err != nil {
+	if err := e.addHashes(a.objects); err != nil {
 		return nil, err
 	}
 	if err := e.resolveReferences(a.objects.all(), a.fieldSpecs.NameReference); err != nil {

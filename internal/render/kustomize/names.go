@@ -100,7 +100,7 @@ func (o *object) addAffix(affix string, specs types.FsSlice, record func(string)
 }
 
 // addHashes adds a hash of its content to the name of each generated object.
-func addHashes(objects *set) error {
+func (e *evaluator) addHashes(objects *set) error {
 	for _, o := range objects.all() {
 		if !o.needsHash() {
 			continue
@@ -108,6 +108,7 @@ func addHashes(objects *set) error {
 		o.Open("")
 		hash, err := o.Hash(library.GetResourceFactory().Hasher())
 		if err == nil {
+			e.Secrets.NoteRandom(hash)
 			o.StorePreviousId()
 			err = o.SetName(o.GetName() + "-" + hash)
 		}

@@ -1,9 +1,13 @@
 package kustomize
 
 import (
+	"errors"
+	"slices"
+
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/secret"
 )
 
 // patchUse tells whether a patch has matched anything. A shared base may apply it several times.
@@ -16,22 +20,46 @@ func (e *evaluator) applyPatches(objects *set, patches []*kustomization.Patch) e
 	for _, p := range patches {
 		use := e.patchUses[p]
 		if use == nil {
-			use = &patchUse{Patch: p}
+			plain, err := e.decrypt(p)
+			if err != nil {
+				return err
+			}
+			use = &patchUse{Patch: plain}
 			e.patchUses[p] = use
 			e.patches = append(e.patches, use)
 		}
-		matched, err := e.applyPatch(objects, p)
+		matched, err := e.applyPatch(objects, use.Patch)
 		if err != nil {
 			return err
 		}
 		use.matched = use.matched || matched
-		if len(p.Strategic) > 0 && (p.Target != nil || p.IsLegacy) {
+		if len(use.Strategic) > 0 && (p.Target != nil || p.IsLegacy) {
 			if err := objects.checkRenames(); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// decrypt returns the plaintext of an encrypted patch, as Flux does. Without a key, a patch that names its
+// object is merged as it is, with its SOPS metadata. That works if the object has no other values to encrypt.
+func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error) {
+	if p.Encrypted == nil {
+		return p, nil
+	}
+	plaintext, err := e.Secrets.Patch(*p.Encrypted)
+	if err == nil {
+		return p.Decrypted(plaintext)
+	}
+	isUnnamed := func(part manifest.Tree) bool {
+		return secret.IsCiphertext(part.ID().Kind) || secret.IsCiphertext(part.ID().Name)
+	}
+	if !errors.Is(err, secret.ErrNoDataKey) || len(p.Strategic) == 0 || slices.ContainsFunc(p.Strategic, isUnnamed) {
+		return nil, err
+	}
+	e.report(p.At.Findingf(manifest.PatchEncrypted, manifest.SeverityNote, "%v; so the patch is merged as ciphertext", err).WithFix("%s", fault.Fix(err)))
+	return p, nil
 }
 
 func (e *evaluator) applyPatch(objects *set, p *kustomization.Patch) (matched bool, err error) {

@@ -83,6 +83,7 @@ func (e *evaluator) sourceValue(objects *set, r kustomization.Replacement) (*yam
 	if part.Kind != yaml.ScalarNode || options.Index < 0 || options.Index >= len(parts) {
 		return nil, fault.Errorf("%s of %s has no part %d when it is split at %q", path, source, options.Index, options.Delimiter).WithFix("correct options.index, which counts from 0")
 	}
+	e.Secrets.Follow(part.Value, parts, func(text any) any { return strings.Split(text.(string), options.Delimiter) })
 	part.Value = parts[options.Index]
 	return &part, nil
 }

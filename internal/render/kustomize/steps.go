@@ -154,7 +154,7 @@ func (e *evaluator) transform(ctx context.Context, a *accumulation, s step) erro
 	case kustomization.ValueAdd:
 		return addValue(objects, s.At, action)
 	case kustomization.Hash:
-		return addHashes(objects)
+		return e.addHashes(objects)
 	case kustomization.Program:
 		return e.transformByProgram(ctx, objects, s, action)
 	}

@@ -1,0 +1,107 @@
+package secret
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/getsops/sops/v3"
+	"github.com/getsops/sops/v3/keyservice"
+	"google.golang.org/grpc"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/memo"
+)
+
+// Keys finds data keys through SOPS' usual key sources, asking once for each
+// file of a run. The zero value is ready to use.
+type Keys struct {
+	// order lists the types of key to try first. Without it, SOPS' default applies: age, PGP, then the key services.
+	order    []string
+	dataKeys memo.Map[string, []byte]
+}
+
+// NewKeys returns Keys that try the types of key in the given order, which has the form of SOPS_DECRYPTION_ORDER.
+func NewKeys(order string) *Keys {
+	return &Keys{order: strings.FieldsFunc(order, func(c rune) bool { return c == ',' || c == ' ' })}
+}
+
+// ErrNoDataKey is wrapped by the error for a file that no key opens, for whatever reason.
+var ErrNoDataKey = errors.New("no data key")
+
+type noDataKeyError struct{ error }
+
+func (noDataKeyError) Is(target error) bool { return target == ErrNoDataKey }
+
+func (e noDataKeyError) Unwrap() error { return e.error }
+
+// dataKey returns the key that encrypts a file's values.
+func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
+	return k.dataKeys.Do(dataKeyID(metadata), func() ([]byte, error) {
+		order := k.order
+		if len(order) == 0 {
+			order = sops.DefaultDecryptionOrder
+		}
+		service := &keyService{KeyServiceClient: keyservice.NewLocalClient()}
+		key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{service}, order)
+		if err != nil {
+			return nil, noDataKeyError{service.explain(metadata)}
+		}
+		return key, nil
+	})
+}
+
+// dataKeyID is equal for files that have the same data key.
+func dataKeyID(metadata sops.Metadata) string {
+	var id strings.Builder
+	for _, key := range slices.Concat(metadata.KeyGroups...) {
+		id.Write(key.EncryptedDataKey())
+	}
+	return id.String()
+}
+
+// keyService keeps the errors of KMS and Vault, which SOPS gives only as part of a long report.
+type keyService struct {
+	keyservice.KeyServiceClient
+	failures []string
+}
+
+func (s *keyService) Decrypt(ctx context.Context, request *keyservice.DecryptRequest, options ...grpc.CallOption) (*keyservice.DecryptResponse, error) {
+	response, err := s.KeyServiceClient.Decrypt(ctx, request, options...)
+	if isLocal := request.GetKey().GetAgeKey() != nil || request.GetKey().GetPgpKey() != nil; err != nil && !isLocal {
+		s.failures = append(s.failures, oneLine(err))
+	}
+	return response, err
+}
+
+func (s *keyService) explain(metadata sops.Metadata) error {
+	const withoutKeys = "without keys, verify and diff can run with --no-decrypt"
+	wanted := strings.Join(recipients(metadata), ", ")
+	if len(s.failures) > 0 {
+		return fault.Errorf("its key service refused or did not answer: %s; it is encrypted for %s", strings.Join(s.failures, "; "), wanted).
+			WithFix("check that the service is up, and that this job's credentials may decrypt with that key; " + withoutKeys)
+	}
+	return fault.Errorf("no key at hand opens it; it is encrypted for %s", wanted).
+		WithFix("provide one of those keys as sops would find it, such as in SOPS_AGE_KEY or SOPS_AGE_KEY_FILE; " + withoutKeys)
+}
+
+func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
+
+// recipients names the keys of a file, in an order that does not depend on the file's.
+func recipients(metadata sops.Metadata) []string {
+	var names []string
+	for i, group := range metadata.KeyGroups {
+		for _, key := range group {
+			name := key.ToString()
+			if groups := len(metadata.KeyGroups); groups > 1 {
+				name += fmt.Sprintf(" (group %d; %d of %d are needed)", i+1, cmp.Or(metadata.ShamirThreshold, groups), groups)
+			}
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,53 @@
+package secret
+
+import "iter"
+
+// Source names a secret value.
+type Source struct {
+	File string
+	// Key is the value's path in the file.
+	Key string
+}
+
+// String returns the key and the file, as a message names them.
+func (s Source) String() string { return s.Key + " in " + s.File }
+
+// value is a secret, or one scalar of a secret that is a whole document.
+type value struct {
+	Source
+	text string
+	// decrypted is the text that the file holds under the key.
+	decrypted string
+}
+
+// origin says where a text comes from: a value, or the texts that it was computed from.
+// With neither, the text has nothing to do with a secret.
+type origin struct {
+	value *value
+	from  []*origin
+}
+
+func joinOrigins(origins []*origin) *origin {
+	if len(origins) == 1 {
+		return origins[0]
+	}
+	return &origin{from: origins}
+}
+
+// values yields each value behind an origin, the most direct ones first.
+func (o *origin) values() iter.Seq[*value] {
+	return func(yield func(*value) bool) {
+		seen := map[*origin]bool{o: true}
+		for queue := []*origin{o}; len(queue) > 0; queue = queue[1:] {
+			if queue[0].value != nil && !yield(queue[0].value) {
+				return
+			}
+			for _, next := range queue[0].from {
+				if !seen[next] {
+					seen[next] = true
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+}
