@@ -18,7 +18,7 @@ anything differs.`,
 		Example: `  gitops-build diff --base origin/main
   gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest`,
 	}
-	f := bindRendering(cmd, "ignore", "Seal", "subdir", "targetNamespace")
+	f := bindRendering(cmd, "ignore", "Seal", "subdir", "targetNamespace", "fluxNamespace", "decryptionSecret")
 	f.request.Lenient = true
 	bindCreds(cmd.Flags(), &f.options.Access)
 	out := a.bindReport(cmd)

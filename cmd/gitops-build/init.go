@@ -5,22 +5,24 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/discover"
+	"gitops-build/internal/report"
 )
 
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a first gitops-build.yaml",
-		Long: `Write a gitops-build.yaml in the working folder, with one target for each
-kustomization and chart beneath it that no other one uses.`,
+		Long: `Write a gitops-build.yaml in the working folder. Each Flux cluster beneath it
+becomes a recursive target, and so does not need one for each of its folders.
+Each kustomization and chart that nothing else uses becomes a target too.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			targets, uncovered, err := discover.Init(cmd.Context(), a.dir)
+			found, err := discover.Init(cmd.Context(), a.dir)
 			if err == nil {
-				a.note("wrote %s; targets found: %d", config.FileName, len(targets))
+				a.note("wrote %s; targets found: %d, of which clusters: %d", config.FileName, len(found.Clusters)+len(found.Others), len(found.Clusters))
 			}
-			for _, folder := range uncovered {
-				a.note("warning: no target reads the manifests in %s; add it as a path if it should be checked", folder)
+			if len(found.Uncovered) > 0 {
+				a.note("warning: no target reads the manifests in %s; add a path for each that should be checked", report.Some(found.Uncovered, 5))
 			}
 			return err
 		},

@@ -18,7 +18,7 @@ are the URL's and those of --tag and --immutable-tag, or else "latest".`,
 		Example: `  gitops-build push apps/shop --to oci://ghcr.io/acme/config/shop --tag latest --tag '{shortSha}'
   gitops-build push --sign-key env://COSIGN_KEY --immutable-tag '{gitTag}'`,
 	}
-	f := bindRendering(cmd, "Publish", "Seal", "targetNamespace")
+	f := bindRendering(cmd, "Publish", "Seal", "targetNamespace", "fluxNamespace", "decryptionSecret")
 	bindCreds(cmd.Flags(), &f.options.Access)
 	out := a.bindReport(cmd)
 	var options pipeline.PushOptions

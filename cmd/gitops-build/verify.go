@@ -19,7 +19,7 @@ finding that is an error.`,
   gitops-build verify charts/operator --manifests install.yaml --loose
   gitops-build verify --update`,
 	}
-	f := bindRendering(cmd, "Compare", "Seal", "to", "targetNamespace")
+	f := bindRendering(cmd, "Compare", "Seal", "to", "targetNamespace", "fluxNamespace")
 	f.bindChangedSince(cmd)
 	out := a.bindReport(cmd)
 	update := cmd.Flags().Bool("update", false, "rewrite the committed manifests, all or none")

@@ -97,6 +97,15 @@ func (c *Chart) Sources() [][]byte {
 	return sources
 }
 
+// DigestWithSubcharts also changes with a subchart that lies outside the chart's folder.
+func (c *Chart) DigestWithSubcharts() string {
+	digest := c.Digest
+	for _, subchart := range slices.Concat(c.contained, c.fetched, c.fresh) {
+		digest += " " + subchart.DigestWithSubcharts()
+	}
+	return digest
+}
+
 // Mode says what to do where Helm would render the wrong subcharts.
 type Mode bool
 

@@ -37,7 +37,7 @@ func TestApplicableRefuses(t *testing.T) {
 		"{apiVersion: a/v1, kind: Thing, metadata: {name: a}}\n---\n{apiVersion: a/v2, kind: Thing, metadata: {name: a}}":               "Thing/a",
 	} {
 		drafts := fixture.Drafts(t, objects)
-		fixture.WantError(t, check.Applicable(drafts, manifest.Finish(drafts), nil, false), want)
+		fixture.WantError(t, check.Applicable(drafts, nil, false), want)
 	}
 }
 

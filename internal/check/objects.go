@@ -1,8 +1,8 @@
 package check
 
 import (
-	"bytes"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,39 +11,58 @@ import (
 	"gitops-build/internal/secret"
 )
 
-// Applicable refuses objects that no cluster should get. set holds the drafts printed.
-// inputs holds the files that they were made from. With allowGenerateName, an object needs no name.
-func Applicable(drafts []manifest.Draft, set manifest.Set, inputs [][]byte, allowGenerateName bool) error {
-	ciphertexts := sync.OnceValue(func() secret.Ciphertexts { return secret.CiphertextsIn(inputs) })
-	if err := set.CheckUnique(); err != nil {
+// Applicable refuses objects that no cluster should get. inputs gives the files that
+// they were made from. With allowGenerateName, an object needs no name.
+func Applicable(drafts []manifest.Draft, inputs func() [][]byte, allowGenerateName bool) error {
+	identities := make(manifest.Set, len(drafts))
+	for i, draft := range drafts {
+		identities[i] = manifest.Object{ID: draft.ID(), Origin: draft.Origin, Line: draft.Line}
+	}
+	if err := identities.CheckUnique(); err != nil {
 		return err
 	}
-	for i, draft := range drafts {
+	ciphertexts := sync.OnceValue(func() secret.Ciphertexts { return secret.CiphertextsIn(inputs()) })
+	for _, draft := range drafts {
 		var err error
-		if secret.HasMetadata(draft.Fields) {
-			err = ciphertexts().CheckOpenable(set[i])
-		} else {
-			err = checkCiphertext(draft, set[i].YAML)
+		switch {
+		case secret.HasMetadata(draft.Fields):
+			err = ciphertexts().CheckOpenable(draft.Object())
+		case mayHoldCiphertext(draft.Fields):
+			err = checkCiphertext(draft)
+		}
+		if err == nil && !allowGenerateName && manifest.GetString(draft.Fields, "metadata", "name") == "" {
+			err = fault.Errorf("%s (%s) has only a generateName, which Flux cannot apply", draft.ID(), draft.Origin).
+				At(draft.Origin, draft.Line).WithFix("give it a metadata.name")
 		}
 		if err != nil {
 			return err
 		}
-		if !allowGenerateName && manifest.GetString(draft.Fields, "metadata", "name") == "" {
-			return fault.Errorf("%s (%s) has only a generateName, which Flux cannot apply", set[i].ID, draft.Origin).
-				At(draft.Origin, draft.Line).WithFix("give it a metadata.name")
-		}
 	}
 	return nil
+}
+
+// mayHoldCiphertext spares most objects the search for a field's path.
+func mayHoldCiphertext(value any) bool {
+	switch value := value.(type) {
+	case manifest.Map:
+		for _, child := range value {
+			if mayHoldCiphertext(child) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, mayHoldCiphertext)
+	case string:
+		return secret.IsCiphertext(value) || strings.HasPrefix(value, encodedCiphertext)
+	}
+	return false
 }
 
 // encodedCiphertext is how ciphertext starts in a Secret's data.
 var encodedCiphertext = base64.StdEncoding.EncodeToString([]byte(secret.CiphertextPrefix))
 
 // checkCiphertext finds an encrypted value that has lost its SOPS metadata.
-func checkCiphertext(draft manifest.Draft, printed []byte) error {
-	if !bytes.Contains(printed, []byte(secret.CiphertextPrefix)) && !bytes.Contains(printed, []byte(encodedCiphertext)) {
-		return nil
-	}
+func checkCiphertext(draft manifest.Draft) error {
 	path, found := secret.StrayCiphertext(draft.Fields)
 	for _, key := range manifest.Keys(manifest.GetMap(draft.Fields, "data")) {
 		if !found && draft.ID().IsCore("Secret") && strings.HasPrefix(manifest.GetString(draft.Fields, "data", key), encodedCiphertext) {

@@ -3,8 +3,11 @@ package check
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
 
@@ -46,4 +49,19 @@ func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(man
 		finding.Message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
 	}
 	return []manifest.Finding{finding.About(bare[0].ID).At(bare[0].Origin, bare[0].Line).WithFix("give the target a namespace, or give Flux one with --target-namespace")}
+}
+
+var builtInGroup = regexp.MustCompile(`^(|apps|batch|policy|autoscaling|(networking|rbac\.authorization|discovery|coordination)\.k8s\.io|\w+\.toolkit\.fluxcd\.io)$`)
+
+// OfKnownScope returns the objects that are known to need a namespace or not. In a whole cluster, many CRDs come from elsewhere.
+func OfKnownScope(set manifest.Set, drafts []manifest.Draft) manifest.Set {
+	defined := map[manifest.ID]bool{}
+	for _, draft := range drafts {
+		if draft.ID().IsCRD() {
+			defined[manifest.ID{Group: manifest.GetString(draft.Fields, "spec", "group"), Kind: manifest.GetString(draft.Fields, "spec", "names", "kind")}] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(set), func(o manifest.Object) bool {
+		return o.ID.Namespace != "" || secret.IsCiphertext(o.ID.Kind) || !builtInGroup.MatchString(o.ID.Group) && !defined[manifest.ID{Group: o.ID.Group, Kind: o.ID.Kind}]
+	})
 }

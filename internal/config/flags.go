@@ -20,7 +20,7 @@ type Flags struct {
 // Bind defines a flag for each option that names selects, by its key or by the
 // name of its struct in Options.
 func Bind(set *pflag.FlagSet, names ...string) *Flags {
-	flags := &Flags{set: set, values: builtIn()}
+	flags := &Flags{set: set, values: BuiltIn()}
 	aliases := map[string]string{}
 	for _, o := range allOptions() {
 		if o.flag() == "-" || !slices.Contains(names, o.key()) && !slices.Contains(names, o.group()) {
@@ -52,7 +52,7 @@ func (o option) define(set *pflag.FlagSet, pointer any) {
 	case *time.Duration:
 		set.DurationVarP(p, name, short, *p, help)
 	case *Pairs:
-		set.StringArrayVarP((*[]string)(p), name, short, nil, help)
+		o.define(set, (*[]string)(p))
 	case *[]Ignore:
 		set.VarP(ignoreFlag{p}, name, short, help)
 	case *[]string:

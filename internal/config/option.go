@@ -95,6 +95,10 @@ func editStrings(value reflect.Value, edit func(string) string) {
 			edited[i] = edit(edited[i])
 		}
 		value.Set(reflect.ValueOf(edited))
+	case Pairs:
+		list := []string(given)
+		editStrings(reflect.ValueOf(&list).Elem(), edit)
+		value.Set(reflect.ValueOf(Pairs(list)))
 	}
 }
 

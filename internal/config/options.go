@@ -30,6 +30,8 @@ type Render struct {
 	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
 	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
+	Recursive          bool          `key:"recursive" short:"r" help:"also build each Flux Kustomization in the result, and so on: the target is a whole cluster"`
+	LocalSources       Pairs         `key:"localSources" is:"adds,commas,keyed-path" help:"take a Flux source from a folder, as ~KIND/NAMESPACE/NAME=PATH~"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
 	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of the objects that the cluster has beside the target, for HelmReleases, lookup and capabilities"`
 	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`
@@ -92,7 +94,7 @@ type Publish struct {
 
 // Flux holds the options for the objects that consume an artifact.
 type Flux struct {
-	FluxNamespace    string        `key:"fluxNamespace" is:"named" help:"~namespace~ of the two Flux objects"`
+	FluxNamespace    string        `key:"fluxNamespace" is:"named" help:"~namespace~ of Flux's own objects"`
 	Semver           string        `key:"semver" alias:"tag-semver" help:"follow the newest tag in this ~range~"`
 	Digest           string        `key:"digest" help:"stay on this ~digest~"`
 	PullSecret       string        `key:"pullSecret" alias:"secret-ref" help:"~Secret~ with the registry login"`
@@ -108,8 +110,8 @@ type Flux struct {
 	VerifySecret     string        `key:"verifySecret" help:"~Secret~ with the cosign public key (default: cosign-pub, if signKey is set)"`
 }
 
-// builtIn returns the options that hold when nothing is set.
-func builtIn() Options {
+// BuiltIn returns the options that hold when nothing is set.
+func BuiltIn() Options {
 	return Options{
 		Render: Render{PluginTimeout: 5 * time.Minute},
 		Flux:   Flux{FluxNamespace: "flux-system", Interval: 10 * time.Minute, Prune: true},

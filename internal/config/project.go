@@ -191,7 +191,7 @@ func realPath(path string) string {
 
 // applyOptions gives t its options, its absolute path and its root.
 func (r *resolver) applyOptions(t *Target, own *layer, locate func(string) string) error {
-	t.Options = builtIn()
+	t.Options = BuiltIn()
 	r.config.Defaults.onto(&t.Options, false)
 	own.onto(&t.Options, false)
 	r.flags.onto(&t.Options, true)

@@ -1,8 +1,8 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"gitops-build/internal/manifest"
@@ -16,23 +16,38 @@ const starterHead = `version: 1
 targets:
 `
 
-// literal keeps a folder's name from being read as a pattern.
-var literal = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+// StarterEntry is one entry of a first config file.
+type StarterEntry struct {
+	// Name may be empty, and Path may be a glob.
+	Name, Path  string
+	IsRecursive bool
+}
 
-// Starter returns a config file with one target for each of these slash-separated paths.
-func Starter(paths []string) []byte {
-	count := map[string]int{}
-	for _, p := range paths {
-		count[path.Base(p)]++
-	}
+// Starter returns a first config file.
+func Starter(entries []StarterEntry) []byte {
 	text := []byte(starterHead)
-	for _, p := range paths {
-		entry := manifest.Map{"path": literal.Replace(p)}
-		if count[path.Base(p)] > 1 || hasWildcard(p) {
-			entry["name"] = strings.ReplaceAll(p, "/", "-")
+	for _, e := range entries {
+		entry := manifest.Map{"path": e.Path}
+		if e.Name != "" {
+			entry["name"] = e.Name
+		}
+		if e.IsRecursive {
+			entry["recursive"] = true
 		}
 		lines := strings.ReplaceAll(strings.TrimSpace(string(manifest.Print(entry))), "\n", "\n    ")
 		text = fmt.Appendf(text, "  - %s\n", lines)
 	}
 	return text
+}
+
+// Expand returns the name and the path of each target that an entry stands for, in a config file in dir.
+func (e StarterEntry) Expand(dir string) (names, paths []string) {
+	found := []match{{name: nameOf(e.Path, dir), path: from(dir)(e.Path)}}
+	if hasWildcard(e.Path) {
+		found, _ = (&entry{Path: e.Path}).matches(dir) // A pattern that is not valid matches nothing.
+	}
+	for _, m := range found {
+		names, paths = append(names, strings.ReplaceAll(cmp.Or(e.Name, "{name}"), "{name}", m.name)), append(paths, m.path)
+	}
+	return names, paths
 }

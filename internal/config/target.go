@@ -84,6 +84,8 @@ func Matches(pattern, text string) bool {
 
 var droppedByFlux = regexp.MustCompile(`((^|/)\.(git|github|circleci)|\.(jpe?g|gif|png|wmv|flv|tar\.gz|zip))(/|$)`)
 
+var localSource = regexp.MustCompile(`^(GitRepository|OCIRepository|Bucket|ExternalArtifact)/[^/=]+/[^/=]+=.`)
+
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 
 // check refuses the values that no command could use.
@@ -104,6 +106,11 @@ func (o *Options) check() error {
 	for _, pair := range o.Substitute {
 		if key, _, ok := strings.Cut(pair, "="); !ok || !variableName.MatchString(key) {
 			return fault.Errorf("substitute: an entry is not KEY=VALUE").WithFix("give a key of letters, digits and underscores, then = and the value")
+		}
+	}
+	for _, pair := range o.LocalSources {
+		if !localSource.MatchString(pair) {
+			return fault.Errorf("localSources: %q is not KIND/NAMESPACE/NAME=PATH", pair).WithFix("write it as GitRepository/flux-system/apps=../apps")
 		}
 	}
 	for _, pair := range o.Annotations {

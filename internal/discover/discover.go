@@ -1,4 +1,4 @@
-// Package discover finds the targets in a repository, and writes its first config file.
+// Package discover finds the targets of a repository, and writes its first config file.
 package discover
 
 import (
@@ -8,13 +8,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
@@ -22,79 +25,143 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// Init writes a config file in dir that lists the kustomizations and charts
-// beneath it that no other one uses. It returns their paths, and those of the
-// folders whose manifests are then no target's input.
-func Init(ctx context.Context, dir string) (leaves, uncovered []string, err error) {
-	path := filepath.Join(dir, config.FileName)
-	if _, err := os.Lstat(path); err == nil {
-		return nil, nil, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
-	}
-	found, manifests, err := findCandidates(dir)
-	if err != nil {
-		return nil, nil, fault.Errorf("cannot search this folder: %w", err).WithFix("check its permissions")
-	}
-	renderer := render.Renderer{Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Charts: chart.NewSource(chart.Options{Offline: true}, nil)}
-	isUsed := map[string]bool{}
-	for _, candidate := range found {
-		t := config.Target{Path: candidate, Options: config.Options{Render: config.Render{Root: cmp.Or(config.GitTop(dir), dir)}}}
-		for path := range renderer.Inputs(ctx, t).Paths {
-			isUsed[path] = isUsed[path] || path != candidate
-		}
-	}
-	for _, path := range manifests {
-		if folder := disk.Rel(dir, filepath.Dir(path)); !isUsed[path] && !slices.Contains(uncovered, folder) {
-			uncovered = append(uncovered, folder)
-		}
-	}
-	for _, candidate := range found {
-		if !isUsed[candidate] {
-			leaves = append(leaves, disk.Rel(dir, candidate))
-		}
-	}
-	if len(leaves) == 0 {
-		return nil, nil, fault.Errorf("there is no kustomization or chart in this folder or beneath it").WithFix("run init at the top of your repository")
-	}
-	if err := disk.Write(path, bytes.NewReader(config.Starter(leaves))); err != nil {
-		return nil, nil, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the folder's permissions")
-	}
-	return leaves, uncovered, nil
+// Found is what Init has found. It holds folders, by their paths from the config file.
+type Found struct {
+	// Clusters are where Flux starts. Others holds the kustomizations and charts that neither a cluster nor another target uses.
+	Clusters, Others []string
+	// Uncovered holds manifests that no target reads.
+	Uncovered []string
 }
 
-// findCandidates returns the folders that could be rendered on their own, and
-// the files outside charts that hold objects.
-func findCandidates(top string) (found, manifests []string, err error) {
-	err = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case !entry.IsDir():
-			if manifestdir.HoldsObjects(path) {
-				manifests = append(manifests, path)
-			}
-			return nil
-		case !disk.IsMissing(filepath.Join(path, "gotk-components.yaml")):
-			// Flux's own bootstrap folder stays in Git, where Flux looks for it.
-			return filepath.SkipDir
-		case path != top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
-			return filepath.SkipDir
+// Init writes a config file in dir, with a target for each cluster, and for each kustomization and chart that is used by nothing else.
+func Init(ctx context.Context, dir string) (Found, error) {
+	path := filepath.Join(dir, config.FileName)
+	if _, err := os.Lstat(path); err == nil {
+		return Found{}, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
+	}
+	s := newSearch(ctx, dir)
+	if err := filepath.WalkDir(dir, s.visit); err != nil {
+		return Found{}, fault.Errorf("cannot search this folder: %w", err).WithFix("check its permissions")
+	}
+	found := s.chooseTargets(ctx)
+	if len(found.Clusters)+len(found.Others) == 0 {
+		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this folder or beneath it").WithFix("run init at the top of your repository")
+	}
+	entries := append(entriesFor(dir, found.Clusters, true), entriesFor(dir, found.Others, false)...)
+	nameEntries(dir, entries)
+	if err := disk.Write(path, bytes.NewReader(config.Starter(entries))); err != nil {
+		return Found{}, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the folder's permissions")
+	}
+	return found, nil
+}
+
+// search holds what a walk over the repository has found. Its paths are absolute.
+type search struct {
+	top, root string
+	renderer  render.Renderer
+	// candidates lists the kustomizations and charts, and fluxKustomizations the files that hold a Flux Kustomization.
+	candidates, fluxKustomizations []string
+	isManifest, isBootstrapped     map[string]bool
+	// reads holds the inputs of each candidate, and isUsed each input of a candidate that is no test.
+	reads  map[string]map[string]bool
+	isUsed map[string]bool
+}
+
+func newSearch(ctx context.Context, dir string) *search {
+	root := cmp.Or(config.GitTop(dir), dir)
+	return &search{
+		top: dir, root: root, isManifest: map[string]bool{}, isBootstrapped: map[string]bool{}, reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
+		renderer: render.Renderer{
+			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Charts: chart.NewSource(chart.Options{Offline: true}, nil),
+			Remotes: sync.OnceValue(func() []string { return git.Repo{Top: root}.Remotes(ctx) }),
+		},
+	}
+}
+
+func (s *search) inputs(ctx context.Context, folder string, isRecursive bool) render.Inputs {
+	t := config.Target{Path: folder, Options: config.BuiltIn()}
+	t.Root, t.Recursive = s.root, isRecursive
+	return s.renderer.Inputs(ctx, t)
+}
+
+var testFolder = regexp.MustCompile(`(^|/)(tests?|testdata|testing|e2e|hack|ci)(/|$)`)
+
+// isOperatorConfig reports whether a folder is what Kubebuilder deploys. The folders beside it are its fragments.
+func isOperatorConfig(folder string) bool {
+	return strings.HasSuffix("/"+filepath.ToSlash(folder), "/config/default")
+}
+
+func (s *search) chooseTargets(ctx context.Context) Found {
+	isRead := map[string]bool{}
+	for _, candidate := range s.candidates {
+		s.reads[candidate] = s.inputs(ctx, candidate, false).Paths
+		isTest := testFolder.MatchString(disk.Rel(s.top, candidate))
+		for path := range s.reads[candidate] {
+			// A test overlay may hide a change to what it builds on.
+			isRead[path], s.isUsed[path] = true, s.isUsed[path] || path != candidate && (!isTest || testFolder.MatchString(disk.Rel(s.top, path)))
 		}
-		files, err := os.ReadDir(path)
-		files = slices.DeleteFunc(files, func(file fs.DirEntry) bool { return !manifestdir.IsMarker(file.Name()) })
-		if len(files) == 0 {
-			return err
+	}
+	var found Found
+	isReached := map[string]bool{}
+	for _, cluster := range s.findClusters(ctx, isReached) {
+		found.Clusters, isReached[cluster] = append(found.Clusters, disk.Rel(s.top, cluster)), true
+	}
+	for _, candidate := range s.candidates {
+		if !isReached[candidate] && (isOperatorConfig(candidate) || !s.isUsed[candidate] && !s.isFragment(candidate)) {
+			found.Others = append(found.Others, disk.Rel(s.top, candidate))
 		}
-		// A kustomization sorts after Chart.yaml, and comes before it as a target.
-		marker := files[len(files)-1].Name()
-		data, err := disk.ReadFile(filepath.Join(path, marker))
-		fields, _ := manifest.DecodeMap(manifest.UTF8(data)) // A broken one is listed, so that a build names its fault.
-		if fields["kind"] != "Component" && fields["type"] != "library" {
-			found = append(found, path)
+	}
+	for path := range s.isManifest {
+		if !isRead[path] && !isReached[path] {
+			found.Uncovered = append(found.Uncovered, disk.Rel(s.top, filepath.Dir(path)))
 		}
-		if err == nil && marker == "Chart.yaml" && path != top {
-			return filepath.SkipDir
-		}
+	}
+	slices.Sort(found.Clusters)
+	slices.Sort(found.Uncovered)
+	found.Uncovered = slices.Compact(found.Uncovered)
+	return found
+}
+
+func (s *search) isFragment(candidate string) bool {
+	return slices.ContainsFunc(s.candidates, func(other string) bool { return isOperatorConfig(other) && disk.Within(filepath.Dir(other), candidate) })
+}
+
+func (s *search) visit(path string, entry fs.DirEntry, err error) error {
+	switch {
+	case err != nil:
 		return err
-	})
-	return found, manifests, err
+	case !entry.IsDir():
+		s.visitFile(path)
+		return nil
+	case path != s.top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
+		return filepath.SkipDir
+	case path != s.top && !(disk.IsMissing(filepath.Join(path, "gotk-components.yaml")) && disk.IsMissing(filepath.Join(path, "gotk-sync.yaml"))):
+		s.isBootstrapped[filepath.Dir(path)] = true
+		return filepath.SkipDir
+	}
+	files, err := os.ReadDir(path)
+	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool { return !manifestdir.IsMarker(file.Name()) })
+	if len(files) == 0 {
+		return err
+	}
+	marker := files[len(files)-1].Name()
+	data, err := disk.ReadFile(filepath.Join(path, marker))
+	fields, _ := manifest.DecodeMap(manifest.UTF8(data)) // A broken one is listed, so that a build names its fault.
+	if fields["kind"] != "Component" && fields["type"] != "library" {
+		s.candidates = append(s.candidates, path)
+	}
+	if err == nil && marker == "Chart.yaml" && path != s.top {
+		return filepath.SkipDir
+	}
+	return err
+}
+
+func (s *search) visitFile(path string) {
+	for _, draft := range manifestdir.ObjectsIn(path) {
+		s.isManifest[path] = true
+		if id := draft.ID(); id.Group == "kustomize.toolkit.fluxcd.io" && id.Kind == "Kustomization" {
+			s.fluxKustomizations = append(s.fluxKustomizations, path)
+			return
+		}
+	}
 }

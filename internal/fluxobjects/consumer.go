@@ -25,12 +25,16 @@ type Consumer struct {
 	config.Flux
 	// Name names both objects.
 	Name string
+	// KustomizationName, if not empty, names the Kustomization in its place.
+	KustomizationName string
 	// URL is the repository. Tag is followed unless Flux has a Semver or Digest.
 	URL, Tag string
 	// Subdir is the artifact's folder of manifests.
 	Subdir                   string
 	Insecure, Signed, Sealed bool
 }
+
+const defaultDecryptionSecret = "sops-age"
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -82,8 +86,8 @@ func (c Consumer) check() error {
 	return nil
 }
 
-func (c Consumer) metadata() metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: c.Name, Namespace: c.FluxNamespace}
+func (c Consumer) metadata(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Namespace: c.FluxNamespace}
 }
 
 func secretRef(name string) *meta.LocalObjectReference {
@@ -106,7 +110,7 @@ func (c Consumer) repository() sourcev1.OCIRepository {
 	}
 	return sourcev1.OCIRepository{
 		TypeMeta:   metav1.TypeMeta{APIVersion: sourcev1.GroupVersion.String(), Kind: sourcev1.OCIRepositoryKind},
-		ObjectMeta: c.metadata(), Spec: spec,
+		ObjectMeta: c.metadata(c.Name), Spec: spec,
 	}
 }
 
@@ -120,7 +124,7 @@ func (c Consumer) kustomization() kustomizev1.Kustomization {
 		spec.Timeout = &metav1.Duration{Duration: c.Timeout}
 	}
 	if c.Sealed || c.DecryptionSecret != "" {
-		spec.Decryption = &kustomizev1.Decryption{Provider: "sops", SecretRef: secretRef(cmp.Or(c.DecryptionSecret, "sops-age"))}
+		spec.Decryption = &kustomizev1.Decryption{Provider: "sops", SecretRef: secretRef(cmp.Or(c.DecryptionSecret, defaultDecryptionSecret))}
 	}
 	if c.KubeconfigSecret != "" {
 		spec.KubeConfig = &meta.KubeConfigReference{SecretRef: &meta.SecretKeyReference{Name: c.KubeconfigSecret}}
@@ -134,6 +138,6 @@ func (c Consumer) kustomization() kustomizev1.Kustomization {
 	}
 	return kustomizev1.Kustomization{
 		TypeMeta:   metav1.TypeMeta{APIVersion: kustomizev1.GroupVersion.String(), Kind: kustomizev1.KustomizationKind},
-		ObjectMeta: c.metadata(), Spec: spec,
+		ObjectMeta: c.metadata(cmp.Or(c.KustomizationName, c.Name)), Spec: spec,
 	}
 }

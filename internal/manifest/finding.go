@@ -62,6 +62,17 @@ const (
 	SecretUntraced         Code = "secret-untraced"
 	PatchEncrypted         Code = "patch-encrypted"
 	PushRefused            Code = "push-refused"
+	NotFollowed            Code = "not-followed"
+	PathMissing            Code = "path-missing"
+	DependencyMissing      Code = "dependency-missing"
+	DependencyCycle        Code = "dependency-cycle"
+	VariableUnset          Code = "variable-unset"
+	VariableUnknown        Code = "variable-unknown"
+	OwnerConflict          Code = "owner-conflict"
+	DecryptionMissing      Code = "decryption-missing"
+	FluxUnbuildable        Code = "flux-unbuildable"
+	NotPortable            Code = "not-portable"
+	SourceIgnored          Code = "source-ignored"
 )
 
 // Codes lists every Code.
@@ -73,12 +84,15 @@ var Codes = []Code{
 	ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
 	SecretUntraced, PatchEncrypted, PushRefused,
+	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
+	FluxUnbuildable, NotPortable, SourceIgnored,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
 var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded,
+	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable,
 }
 
 // Finding is something that the user should know about a target.

@@ -18,6 +18,8 @@ type Draft struct {
 	// FilledNamespace is the namespace that the object was given because its
 	// chart left it out.
 	FilledNamespace string
+	// Owner names the Flux Kustomization that applies the object, as "namespace/name", if the target is a cluster.
+	Owner string
 }
 
 // ID returns the draft's current identity.
@@ -33,7 +35,7 @@ func (d Draft) Annotate(key, value string) { Put(d.Fields, value, "metadata", "a
 
 // Object prints the draft.
 func (d Draft) Object() Object {
-	return Object{ID: d.ID(), Origin: d.Origin, Line: d.Line, YAML: Print(d.Fields)}
+	return Object{ID: d.ID(), Origin: d.Origin, Line: d.Line, Owner: d.Owner, YAML: Print(d.Fields)}
 }
 
 // Object is a finished Kubernetes object. It is kept in its printed form, so
@@ -42,6 +44,7 @@ type Object struct {
 	ID     ID
 	Origin string
 	Line   int
+	Owner  string
 	// YAML is the output of Print. It must not be changed.
 	YAML []byte
 }
@@ -58,7 +61,7 @@ func (o Object) Fields() Map {
 
 // With returns the object with other fields.
 func (o Object) With(fields Map) Object {
-	return Draft{Fields: fields, Origin: o.Origin, Line: o.Line}.Object()
+	return Draft{Fields: fields, Origin: o.Origin, Line: o.Line, Owner: o.Owner}.Object()
 }
 
 // Set is a target's objects, in order.
@@ -113,7 +116,7 @@ func (s Set) ByID() map[ID]Object {
 func (s Set) CheckUnique() error {
 	seen := make(map[ID]Object, len(s))
 	for _, object := range s {
-		if first, ok := seen[object.ID]; ok {
+		if first, ok := seen[object.ID]; ok && first.Owner == object.Owner {
 			return &Error{
 				File: object.Origin, Line: object.Line,
 				Cause:  fmt.Sprintf("%s is also defined in %s", object.ID, first.Origin),

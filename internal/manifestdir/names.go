@@ -23,7 +23,7 @@ func fileNames(set manifest.Set) []string {
 	}
 	for i, object := range set {
 		if count[names[i]] > 1 {
-			names[i] += fmt.Sprintf("_%.4x", sha256.Sum256([]byte(object.ID.Group+"/"+object.ID.String())))
+			names[i] += fmt.Sprintf("_%.4x", sha256.Sum256([]byte(object.ID.Group+"/"+object.ID.String()+object.Owner)))
 		}
 		names[i] += ".yaml"
 	}

@@ -129,11 +129,14 @@ func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
 }
 
 // HoldsObjects reports whether the file at path is a valid manifest.
-func HoldsObjects(path string) bool {
+func HoldsObjects(path string) bool { return len(ObjectsIn(path)) > 0 }
+
+// ObjectsIn returns the objects in a file, and none if it is no manifest.
+func ObjectsIn(path string) []manifest.Draft {
 	if !HasManifestName(path) {
-		return false
+		return nil
 	}
 	data, _ := disk.ReadFile(path) // What cannot be read holds none.
 	drafts, _ := manifest.Parse(path, data)
-	return len(drafts) > 0
+	return drafts
 }

@@ -37,3 +37,15 @@ func runQuietly(work func()) {
 	defer func() { _ = recover() }()
 	work()
 }
+
+// Each calls work for each number below n, on all cores, and waits for them. A panic in one of the calls goes to the caller.
+func Each(n int, work func(i int)) {
+	calls := make([]func(), n)
+	for i := range calls {
+		calls[i] = sync.OnceFunc(func() { work(i) })
+	}
+	defer Ahead(calls)()
+	for _, call := range calls {
+		call()
+	}
+}

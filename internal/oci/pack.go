@@ -6,8 +6,6 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/opencontainers/go-digest"
@@ -22,12 +20,6 @@ import (
 const (
 	configType = "application/vnd.cncf.flux.config.v1+json"
 	layerType  = "application/vnd.cncf.flux.content.v1.tar+gzip"
-)
-
-const (
-	manifestsFile     = "manifests.yaml"
-	kustomizationFile = "kustomization.yaml"
-	kustomization     = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
 )
 
 // Artifact is a set packed for Flux, or what a repository holds.
@@ -58,14 +50,14 @@ func (a *Artifact) Digest() string { return a.manifest.Digest.String() }
 
 // Holds reports whether the artifact's content is set, under subdir. It looks
 // beneath the compression, which may differ between releases of Go.
-func (a *Artifact) Holds(set manifest.Set, subdir string) bool {
-	archive, err := packTar(set, subdir)
+func (a *Artifact) Holds(set manifest.Set, layout Layout) bool {
+	archive, err := packTar(set, layout)
 	return err == nil && bytes.Equal(a.tar, archive)
 }
 
 // Pack builds an artifact from its arguments alone, so that they fix its digest.
-func Pack(set manifest.Set, subdir string, annotations map[string]string) (*Artifact, error) {
-	archive, err := packTar(set, subdir)
+func Pack(set manifest.Set, layout Layout, annotations map[string]string) (*Artifact, error) {
+	archive, err := packTar(set, layout)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +81,7 @@ func Pack(set manifest.Set, subdir string, annotations map[string]string) (*Arti
 	return &Artifact{manifest: top, blobs: []blob{layer, config}, tar: archive}, err
 }
 
-func packTar(set manifest.Set, subdir string) ([]byte, error) {
+func packTar(set manifest.Set, layout Layout) ([]byte, error) {
 	var out bytes.Buffer
 	archive := tar.NewWriter(&out)
 	add := func(kind byte, name string, mode int64, data []byte) error {
@@ -100,18 +92,19 @@ func packTar(set manifest.Set, subdir string) ([]byte, error) {
 		_, err := archive.Write(data)
 		return err
 	}
-	dir := ""
-	for name := range strings.FieldsFuncSeq(subdir, func(r rune) bool { return r == '/' }) {
-		dir = path.Join(dir, name)
-		if err := add(tar.TypeDir, dir+"/", 0o755, nil); err != nil {
+	isAdded := map[string]bool{}
+	for _, f := range layout.files(set) {
+		for i, c := range f.name {
+			if dir := f.name[:i+1]; c == '/' && !isAdded[dir] {
+				isAdded[dir] = true
+				if err := add(tar.TypeDir, dir, 0o755, nil); err != nil {
+					return nil, err
+				}
+			}
+		}
+		if err := add(tar.TypeReg, f.name, 0o644, f.data); err != nil {
 			return nil, err
 		}
-	}
-	if err := add(tar.TypeReg, path.Join(dir, kustomizationFile), 0o644, []byte(kustomization)); err != nil {
-		return nil, err
-	}
-	if err := add(tar.TypeReg, path.Join(dir, manifestsFile), 0o644, set.YAML()); err != nil {
-		return nil, err
 	}
 	if err := archive.Close(); err != nil {
 		return nil, err

@@ -69,14 +69,3 @@ func (a *Artifact) Files() (map[string][]byte, error) {
 		}
 	}
 }
-
-// Manifests returns the name of the YAML stream among files, if Pack wrote them.
-func Manifests(files map[string][]byte) (string, bool) {
-	for name := range files {
-		if len(files) == 2 && path.Base(name) == manifestsFile &&
-			string(files[path.Join(path.Dir(name), kustomizationFile)]) == kustomization {
-			return name, true
-		}
-	}
-	return "", false
-}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -49,6 +50,7 @@ func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
 			h.above[dir] = true
 		}
 	}
+	p.changes = h
 	return h, err
 }
 
@@ -73,9 +75,11 @@ func (h *history) affects(path string, below bool) bool {
 
 // checkout is the project as it was at the merge base.
 type checkout struct {
-	dir, top string
-	targets  []config.Target
-	renderer render.Renderer
+	dir, top, commit string
+	targets          []config.Target
+	renderer         render.Renderer
+	// borrowsConfig is true if the base has no config file, and has been given the work tree's.
+	borrowsConfig bool
 }
 
 // checkout writes the merge base to a temporary folder, which the caller removes.
@@ -85,19 +89,28 @@ func (p *Pipeline) checkout(ctx context.Context, h *history) (*checkout, error) 
 		return nil, err
 	}
 	// A target at the top takes its name from the folder's.
-	c := &checkout{dir: dir, top: filepath.Join(disk.Real(dir), filepath.Base(h.repo.Top)), renderer: p.renderer}
-	if err := c.fill(ctx, p.request, h); err != nil {
+	c := &checkout{dir: dir, commit: h.commit, top: filepath.Join(disk.Real(dir), filepath.Base(h.repo.Top)), renderer: p.renderer}
+	if err := c.fill(ctx, p.request, p.project.File, h); err != nil {
 		c.remove()
 		return nil, fault.Errorf("at the base, %.12s: %w", h.commit, err)
 	}
 	return c, nil
 }
 
-func (c *checkout) fill(ctx context.Context, request config.Request, h *history) error {
+func (c *checkout) fill(ctx context.Context, request config.Request, configFile string, h *history) error {
 	if err := h.repo.Export(ctx, h.commit, c.top); err != nil {
 		return err
 	}
-	project, err := config.Resolve(request.In(h.repo.Top, c.top))
+	request = request.In(h.repo.Top, c.top)
+	project, err := config.Resolve(request)
+	if (err != nil || project.File == "") && configFile != "" && disk.Within(h.repo.Top, configFile) && isMissing(request.Locate(configFile)) {
+		// The change that adds the config file changes no object.
+		if err := copyFile(configFile, request.Locate(configFile)); err != nil {
+			return err
+		}
+		c.borrowsConfig = true
+		project, err = config.Resolve(request)
+	}
 	if err != nil {
 		return err
 	}
@@ -105,6 +118,14 @@ func (c *checkout) fill(ctx context.Context, request config.Request, h *history)
 	lock, err := chart.ReadLock(project.Beside(chart.LockName))
 	c.renderer.Charts = c.renderer.Charts.WithLock(lock)
 	return err
+}
+
+func copyFile(from, to string) error {
+	data, err := disk.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return disk.Write(to, bytes.NewReader(data))
 }
 
 func (c *checkout) remove() { _ = os.RemoveAll(c.dir) }

@@ -30,25 +30,27 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 		return ctx.Err()
 	}
 	defer c.remove()
+	if c.borrowsConfig {
+		// No target has been verified or published with these settings yet.
+		p.untouched = nil
+	}
 	p.selectReconfigured(c, c.pair(p.project.Targets, h.repo.Top))
 	return nil
 }
 
 func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged func(config.Target) bool) {
 	p.untouched = map[string]bool{}
-	if h.affects(p.project.Beside(chart.LockName), false) || h.isGone(p.request.Dir, config.FileName, chart.LockName) {
-		return
-	}
+	touchesAll := h.affects(p.project.Beside(chart.LockName), false) || h.isGone(p.request.Dir, config.FileName, chart.LockName)
 	targets := p.project.Targets
 	untouched := make([]bool, len(targets))
 	p.parallel(len(targets), func(i int) {
 		inputs := p.renderer.Inputs(ctx, targets[i])
+		isTouched := touchesAll || !inputs.Complete || alsoChanged(targets[i])
 		for path, below := range inputs.Paths {
-			if h.affects(path, below) {
-				return
-			}
+			p.read.Store(path, true)
+			isTouched = isTouched || h.affects(path, below)
 		}
-		untouched[i] = inputs.Complete && !alsoChanged(targets[i])
+		untouched[i] = !isTouched
 	})
 	for i, t := range targets {
 		if untouched[i] {
@@ -89,5 +91,6 @@ func (p *Pipeline) List() report.Run {
 			run.Targets = append(run.Targets, report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label})
 		}
 	}
+	p.noteUnread(&run)
 	return run
 }

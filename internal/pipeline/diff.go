@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,7 +45,8 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 		if err != nil {
 			return err
 		}
-		r, err := p.render(ctx, report.Diff, t, outcome)
+		t.To = cmp.Or(t.To, url)
+		r, err := p.renderToPublish(ctx, report.Diff, t, outcome)
 		if err != nil {
 			return err
 		}
@@ -64,6 +66,9 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 			return err
 		}
 		outcome.Against = repo.Location.At(tag)
+		if t.Recursive && len(published) > 0 && published[0].Owner == "" {
+			return fault.Errorf("%s does not hold a cluster that push --recursive has published", outcome.Against).WithFix("compare with a Git ref, or drop --recursive")
+		}
 		return p.compareStored(r, published, verify.Options{Ignore: t.Ignore, Mask: mask})
 	}), nil
 }
@@ -98,24 +103,44 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 		case isGone && pairs[i] < 0:
 			return fault.Errorf("%s exists neither here nor at the base", t.DisplayPath).WithFix("check the name or path; gitops-build list names the targets")
 		}
-		r := p.newRendered(t, &render.Result{}, outcome)
-		var err error
-		if !isGone {
-			if r, err = p.render(ctx, report.Diff, t, outcome); err != nil {
-				return err
-			}
-		}
-		before := p.newRendered(t, &render.Result{}, nil)
-		if pairs[i] >= 0 {
-			result, err := c.render(ctx, pairs[i])
-			if err != nil {
-				return fmt.Errorf("at the base, %.12s: %w", h.commit, fault.Rewrite(err, r.Mask.Text))
-			}
-			before = p.newRendered(c.targets[pairs[i]], result, nil)
-		}
 		outcome.Against = base.Ref
-		return r.compareRendered(before)
+		return p.diffTarget(ctx, c, pairs[i], t, isGone, outcome)
 	}), nil
+}
+
+// diffTarget compares a target with the base's of this index, which is -1 if the target is new.
+func (p *Pipeline) diffTarget(ctx context.Context, c *checkout, index int, t config.Target, isGone bool, outcome *report.Target) error {
+	renderer, waitForBase := p.renderer, func() (*render.Result, error) { return &render.Result{}, nil }
+	before, after := p.newRendered(t, &render.Result{}, nil), p.newRendered(t, &render.Result{}, outcome)
+	if index >= 0 {
+		renderer, waitForBase = c.startBase(ctx, index, t, renderer)
+	}
+	var result *render.Result
+	err := guarded(func() (err error) {
+		defer renderer.Counterpart.Close()
+		if !isGone {
+			result, err = renderer.Render(ctx, t)
+		}
+		return err
+	})
+	if err != nil && !t.Recursive {
+		return err
+	}
+	earlier, baseErr := waitForBase()
+	if err != nil {
+		return err
+	}
+	if result != nil {
+		after = p.check(report.Diff, t, result, outcome)
+	}
+	switch {
+	case baseErr == nil && index >= 0:
+		before = p.newRendered(c.targets[index], earlier, nil)
+	case baseErr != nil && (!c.borrowsConfig || t.Recursive):
+		// With a borrowed config, a target that does not render there is new.
+		return fmt.Errorf("at the base, %.12s: %w", c.commit, after.Mask.Error(baseErr))
+	}
+	return after.compareRendered(before)
 }
 
 // compareRendered compares with the base's render. Who can open an object is part of it.
@@ -134,7 +159,15 @@ func (r *rendered) compareRendered(before *rendered) error {
 			sets[i] = view.After
 		}
 	}
-	r.compare(sets[0], sets[1], verify.Options{Ignore: r.target.Ignore, Mask: before.Mask, ClusterKinds: before.ClusterKinds})
+	options := verify.Options{Ignore: r.target.Ignore, Mask: before.Mask, ClusterKinds: before.ClusterKinds, Outlives: r.outlives(before)}
+	if r.Cluster != nil {
+		options.Unchecked = slices.Concat(r.notFollowed(before), r.lostWithoutValues(before.Set))
+	}
+	if r.target.ExpandHelmReleases && before.target.ExpandHelmReleases {
+		// A HelmRelease has fields of its own, such as suspend, that none of its objects shows.
+		sets[0], sets[1] = slices.Concat(before.HelmReleases, sets[0]), slices.Concat(r.HelmReleases, sets[1])
+	}
+	r.compare(sets[0], sets[1], options)
 	return nil
 }
 
@@ -150,12 +183,4 @@ func (p *Pipeline) addDeleted(c *checkout, pairs []int) []int {
 		}
 	}
 	return pairs
-}
-
-// render renders a target of the base. A values file that the command line names
-// may be new, and so missing there.
-func (c *checkout) render(ctx context.Context, index int) (*render.Result, error) {
-	t := c.targets[index]
-	t.Values = slices.DeleteFunc(slices.Clone(t.Values), func(path string) bool { return slices.Contains(t.AllowedPaths, path) && isMissing(path) })
-	return c.renderer.Render(ctx, t)
 }

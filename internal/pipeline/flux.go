@@ -29,10 +29,12 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 		switch {
 		case err != nil:
 			return err
+		case t.Recursive && name != "":
+			return fault.Errorf("--name cannot name a cluster's source, since push writes that name into the artifact").WithFix("name the target in %s", config.FileName)
 		case location.IsLayout:
 			return fault.Errorf("Flux cannot read an OCI layout").WithFix("give --to the registry's oci:// address")
 		}
-		r, err := p.render(ctx, report.Build, t, outcome)
+		r, err := p.renderToPublish(ctx, report.Build, t, outcome)
 		if err != nil {
 			return err
 		}
@@ -41,11 +43,16 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 			return r.Mask.Error(err)
 		}
 		t.Digest = cmp.Or(t.Digest, location.Digest)
-		sets[i], err = fluxobjects.Consumer{
+		consumer := fluxobjects.Consumer{
 			Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
 			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
 			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasStandIns && len(t.Recipients) > 0,
-		}.Objects()
+		}
+		if t.Recursive {
+			sets[i], err = r.rootOf(consumer)
+			return err
+		}
+		sets[i], err = consumer.Objects()
 		own := r.Set.ByID()
 		for _, object := range sets[i] {
 			if _, ok := own[object.ID]; ok && name == "" {

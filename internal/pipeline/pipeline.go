@@ -57,8 +57,11 @@ type Pipeline struct {
 	renderer render.Renderer
 	// untouched holds the names of the targets that need no render.
 	untouched map[string]bool
-	heads     memo.Map[string, git.Head]
-	keys      memo.Map[string, *oci.SigningKey]
+	// changes is nil unless the run compares with a Git ref. read then holds the path of each input.
+	changes *history
+	read    sync.Map
+	heads   memo.Map[string, git.Head]
+	keys    memo.Map[string, *oci.SigningKey]
 }
 
 // New resolves the targets, and reads the lock.
@@ -129,6 +132,7 @@ func (p *Pipeline) run(ctx context.Context, command report.Command, first stage)
 		run.Targets[i] = report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label, Root: t.Root, Skipped: p.untouched[t.Name]}
 	}
 	p.each(ctx, &run, first)
+	p.noteUnread(&run)
 	return run
 }
 

@@ -43,7 +43,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 			return nil, err
 		}
 	}
-	r, err := p.render(ctx, report.Push, t, outcome)
+	r, err := p.renderToPublish(ctx, report.Push, t, outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +92,14 @@ func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immu
 		}
 		e := published{tag: tag, artifact: artifact}
 		mayHold := len(found) == 0 || slices.Contains(immutable, tag)
-		if len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.target.Subdir) {
+		if len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.layout()) {
 			e.holds = mayHold
 		} else if e.set, _, e.unreadable = p.renderer.Artifact(ctx, artifact, r.target.Subdir); mayHold {
 			sealed, err := r.seal(e.set)
 			if err != nil {
 				return nil, err
 			}
-			e.holds = artifact.Holds(sealed, r.target.Subdir)
+			e.holds = artifact.Holds(sealed, r.layout())
 		}
 		found = append(found, e)
 	}
@@ -132,7 +132,7 @@ func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed m
 	}
 	rel.isNew = true
 	r.report(check.Rotated(r.unstable)...)
-	rel.artifact, err = oci.Pack(sealed, r.target.Subdir, annotations)
+	rel.artifact, err = oci.Pack(sealed, r.layout(), annotations)
 	return err
 }
 

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
@@ -48,7 +49,24 @@ func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error
 	case d.Path == "":
 		return url, writeStream(d.Stream, set)
 	}
-	return url, manifestdir.Write(dir, manifestdir.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: manifestdir.IsFolder(d.Path), Set: set})
+	output := manifestdir.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: manifestdir.IsFolder(d.Path), Set: set}
+	return url, manifestdir.Write(dir, byKustomization(output)...)
+}
+
+// byKustomization gives each Flux Kustomization of a cluster the folder that it has in the artifact.
+func byKustomization(output manifestdir.Output) []manifestdir.Output {
+	if !output.IsFolder || len(output.Set) == 0 || output.Set[0].Owner == "" {
+		return []manifestdir.Output{output}
+	}
+	var outputs []manifestdir.Output
+	for i, object := range output.Set {
+		if i == 0 || object.Owner != output.Set[i-1].Owner {
+			outputs = append(outputs, manifestdir.Output{Path: filepath.Join(output.Path, oci.Layout{}.Folder(object.Owner)), IsFolder: true})
+		}
+		last := &outputs[len(outputs)-1]
+		last.Set = append(last.Set, object)
+	}
+	return outputs
 }
 
 func (p Pull) checkSignature(ctx context.Context, repo *oci.Repository, artifact *oci.Artifact) error {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/check"
@@ -31,7 +32,17 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	if err != nil {
 		return nil, err
 	}
+	return p.check(command, t, result, outcome), nil
+}
+
+// check reports the findings about a render.
+func (p *Pipeline) check(command report.Command, t config.Target, result *render.Result, outcome *report.Target) *rendered {
 	r := p.newRendered(t, result, outcome)
+	for _, name := range r.Sources {
+		if p.changes != nil {
+			p.read.Store(filepath.Join(t.Root, name), true)
+		}
+	}
 	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
 	for i, finding := range r.Findings {
 		if finding.Code == manifest.HelmReleaseExpanded {
@@ -49,7 +60,8 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	if command == report.Diff {
 		r.reportAs(manifest.SeverityWarning, check.Untraced(r.Trace))
 	}
-	return r, nil
+	r.reportPlaceholders(command)
+	return r
 }
 
 // severityOfExpanding tells verify when a push would refuse expanded HelmReleases. A flag is for one run, and says nothing of the push.
@@ -66,7 +78,15 @@ func (p *Pipeline) severityOfExpanding(command report.Command, t config.Target) 
 func (r *rendered) reportUnstable() {
 	if r.SecondRender != nil {
 		r.unstable = verify.Differences(r.Set, r.SecondRender)
-		r.report(check.Unstable(r.Set, r.unstable, r.valueFor)...)
+		findings := check.Unstable(r.Set, r.unstable, r.valueFor)
+		objects := r.Set.ByID()
+		for i, f := range findings {
+			// In a cluster, helm-controller installs a release, and keeps what its chart has generated.
+			if object, ok := objects[f.Object]; ok && r.Cluster != nil && r.target.Manifests == "" && flux.OwnerOf(object.Fields()).Name != "" {
+				findings[i].Severity = manifest.SeverityNote
+			}
+		}
+		r.report(findings...)
 	}
 }
 

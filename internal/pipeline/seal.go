@@ -79,6 +79,14 @@ func (r *rendered) checkAsPush() error {
 	if len(t.Recipients) > 0 || t.To != "" {
 		severity = manifest.SeverityError
 	}
+	if r.Cluster != nil && t.To == "" {
+		// Flux builds this cluster from Git, and decrypts inside the cluster. Nothing of ours leaves the run.
+		return nil
+	}
+	r, err := r.asPublished()
+	if err != nil {
+		return err
+	}
 	sealErr := r.checkPlaintext(severity)
 	if errors.Is(sealErr, secret.ErrConfig) {
 		return sealErr

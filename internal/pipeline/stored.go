@@ -23,6 +23,11 @@ func (p *Pipeline) readStored(t config.Target, path string) (manifest.Set, error
 	if err != nil {
 		return nil, err
 	}
+	for i, draft := range drafts {
+		if t.Recursive {
+			drafts[i].Owner = manifest.LabelledOwner(draft.Fields)
+		}
+	}
 	set := manifest.Finish(drafts)
 	return set, set.CheckUnique()
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gitops-build/internal/chart"
@@ -30,10 +31,8 @@ func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir s
 	}
 	vault := r.vault()
 	var drafts []manifest.Draft
-	if name, ok := oci.Manifests(files); ok && subdir != "" && path.Dir(name) != subdir {
-		err = fault.Errorf("the artifact has its objects in %s, and not under %s", name, subdir).WithFix("correct --subdir")
-	} else if ok {
-		drafts, err = manifestdir.Reader{Rendered: true}.Parse(name, files[name])
+	if packed := oci.ManifestsIn(files); len(packed) > 0 {
+		drafts, err = readPacked(packed, files, subdir)
 	} else {
 		drafts, err = buildFiles(ctx, vault, files, subdir)
 	}
@@ -45,6 +44,28 @@ func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir s
 		return set, secret.Mask{}, vault.Mask(secret.Public{}).Error(err)
 	}
 	return set, vault.Mask(secret.Public{}).WithoutPlainSecrets(), nil
+}
+
+// readPacked returns the objects of an artifact of ours. Of a cluster, subdir may pick some folders.
+func readPacked(packed []oci.Manifests, files map[string][]byte, subdir string) ([]manifest.Draft, error) {
+	chosen := slices.DeleteFunc(slices.Clone(packed), func(file oci.Manifests) bool {
+		return subdir != "" && path.Dir(file.Name) != subdir && (file.Owner == "" || !strings.HasPrefix(file.Name, subdir+"/"))
+	})
+	if len(chosen) == 0 {
+		return nil, fault.Errorf("the artifact has its objects in %s, and not under %s", packed[0].Name, subdir).WithFix("correct --subdir")
+	}
+	var all []manifest.Draft
+	for _, file := range chosen {
+		drafts, err := manifestdir.Reader{Rendered: true}.Parse(file.Name, files[file.Name])
+		if err != nil {
+			return nil, err
+		}
+		for _, draft := range drafts {
+			draft.Owner = file.Owner
+			all = append(all, draft)
+		}
+	}
+	return all, nil
 }
 
 // buildFiles runs no program and downloads nothing, since anyone may have written the files.

@@ -19,8 +19,9 @@ import (
 
 // cachedResult is the head of a result's entry. The objects' YAML follows it.
 type cachedResult struct {
-	Objects  []cachedObject
-	Findings manifest.Findings
+	Objects      []cachedObject
+	HelmReleases manifest.Set
+	Findings     manifest.Findings
 	Description
 }
 
@@ -52,7 +53,7 @@ func (r Renderer) cached(t config.Target) *Result {
 	if json.Unmarshal(data[:size], &head) != nil || slices.ContainsFunc(head.Pins, func(pin chart.Pin) bool { return !r.Charts.Lock.Has(pin) }) {
 		return nil
 	}
-	result := &Result{Findings: head.Findings, Description: head.Description}
+	result := &Result{HelmReleases: head.HelmReleases, Findings: head.Findings, Description: head.Description}
 	yaml := bytes.NewBuffer(data[size:])
 	for _, o := range head.Objects {
 		result.Set = append(result.Set, manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, YAML: slices.Clip(yaml.Next(o.Size))})
@@ -64,7 +65,7 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 	if r.Cache == nil {
 		return
 	}
-	head := cachedResult{Findings: result.Findings, Description: result.Description}
+	head := cachedResult{HelmReleases: result.HelmReleases, Findings: result.Findings, Description: result.Description}
 	var yaml [][]byte
 	for _, o := range result.Set {
 		head.Objects = append(head.Objects, cachedObject{ID: o.ID, Origin: o.Origin, Line: o.Line, Size: len(o.YAML)})

@@ -95,9 +95,9 @@ func (c *chartRenderer) request(ctx context.Context, entry kustomization.Chart) 
 	switch {
 	case err != nil:
 	case isLocal:
-		request.Chart, err = c.pass.helm.Charts.Local(ctx, entry.In.Files, entry.Dir())
+		request.Chart, err = c.pass.helm.Charts.Local(ctx, entry.Files(), entry.Dir())
 	default:
-		request.Chart, err = c.pass.helm.Charts.Remote(ctx, entry.In.Files, refOf(entry))
+		request.Chart, err = c.pass.helm.Charts.Remote(ctx, entry.Files(), refOf(entry))
 	}
 	return request, err
 }
@@ -158,7 +158,7 @@ func (v entryValues) file(ctx context.Context, reference string) (manifest.Map, 
 			return v.reader.Parse(workspace.Content{Name: reference, Data: data})
 		}
 	}
-	content, err := v.In.Files.Read(ctx, v.In.Dir, reference)
+	content, err := v.Files().Read(ctx, v.In.Dir, reference)
 	if err != nil {
 		return nil, err
 	}

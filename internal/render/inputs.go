@@ -2,9 +2,11 @@ package render
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
@@ -20,6 +22,10 @@ type Inputs struct {
 	Paths map[string]bool
 	// Complete is false if the render may also depend on something else.
 	Complete bool
+	// Read holds the files among them that were read.
+	Read map[string]bool
+	// Kustomizations lists those that a recursive target has.
+	Kustomizations []fluxobjects.Kustomization
 }
 
 // Inputs finds what a target would read, without rendering it or using a key.
@@ -27,8 +33,17 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	j := r.newJob(t)
 	kind, path, err := j.detect()
 	complete := false
+	var follows []fluxobjects.Kustomization
 	switch {
 	case err != nil:
+	case t.Recursive:
+		p := j.newPass(r.Keys.Vault(secret.StandIn))
+		p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
+		// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
+		complete = p.follow(ctx, (*pass).listFolder) == nil && !p.cluster.HasBlocked()
+		if p.cluster != nil {
+			follows = p.cluster.Outline()
+		}
 	case kind == Kustomization:
 		complete = j.listKustomizationInputs(ctx, path)
 	case kind == Chart:
@@ -46,16 +61,26 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		complete = complete && err == nil
 	}
 	complete = complete && !t.ExpandHelmReleases && len(t.WithObjects) == 0
-	return Inputs{Kind: kind, Paths: j.files.Touched(), Complete: complete && j.files.Repeatable()}
+	read := map[string]bool{}
+	record, _ := j.files.Record()
+	for _, name := range workspace.FilesRead(record) {
+		read[filepath.Join(t.Root, name)] = true
+	}
+	return Inputs{Kind: kind, Read: read, Paths: j.files.Touched(), Complete: complete && j.files.Repeatable(), Kustomizations: follows}
 }
 
 // listKustomizationInputs reports false if a build may read more than is now on record.
 func (j *job) listKustomizationInputs(ctx context.Context, dir string) bool {
 	charts, complete := kustomization.ListInputs(ctx, j.files, dir)
+	return j.listCharts(ctx, charts) && complete
+}
+
+func (j *job) listCharts(ctx context.Context, charts []kustomization.Chart) bool {
+	complete := true
 	for _, entry := range charts {
 		isLocal, err := entry.IsLocal()
 		if isLocal {
-			_, err = j.renderer.Charts.Local(ctx, entry.In.Files, entry.Dir())
+			_, err = j.renderer.Charts.Local(ctx, entry.Files(), entry.Dir())
 		}
 		complete = complete && err == nil && (isLocal || j.renderer.Charts.IsSettled(refOf(entry)))
 	}

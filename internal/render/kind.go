@@ -68,15 +68,7 @@ func (p *pass) load(ctx context.Context) ([]manifest.Draft, error) {
 	case kind == Kustomization:
 		return p.buildKustomization(ctx, path)
 	}
-	drafts, err := p.readManifests(manifestdir.Reader{Files: p.files, Nested: func(dir, marker string) ([]manifest.Draft, error) {
-		name := p.files.Name(filepath.Join(dir, marker))
-		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
-			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that folder as the target; gitops-build init finds them all")
-	}}, path)
-	if !p.Raw {
-		manifest.NameHooks(drafts)
-	}
-	return drafts, err
+	return p.loadManifests(ctx, path)
 }
 
 func (p *pass) readManifests(reader manifestdir.Reader, path string) ([]manifest.Draft, error) {

@@ -1,11 +1,9 @@
 package render
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
-	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
@@ -22,9 +20,13 @@ type pass struct {
 	findings  manifest.Findings
 	releases  []helm.Rendered
 	ranPlugin bool
-	cluster   clusterInputs
+	outside   outsideInputs
 	// releasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
 	releasesWithoutValues []manifest.ID
+	// helmReleases holds those that were replaced by their objects.
+	helmReleases []manifest.Draft
+	// cluster is nil unless the target is recursive.
+	cluster *flux.Cluster
 }
 
 func (j *job) newPass(vault *secret.Vault) *pass {
@@ -38,7 +40,7 @@ func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
 	if err := p.openGenerated(); err != nil {
 		return nil, err
 	}
-	p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadCluster(ctx) })
+	p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadOutside(ctx) })
 	drafts, err := p.runSteps(ctx)
 	if err == nil && p.learnReleases() {
 		p.findings, p.releases = nil, nil
@@ -47,11 +49,14 @@ func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.report(p.cluster.findings)
+	p.report(p.outside.findings)
 	return drafts, p.checkInheritance()
 }
 
 func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
+	if p.Recursive {
+		return p.followCluster(ctx)
+	}
 	drafts, err := p.load(ctx)
 	if err != nil {
 		return nil, err
@@ -106,22 +111,5 @@ func (p *pass) mayBeUnstable() bool {
 			return true
 		}
 	}
-	return p.ranPlugin || p.cluster.ranPlugin
-}
-
-func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	outside, err := p.helm.Cluster()
-	if err != nil {
-		return nil, err
-	}
-	expansion, err := flux.Expander{
-		Files: p.files, Helm: p.helm, Variables: p.variables(), Raw: p.Raw, Namespace: p.TargetNamespace,
-		WorkTree: cmp.Or(config.GitTop(p.Root), p.Root), Remotes: p.renderer.Remotes,
-	}.Expand(ctx, drafts, outside)
-	p.report(expansion.Findings)
-	for _, release := range expansion.Releases {
-		p.addRelease(release)
-	}
-	p.releasesWithoutValues = expansion.WithoutValues
-	return expansion.Drafts, err
+	return p.ranPlugin || p.outside.ranPlugin
 }

@@ -33,6 +33,8 @@ type Renderer struct {
 	Withheld []string
 	// Remotes gives the addresses of the Git repository at hand.
 	Remotes func() []string
+	// Counterpart may be nil.
+	Counterpart *Counterpart
 }
 
 // Result is what a target renders to.
@@ -47,6 +49,10 @@ type Result struct {
 	ReleasesWithoutValues []manifest.ID
 	Hints                 []helm.Hint
 	Findings              manifest.Findings
+	// HelmReleases holds those that were replaced by their objects.
+	HelmReleases manifest.Set
+	// Cluster is nil unless the target is recursive.
+	Cluster *Cluster
 	secret.Trace
 	Description
 }
@@ -84,17 +90,14 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 		return nil, first.redact(err)
 	}
 	inputs, digest := j.files.Record()
-	for _, in := range inputs {
-		if in.IsRead() {
-			result.Sources = append(result.Sources, in.Path)
-		}
-	}
+	result.Sources = workspace.FilesRead(inputs)
 	switch {
 	case first.vault.Used() && r.NoDecrypt:
 		if err := first.varyStandIns(ctx, result); err != nil {
 			return nil, err
 		}
-	case !first.vault.Used() && j.files.Repeatable() && !first.mayBeUnstable():
+	// A cluster rests on the clone's remotes, which the cache does not record.
+	case !t.Recursive && !first.vault.Used() && j.files.Repeatable() && !first.mayBeUnstable():
 		r.store(t, inputs, digest, result)
 	}
 	return result, ctx.Err()
@@ -137,24 +140,32 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 	}
 	scopes := manifest.ScopesOf(drafts, p.omittedCRDs())
 	result := &Result{Set: manifest.Finish(drafts), Findings: p.findings}
-	if err := check.Applicable(drafts, result.Set, p.files.Contents(), p.Raw); err != nil {
-		return nil, p.blameEncryptedPatch(err)
-	}
-	if p.TargetNamespace == "" {
+	result.HelmReleases, result.ReleasesWithoutValues = manifest.Finish(p.helmReleases), p.releasesWithoutValues
+	if p.Recursive {
+		result.Findings = append(result.Findings, check.MissingNamespaces(check.OfKnownScope(result.Set, drafts), scopes, p.Allows)...)
+		result.Cluster, err = p.describeCluster(ctx)
+	} else if err = p.blameEncryptedPatch(check.Applicable(drafts, p.files.Contents, p.Raw)); p.TargetNamespace == "" {
 		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, p.Allows)...)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if p.mayBeUnstable() {
 		if result.SecondRender, err = p.renderAgain(ctx, drafts, result.Set); err != nil {
 			return nil, err
 		}
 	}
-	if result.Trace, err = p.traceSecrets(ctx, drafts); err != nil {
+	if result.Trace, err = p.traceSecrets(ctx, withHelmReleases(p, drafts), withHelmReleases); err != nil {
 		return nil, err
 	}
 	result.Kind, _, err = p.detect()
 	result.ClusterKinds = scopes.ClusterKinds()
 	result.describeReleases(p.releases)
 	return result, err
+}
+
+func withHelmReleases(p *pass, drafts []manifest.Draft) []manifest.Draft {
+	return append(drafts, p.helmReleases...)
 }
 
 // renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.

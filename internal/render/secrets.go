@@ -23,7 +23,7 @@ func (p *pass) public() secret.Public {
 		public.Files = append(public.Files, release.Chart.Sources()...)
 		lookedUpSecret = lookedUpSecret || release.LookedUpSecret
 	}
-	public.Files = append(public.Files, p.cluster.public(lookedUpSecret)...)
+	public.Files = append(public.Files, p.outside.public(lookedUpSecret)...)
 	return public
 }
 
@@ -38,8 +38,8 @@ func (p *pass) redact(err error) error {
 	return p.vault.Mask(public).Error(err)
 }
 
-// traceSecrets finds where in the pass's objects its secrets went.
-func (p *pass) traceSecrets(ctx context.Context, drafts []manifest.Draft) (secret.Trace, error) {
+// traceSecrets finds where in some of the pass's objects its secrets went. counterparts picks the same from another pass and its result.
+func (p *pass) traceSecrets(ctx context.Context, drafts []manifest.Draft, counterparts func(*pass, []manifest.Draft) []manifest.Draft) (secret.Trace, error) {
 	if !p.vault.Used() {
 		return secret.Trace{}, nil
 	}
@@ -51,7 +51,10 @@ func (p *pass) traceSecrets(ctx context.Context, drafts []manifest.Draft) (secre
 		if errors.Is(err, helm.ErrRunaway) {
 			runaway = err
 		}
-		return drafts, err
+		if err != nil {
+			return nil, err
+		}
+		return counterparts(other, drafts), nil
 	})
 	return trace, runaway
 }
@@ -99,7 +102,6 @@ func valuesIn(stream []byte) []any {
 
 // varyStandIns renders with other stand-ins, to show what depends on them.
 func (p *pass) varyStandIns(ctx context.Context, result *Result) error {
-	result.ReleasesWithoutValues = p.releasesWithoutValues
 	drafts, err := p.newPass(p.renderer.Keys.Vault(secret.OtherStandIn)).run(ctx)
 	if err != nil {
 		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherStandInSameBools)).run(ctx)

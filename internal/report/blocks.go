@@ -56,7 +56,7 @@ func blocks(changes []verify.Change) []block {
 				b.detail = append(b.detail, r.lines...)
 			}
 		}
-		if len(b.detail) > 0 || change.Type != verify.Changed {
+		if len(b.detail) > 0 || change.Type != verify.Changed || change.MovedFrom != "" {
 			result = append(result, b)
 		}
 	}
@@ -82,10 +82,40 @@ func blocks(changes []verify.Change) []block {
 var signs = map[verify.Type]string{verify.Added: "+", verify.Removed: "-", verify.Changed: "~"}
 
 func heading(change verify.Change) string {
-	if change.Origin == "" {
-		return change.ID.String()
+	text := change.ID.String()
+	if change.Origin != "" {
+		text += " (" + change.Origin + ")"
 	}
-	return fmt.Sprintf("%s (%s)", change.ID, change.Origin)
+	switch {
+	case change.MovedFrom != "":
+		text += ", moved from the Kustomization " + change.MovedFrom
+	case change.IsOrphaned:
+		text += ", which Flux does not prune"
+	}
+	return text
+}
+
+// section holds the changes of one Flux Kustomization. For a target that is no cluster, it has no title.
+type section struct {
+	title  string
+	blocks []block
+}
+
+func sections(changes []verify.Change) []section {
+	var all []section
+	for len(changes) > 0 {
+		owner := changes[0].Kustomization
+		n := slices.IndexFunc(changes, func(c verify.Change) bool { return c.Kustomization != owner })
+		if n < 0 {
+			n = len(changes)
+		}
+		s := section{blocks: blocks(changes[:n])}
+		if owner != "" {
+			s.title = "Kustomization " + owner
+		}
+		all, changes = append(all, s), changes[n:]
+	}
+	return all
 }
 
 // describe returns the lines of each difference in an object. Those in one

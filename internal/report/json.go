@@ -16,6 +16,7 @@ type (
 	jsonRun struct {
 		Targets []jsonTarget `json:"targets"`
 		Base    string       `json:"base,omitempty"`
+		Unread  []string     `json:"unread,omitempty"`
 		Error   *jsonMessage `json:"error,omitempty"`
 	}
 	jsonTarget struct {
@@ -45,9 +46,12 @@ type (
 	jsonChange struct {
 		Type verify.Type `json:"type"`
 		jsonObject
-		PreviousName string      `json:"previousName,omitempty"`
-		Origin       string      `json:"origin,omitempty"`
-		Fields       []jsonField `json:"fields"`
+		PreviousName          string      `json:"previousName,omitempty"`
+		Kustomization         string      `json:"kustomization,omitempty"`
+		PreviousKustomization string      `json:"previousKustomization,omitempty"`
+		Orphaned              bool        `json:"orphaned,omitempty"`
+		Origin                string      `json:"origin,omitempty"`
+		Fields                []jsonField `json:"fields"`
 	}
 	jsonField struct {
 		Path   string      `json:"path"`
@@ -68,7 +72,8 @@ type (
 	}
 	jsonMark struct {
 		jsonObject
-		Path string `json:"path"`
+		Path     string `json:"path"`
+		Variable string `json:"variable,omitempty"`
 	}
 	jsonFinding struct {
 		Code     manifest.Code     `json:"code"`
@@ -87,7 +92,7 @@ type (
 
 // JSON returns the report for a script.
 func JSON(r Run) string {
-	run := jsonRun{Targets: []jsonTarget{}, Base: r.Base, Error: errorJSON(r.Err)}
+	run := jsonRun{Targets: []jsonTarget{}, Base: r.Base, Unread: r.Unread, Error: errorJSON(r.Err)}
 	for _, t := range r.Targets {
 		target := jsonTarget{Name: t.Name, Path: t.Path}
 		if r.Command != List {
@@ -115,6 +120,9 @@ func outcomeJSON(t Target) *jsonOutcome {
 	for _, c := range t.Changes {
 		o.Changes = append(o.Changes, changeJSON(c))
 	}
+	for _, p := range t.Placeholders {
+		o.Unchecked = append(o.Unchecked, jsonMark{jsonObject(p.ID), p.Path.String(), p.Variable})
+	}
 	for _, d := range t.Dangers {
 		o.Dangers = append(o.Dangers, jsonDanger{d.Kind, jsonObject(d.ID), d.Message})
 	}
@@ -136,6 +144,7 @@ func outcomeJSON(t Target) *jsonOutcome {
 
 func changeJSON(c verify.Change) jsonChange {
 	change := jsonChange{Type: c.Type, jsonObject: jsonObject(c.ID), PreviousName: c.Was.Name, Origin: c.Origin, Fields: []jsonField{}}
+	change.Kustomization, change.PreviousKustomization, change.Orphaned = c.Kustomization, c.MovedFrom, c.IsOrphaned
 	for _, f := range c.Fields {
 		field := jsonField{Path: f.Path.String(), From: f.From, To: f.To, Type: f.Type, Hidden: f.Hidden, Note: f.Note}
 		if f.Hidden && f.Type != verify.Added {
@@ -152,7 +161,7 @@ func changeJSON(c verify.Change) jsonChange {
 func marksJSON(marks []verify.SkippedField) []jsonMark {
 	var all []jsonMark
 	for _, mark := range marks {
-		all = append(all, jsonMark{jsonObject(mark.ID), mark.Path.String()})
+		all = append(all, jsonMark{jsonObject: jsonObject(mark.ID), Path: mark.Path.String()})
 	}
 	return all
 }

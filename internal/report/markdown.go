@@ -65,6 +65,9 @@ func (b budget) markdown(r Run) string {
 	if skipped := r.skipped(); skipped != "" {
 		out.WriteString("- " + skipped + "\n")
 	}
+	if unread := r.unread(); unread != "" {
+		out.WriteString("- " + code(unread) + "\n")
+	}
 	if r.Err != nil {
 		out.WriteString(fenced("text", errorMessage("", r.Err).format(Style{})))
 	}
@@ -96,17 +99,12 @@ func (b budget) target(t Target) string {
 		}
 		return fenced("text", log.String()) + fenced("diff", changes.String())
 	}
-	for _, block := range blocks(t.Changes) {
-		changes.WriteString(strings.Replace(block.sign, "~", "!", 1) + " " + clean(block.heading) + "\n")
-		for _, l := range block.detail[:min(len(block.detail), b.lines)] {
-			if l.sign == "" {
-				changes.WriteString("    " + shorten(clean(l.text), b.width) + "\n")
-			} else {
-				changes.WriteString(l.sign + "     " + shorten(clean(l.text), b.width) + "\n")
-			}
+	for _, section := range sections(t.Changes) {
+		if section.title != "" {
+			changes.WriteString("@@ " + clean(section.title) + " @@\n")
 		}
-		if cut := len(block.detail) - b.lines; cut > 0 && b.lines > 0 {
-			changes.WriteString("    … " + count(cut, "more line") + "\n")
+		for _, block := range section.blocks {
+			b.write(&changes, block)
 		}
 	}
 	out.WriteString(fenced("text", log.String()) + fenced("diff", changes.String()))
@@ -121,6 +119,20 @@ func (b budget) target(t Target) string {
 
 // All text from manifests stands in code, where Markdown, HTML and mentions
 // mean nothing, between more backticks than it holds in a row.
+
+func (b budget) write(changes *strings.Builder, block block) {
+	changes.WriteString(strings.Replace(block.sign, "~", "!", 1) + " " + clean(block.heading) + "\n")
+	for _, l := range block.detail[:min(len(block.detail), b.lines)] {
+		if l.sign == "" {
+			changes.WriteString("    " + shorten(clean(l.text), b.width) + "\n")
+		} else {
+			changes.WriteString(l.sign + "     " + shorten(clean(l.text), b.width) + "\n")
+		}
+	}
+	if cut := len(block.detail) - b.lines; cut > 0 && b.lines > 0 {
+		changes.WriteString("    … " + count(cut, "more line") + "\n")
+	}
+}
 
 var backticks = regexp.MustCompile("`+")
 

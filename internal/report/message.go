@@ -26,6 +26,10 @@ func (r Run) Messages() []Message {
 	for _, t := range r.Targets {
 		messages = append(messages, t.messages(t.Label+": ")...)
 	}
+	// These commands have no report for people on standard output.
+	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
+		messages = append(messages, Message{Severity: manifest.SeverityWarning, Text: unread})
+	}
 	if r.Err != nil {
 		messages = append(messages, errorMessage("", r.Err))
 	}

@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ type Run struct {
 	Targets []Target
 	// HeldBack is true if an update wrote nothing, because of a failure or a finding.
 	HeldBack bool
+	// Unread lists the changed manifests that no target reads.
+	Unread []string
 	// Err is a failure that belongs to no one target.
 	Err error
 }
@@ -50,6 +53,8 @@ type Target struct {
 	verify.Comparison
 	// HasStandIns is true if made-up values stood for encrypted ones.
 	HasStandIns bool
+	// Placeholders lists the fields that hold a Flux variable whose value is not known.
+	Placeholders []manifest.Placeholder
 	// Updated is true if the committed manifests were rewritten.
 	Updated  bool
 	Artifact *Artifact
@@ -165,7 +170,42 @@ func (t Target) remarks() []string {
 	if t.HasStandIns && len(t.Changes) > 0 {
 		lines = append(lines, "without keys: a template that tests an encrypted value has seen a stand-in")
 	}
-	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked))
+	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked), placeholderLines(t.Placeholders))
+}
+
+// placeholderLines has a line for each reason why variables are not known.
+func placeholderLines(placeholders []manifest.Placeholder) []string {
+	variables, fields := map[string][]string{}, map[string]int{}
+	for _, p := range placeholders {
+		if name := "${" + p.Variable + "}"; !slices.Contains(variables[p.Reason], name) {
+			variables[p.Reason] = append(variables[p.Reason], name)
+		}
+		fields[p.Reason]++
+	}
+	var lines []string
+	for _, reason := range slices.Sorted(maps.Keys(variables)) {
+		lines = append(lines, fmt.Sprintf("unchecked: %s in %s: %s", strings.Join(slices.Sorted(slices.Values(variables[reason])), ", "), count(fields[reason], "field"), reason))
+	}
+	return lines
+}
+
+// maxUnreadNamed is how many unread manifests a report for people names.
+const maxUnreadNamed = 20
+
+func (r Run) unread() string {
+	if len(r.Unread) == 0 {
+		return ""
+	}
+	return "changed, but no target reads: " + Some(r.Unread, maxUnreadNamed)
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string, few int) string {
+	text := strings.Join(names[:min(len(names), few)], ", ")
+	if len(names) > few {
+		text += fmt.Sprintf(", and %d more", len(names)-few)
+	}
+	return text
 }
 
 func markLines(label string, marks []verify.SkippedField) []string {

@@ -46,14 +46,14 @@ func Text(r Run, style Style) string {
 		for _, danger := range dangerLines(t.Dangers) {
 			put(2, red, "! "+danger)
 		}
-		for _, block := range blocks(t.Changes) {
-			put(2, signColors[block.sign], block.sign+" "+block.heading)
-			for _, l := range block.detail {
-				if l.sign == "" {
-					put(6, "", l.text)
-				} else {
-					put(8, signColors[l.sign], l.sign+" "+l.text)
-				}
+		for _, section := range sections(t.Changes) {
+			indent := 2
+			if section.title != "" {
+				put(indent, bold, section.title)
+				indent += 2
+			}
+			for _, block := range section.blocks {
+				block.write(indent, put)
 			}
 		}
 		for _, remark := range t.remarks() {
@@ -63,5 +63,19 @@ func Text(r Run, style Style) string {
 	if skipped := r.skipped(); skipped != "" {
 		put(0, "", skipped)
 	}
+	if unread := r.unread(); unread != "" && r.Command != List {
+		put(0, yellow, unread)
+	}
 	return b.String()
+}
+
+func (b block) write(indent int, put func(indent int, color, text string)) {
+	put(indent, signColors[b.sign], b.sign+" "+b.heading)
+	for _, l := range b.detail {
+		if l.sign == "" {
+			put(indent+4, "", l.text)
+		} else {
+			put(indent+6, signColors[l.sign], l.sign+" "+l.text)
+		}
+	}
 }

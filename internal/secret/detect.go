@@ -77,11 +77,16 @@ func IsSealed(object manifest.Object) bool {
 // NeedsDecryption reports whether Flux needs a key to apply the set.
 func NeedsDecryption(set manifest.Set) bool {
 	for _, object := range set {
-		if IsSealed(object) || object.ID.IsCore("Secret") && len(encryptedFiles(object.Fields())) > 0 {
+		if IsSealed(object) || object.ID.IsCore("Secret") && NeedsKey(object.Fields()) {
 			return true
 		}
 	}
 	return false
+}
+
+// NeedsKey reports whether Flux needs a key to apply an object.
+func NeedsKey(fields manifest.Map) bool {
+	return HasMetadata(fields) || manifest.IDOf(fields).IsCore("Secret") && len(encryptedFiles(fields)) > 0
 }
 
 // encryptedFiles returns the keys of a Secret that hold a whole SOPS file.

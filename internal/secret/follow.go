@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"reflect"
 	"slices"
+
+	"gitops-build/internal/manifest"
 )
 
 // Follow marks the parts of a result that were computed from a secret in the input. To find them, it has
@@ -85,6 +87,17 @@ func (s step) partsFrom(alters func(match string) bool, copies [][]span) []strin
 		}
 	}
 	return parts
+}
+
+// FollowYAML follows secrets through the parser of a YAML document, which resolves escapes, cuts comments and respells numbers.
+func (t *Tracer) FollowYAML(text string) {
+	decode := func(text any) any {
+		values, _ := manifest.Document{Text: []byte(text.(string))}.Decode() // With no values to compare, all of the true ones count as secret.
+		return values
+	}
+	if t.Holds(text) {
+		t.Follow(text, decode(text), decode)
+	}
 }
 
 // FollowWhole marks all of a result as secret if the input holds a secret. It is for a step that cannot be repeated.

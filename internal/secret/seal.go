@@ -33,7 +33,10 @@ type Sealer struct {
 // recipients, because fresh ciphertext would look like a change.
 func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Findings, error) {
 	sealed := slices.Clone(set)
-	earlier := previous.ByID()
+	earlier := map[manifest.ID]manifest.Set{}
+	for _, old := range previous {
+		earlier[old.ID] = append(earlier[old.ID], old)
+	}
 	var findings manifest.Findings
 	for i, object := range set {
 		fields, err := s.plaintext(object)
@@ -47,7 +50,7 @@ func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Finding
 		if err != nil {
 			return nil, nil, err
 		}
-		if old, ok := earlier[object.ID]; ok && IsSealed(old) {
+		if old := counterpart(object, earlier[object.ID]); IsSealed(old) {
 			opened, to, err := s.Keys.openObject(old)
 			if opened == nil {
 				findings.Add(resealed(object, err))
@@ -62,6 +65,16 @@ func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Finding
 		sealed[i] = object.With(fields)
 	}
 	return sealed, findings, nil
+}
+
+// counterpart returns an object's earlier copy, if it has any. Kustomizations for several clusters may each have one.
+func counterpart(object manifest.Object, copies manifest.Set) (old manifest.Object) {
+	for _, old = range copies {
+		if old.Owner == object.Owner {
+			break
+		}
+	}
+	return old
 }
 
 func resealed(object manifest.Object, cause error) manifest.Finding {
@@ -104,6 +117,10 @@ func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 	case HasMetadata(fields):
 		return nil, nil
 	case !isSecret:
+		return fields, nil
+	}
+	// Flux replaces a cluster's variables after it decrypts, and would not see one in base64.
+	if object.Owner != "" && strings.Contains(fmt.Sprint(fields["stringData"]), "$") && !NeedsKey(fields) {
 		return fields, nil
 	}
 	if err := foldStringData(fields); err != nil {

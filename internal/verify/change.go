@@ -25,6 +25,10 @@ type Change struct {
 	Line   int
 	// Fields is empty unless the object was changed.
 	Fields []Field
+	// Kustomization names the Flux Kustomization that applies the object, or last did. MovedFrom names the one before, if that was another.
+	Kustomization, MovedFrom string
+	// IsOrphaned is true for a removed object that Flux leaves in the cluster.
+	IsOrphaned bool
 }
 
 // Field is one difference within an object.

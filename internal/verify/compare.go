@@ -3,6 +3,7 @@ package verify
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
@@ -22,6 +23,8 @@ type Options struct {
 	ClusterKinds []manifest.ID
 	// Unstable and Unchecked mark fields of the second set that are not compared.
 	Unstable, Unchecked []SkippedField
+	// Outlives, if not nil, says whether Flux leaves a removed object in the cluster.
+	Outlives func(manifest.Object) bool
 	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets.
 	Mask   secret.Mask
 	Sealed map[manifest.ID]bool
@@ -43,6 +46,7 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 	for _, r := range c.rules {
 		c.result.Ignored = append(c.result.Ignored, Hit{Rule: r.String(), Count: r.hits})
 	}
+	slices.SortStableFunc(c.result.Changes, func(a, b Change) int { return strings.Compare(a.Kustomization, b.Kustomization) })
 	c.result.Unstable, c.result.Unchecked = options.Unstable, options.Unchecked
 	slices.SortStableFunc(c.result.Dangers, func(a, b Danger) int {
 		return slices.Index(dangerOrder, a.Kind) - slices.Index(dangerOrder, b.Kind)
@@ -66,10 +70,13 @@ func (c *comparer) add(p pair) {
 		object, change.Type = p.before, Removed
 	case p.before == nil:
 		change.Type = Added
+	case p.before.Owner != p.after.Owner && p.before.Owner != "" && p.after.Owner != "":
+		change.MovedFrom = p.before.Owner
 	case bytes.Equal(p.before.YAML, p.after.YAML):
 		return
 	}
-	change.ID, change.Origin, change.Line = object.ID, object.Origin, object.Line
+	change.ID, change.Origin, change.Line, change.Kustomization = object.ID, object.Origin, object.Line, object.Owner
+	change.IsOrphaned = change.Type == Removed && c.Outlives != nil && c.Outlives(*object)
 	var before, after manifest.Map
 	switch {
 	case change.Type == Changed:
@@ -78,7 +85,11 @@ func (c *comparer) add(p pair) {
 			delete(manifest.GetMap(before, "metadata"), "namespace")
 			delete(manifest.GetMap(after, "metadata"), "namespace")
 		}
-		if change.Fields = c.fields(p, before, after); len(change.Fields) == 0 {
+		if change.MovedFrom != "" {
+			dropOwnerLabels(before)
+			dropOwnerLabels(after)
+		}
+		if change.Fields = c.fields(p, before, after); len(change.Fields) == 0 && change.MovedFrom == "" {
 			return
 		}
 		if p.before.ID != p.after.ID && c.scopes().Identity(p.before.ID) != c.scopes().Identity(p.after.ID) {
@@ -132,4 +143,10 @@ func (c *comparer) isIgnored(p pair, path manifest.Path) bool {
 		}
 	}
 	return ignored
+}
+
+func dropOwnerLabels(fields manifest.Map) {
+	labels := manifest.GetMap(fields, "metadata", "labels")
+	delete(labels, manifest.OwnerNameLabel)
+	delete(labels, manifest.OwnerNamespaceLabel)
 }

@@ -60,7 +60,7 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 			dangers = append(dangers, danger)
 		}
 	}
-	if lost := lostWith[manifest.ID{Group: change.ID.Group, Kind: change.ID.Kind}]; lost != "" && change.Type == Removed {
+	if lost := lostWith[manifest.ID{Group: change.ID.Group, Kind: change.ID.Kind}]; lost != "" && change.Type == Removed && !change.IsOrphaned {
 		add(Removal, "is removed, and pruning it deletes %s", lost)
 	}
 	touchesAccess := change.Type == Added

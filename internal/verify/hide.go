@@ -54,6 +54,7 @@ func (c Comparison) masked(mask secret.Mask) Comparison {
 	for i := range c.Changes {
 		change := &c.Changes[i]
 		change.ID, change.Was = mask.ID(change.ID), mask.ID(change.Was)
+		change.Kustomization, change.MovedFrom = mask.Text(change.Kustomization), mask.Text(change.MovedFrom)
 		for j, f := range change.Fields {
 			change.Fields[j].Path = mask.Path(f.Path)
 		}

@@ -24,7 +24,7 @@ func matchIdentities(before, after manifest.Set, scopes func() manifest.Scopes, 
 	pairs := match(before, after, append([]matcher{byIdentity}, matchers...))
 	inBefore, inAfter := map[manifest.ID]*manifest.Object{}, map[manifest.ID]*manifest.Object{}
 	for _, p := range pairs {
-		if p.before != nil && p.after != nil && !scopes().Namespaced(p.after.ID) {
+		if p.before != nil && p.after != nil && p.after.Owner == "" && !scopes().Namespaced(p.after.ID) {
 			inBefore[identity(p.before.ID)], inAfter[identity(p.after.ID)] = p.before, p.after
 		}
 	}

@@ -27,7 +27,7 @@ func match(before, after manifest.Set, matchers []matcher) []pair {
 	}
 	taken := make([]bool, len(before))
 	byIdentity := matcher{keys: func(object manifest.Object, _ bool) []manifest.ID { return []manifest.ID{object.ID} }, inOrder: true}
-	for _, m := range append([]matcher{byIdentity}, matchers...) {
+	for _, m := range append([]matcher{{keys: withOwner, inOrder: true}, byIdentity}, matchers...) {
 		free := map[manifest.ID][]int{}
 		for i, object := range before {
 			if !taken[i] {
@@ -153,4 +153,14 @@ func renamesOf(pairs []pair) map[[2]string]bool {
 		}
 	}
 	return renames
+}
+
+// withOwner tells apart the copies of an object that several Flux Kustomizations apply.
+func withOwner(object manifest.Object, _ bool) []manifest.ID {
+	if object.Owner == "" {
+		return nil
+	}
+	id := object.ID
+	id.Name += " of " + object.Owner
+	return []manifest.ID{id}
 }

@@ -34,6 +34,9 @@ type Reader struct {
 	label   string
 	offline bool
 	log     *log
+	// mount and hides, if not nil, change which files exist.
+	mount *mount
+	hides Filter
 }
 
 // Reader returns a Reader with an empty record.
@@ -71,6 +74,8 @@ func (r *Reader) Name(path string) string {
 	switch {
 	case path == Stdin:
 		return "standard input"
+	case r.mount.holds(path):
+		return r.nameInMount(path)
 	case r.label != "":
 		return r.label + "/" + disk.Rel(r.scope.Root, path)
 	case r.isAllowed(path) && !disk.Within(r.scope.Root, path):
@@ -85,6 +90,20 @@ func (r *Reader) isAllowed(path string) bool {
 
 // locate resolves path and refuses it if it is out of scope.
 func (r *Reader) locate(path string) (place, error) {
+	if r.mount.holds(path) {
+		return place{resolved: path, kind: r.mount.kindOf(path)}, nil
+	}
+	p, err := r.locateInScope(path)
+	if err != nil || r.hides == nil || p.kind == Missing {
+		return p, err
+	}
+	if p.hiddenBecause, err = r.hides(path, p.resolved, p.kind); p.hiddenBecause != "" {
+		p.resolved, p.kind = path, Missing
+	}
+	return p, err
+}
+
+func (r *Reader) locateInScope(path string) (place, error) {
 	p, err := r.workspace.resolve(path, 0)
 	if err != nil {
 		return place{}, r.errorf(path, err)
@@ -132,7 +151,8 @@ func (r *Reader) Stat(path string) (Kind, string, error) {
 // ReadFile returns a file's content, which the caller must not change. The
 // error for a missing file wraps fs.ErrNotExist.
 func (r *Reader) ReadFile(path string) ([]byte, error) {
-	if data, ok := r.log.content(path); ok {
+	path = r.Original(path)
+	if data, ok := r.log.content(path); ok && r.hides == nil {
 		return data, nil
 	}
 	if r.isStream(path) {
@@ -144,7 +164,10 @@ func (r *Reader) ReadFile(path string) ([]byte, error) {
 	}
 	if p.kind != File {
 		r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
-		return nil, r.errNotAFile(path, p.kind)
+		return nil, r.errNotAFile(path, p)
+	}
+	if data, ok := r.log.content(path); ok {
+		return data, nil
 	}
 	data, err := disk.ReadFile(p.resolved)
 	if err != nil {
@@ -180,6 +203,9 @@ func (r *Reader) readStream(path string) ([]byte, error) {
 
 // List returns the sorted names in a folder, without .git.
 func (r *Reader) List(path string) ([]string, error) {
+	if r.mount.holds(path) {
+		return slices.Sorted(slices.Values(r.mount.dirs[path])), nil
+	}
 	p, err := r.locate(path)
 	if err != nil {
 		return nil, err
@@ -208,8 +234,11 @@ func (r *Reader) ErrMissing(path string) error {
 	return fault.Errorf("%w", missingError{r.Name(path)}).WithFix("create it, or correct the path")
 }
 
-func (r *Reader) errNotAFile(path string, kind Kind) error {
-	switch kind {
+func (r *Reader) errNotAFile(path string, p place) error {
+	if p.hiddenBecause != "" {
+		return fault.Errorf("%w for Flux: %s", missingError{r.Name(path)}, p.hiddenBecause).WithFix("make it part of the source, or stop using it")
+	}
+	switch p.kind {
 	case Missing:
 		return r.ErrMissing(path)
 	case Dir:

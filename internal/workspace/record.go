@@ -28,8 +28,16 @@ type Input struct {
 	Path string
 }
 
-// IsRead reports whether the look read a file's content.
-func (in Input) IsRead() bool { return in.Op == opRead }
+// FilesRead returns the paths of the inputs that are the content of a file.
+func FilesRead(inputs []Input) []string {
+	var paths []string
+	for _, in := range inputs {
+		if in.Op == opRead {
+			paths = append(paths, in.Path)
+		}
+	}
+	return paths
+}
 
 type digestKey struct {
 	scope string

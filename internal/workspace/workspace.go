@@ -50,6 +50,8 @@ type place struct {
 	kind     Kind
 	// links lists the symlinks on the way.
 	links []string
+	// hiddenBecause says why a Filter has made the path count as missing.
+	hiddenBecause string
 }
 
 var errLinkLoop = errors.New("its symlinks form a loop")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +15,9 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/render/helm"
+	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
 
@@ -32,6 +35,13 @@ type Expander struct {
 	Namespace string
 	// Raw leaves each release's objects as Helm prints them.
 	Raw bool
+	// LocalSources holds the folder of each source that the user has named, by KIND/NAMESPACE/NAME.
+	LocalSources map[string]string
+	// Cluster is not nil if the objects are those of a whole cluster. A release is then expanded
+	// only to be looked at, and one whose inputs are not all at hand does not fail the run.
+	Cluster *Cluster
+	// Skip holds the HelmReleases that stay as they are.
+	Skip map[manifest.ID]bool
 }
 
 // Expansion is a target's objects, with each HelmRelease replaced by its own.
@@ -41,6 +51,8 @@ type Expansion struct {
 	Releases []helm.Rendered
 	// WithoutValues lists the HelmReleases that were rendered without some of their values, for want of a key.
 	WithoutValues []manifest.ID
+	// Replaced holds the HelmReleases that are no longer among the Drafts.
+	Replaced []manifest.Draft
 }
 
 // release is one HelmRelease that is being expanded.
@@ -53,6 +65,8 @@ type release struct {
 	result      *Expansion
 	// lacksValues is true if some values are unknown even in their shape, for want of a key.
 	lacksValues bool
+	// isIncomplete is true if some values are made in the cluster, or hold a placeholder.
+	isIncomplete bool
 }
 
 // Expand replaces each HelmRelease among drafts. Sources and values are looked
@@ -60,25 +74,57 @@ type release struct {
 func (x Expander) Expand(ctx context.Context, drafts, outside []manifest.Draft) (Expansion, error) {
 	// Flux has used Helm 4 since 2.8.
 	x.Helm.HelmVersion = cmp.Or(x.Helm.HelmVersion, helm.Helm4)
-	at := x.newObjects(slices.Concat(drafts, outside))
+	releases := slices.DeleteFunc(x.releasesIn(drafts, x.newObjects(slices.Concat(drafts, outside))), func(r *release) bool { return x.Skip[r.draft.ID()] })
+	errs := make([]error, len(releases))
+	memo.Each(len(releases), func(i int) { releases[i].result.Drafts, errs[i] = releases[i].expand(ctx) })
 	var result Expansion
 	for _, draft := range drafts {
-		id := draft.ID()
-		if id.Group != helmv2.GroupVersion.Group || id.Kind != helmv2.HelmReleaseKind {
+		if id := draft.ID(); !isHelmRelease(id) || x.Skip[id] {
 			result.Drafts = append(result.Drafts, draft)
 			continue
 		}
-		r := &release{draft: draft, expander: x, objects: at, valuesFiles: x.Helm.ValuesReader(), result: &result}
-		objects, err := r.expand(ctx)
-		if err != nil {
-			return result, fault.Errorf("%s (%s): %w", id, draft.Origin, err).At(draft.Origin, draft.Line)
+		if err := result.add(releases[0], errs[0]); err != nil {
+			return result, fault.Errorf("%s (%s): %w", draft.ID(), draft.Origin, err).At(draft.Origin, draft.Line)
 		}
-		if r.lacksValues {
-			result.WithoutValues = append(result.WithoutValues, id)
-		}
-		result.Drafts = append(result.Drafts, objects...)
+		releases, errs = releases[1:], errs[1:]
 	}
 	return result, nil
+}
+
+func isHelmRelease(id manifest.ID) bool {
+	return id.Group == helmv2.GroupVersion.Group && id.Kind == helmv2.HelmReleaseKind
+}
+
+func (x Expander) releasesIn(drafts []manifest.Draft, at objects) []*release {
+	var releases []*release
+	for _, draft := range drafts {
+		if isHelmRelease(draft.ID()) {
+			releases = append(releases, &release{draft: draft, expander: x, objects: at, valuesFiles: x.Helm.ValuesReader(), result: &Expansion{}})
+		}
+	}
+	return releases
+}
+
+// add takes in the objects of a release. In a cluster, a release stays as it is if it has failed for want of an input.
+func (e *Expansion) add(r *release, err error) error {
+	lacksInput := r.isIncomplete || errors.Is(err, errNotAtHand) || errors.Is(err, secret.ErrNoDataKey)
+	switch {
+	case err != nil && r.expander.Cluster != nil && lacksInput && !errors.Is(err, helm.ErrRunaway):
+		r.inexact("it is not expanded, so its objects are unchecked: %v", err)
+		e.Drafts, r.lacksValues = append(e.Drafts, r.draft), true
+	case err != nil:
+		return err
+	default:
+		for _, draft := range append(r.namespace(r.result.Drafts), r.result.Drafts...) {
+			draft.Owner = r.draft.Owner
+			e.Drafts = append(e.Drafts, draft)
+		}
+		e.Replaced, e.Releases = append(e.Replaced, r.draft), append(e.Releases, r.result.Releases...)
+	}
+	if e.Findings = append(e.Findings, r.result.Findings...); r.lacksValues {
+		e.WithoutValues = append(e.WithoutValues, r.draft.ID())
+	}
+	return nil
 }
 
 func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
@@ -88,6 +134,7 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 	if r.Namespace = cmp.Or(r.Namespace, r.expander.Namespace); r.Namespace == "" {
 		r.inexact("it has no namespace, and no --target-namespace gives it one")
 	}
+	r.isIncomplete = r.objects.hasPlaceholder(r.draft)
 	install := r.GetInstall()
 	request := helm.Request{File: r.draft.Origin, Line: r.draft.Line, Release: helm.Release{
 		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(), ByFlux: true,
@@ -119,8 +166,15 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 		manifest.NameHooks(drafts)
 		helm.FillNamespace(drafts, request.Namespace)
 	}
-	r.reportLosses()
-	return append(r.namespace(drafts), drafts...), nil
+	if r.expander.Cluster == nil {
+		r.reportLosses()
+		return drafts, nil
+	}
+	if !r.expander.Raw {
+		// Its findings are about hooks that Flux would apply as plain objects. Here Helm runs them.
+		drafts, _, err = Flatten(drafts, rendered.OmittedCRDs)
+	}
+	return drafts, err
 }
 
 // namespace returns the Namespace of install.createNamespace, unless there is one.

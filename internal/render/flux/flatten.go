@@ -77,6 +77,11 @@ func fluxSetting(draft manifest.Draft, name string) string {
 	return manifest.GetString(draft.Fields, "metadata", "labels", fluxPrefix+name)
 }
 
+// IsPruneOff reports whether an object asks Flux never to delete it.
+func IsPruneOff(fields manifest.Map) bool {
+	return strings.EqualFold(fluxSetting(manifest.Draft{Fields: fields}, "prune"), "disabled")
+}
+
 func tellFlux(draft manifest.Draft, name, value string) {
 	if fluxSetting(draft, name) == "" {
 		draft.Annotate(fluxPrefix+name, value)

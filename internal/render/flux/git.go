@@ -20,17 +20,22 @@ import (
 
 func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.ID, spec sourcev1.HelmChartSpec) error {
 	var repository sourcev1.GitRepository
-	if err := r.objects.load(id, &repository); err != nil {
-		return err
+	top := r.localFolder(id)
+	if _, isDefined := r.objects.find(id); isDefined || top == "" {
+		if err := r.objects.load(id, &repository); err != nil && top == "" {
+			return err
+		}
 	}
 	if s := repository.Spec; len(s.Include) > 0 || s.Ignore != nil || s.RecurseSubmodules || s.Verification != nil {
 		r.inexact("include, ignore, recurseSubmodules and verify of %s are not followed", nameOf(id))
 	}
 	// Which repository this is rests on Git's settings, which no record shows.
 	r.expander.Files.Unrepeatable()
-	files, top, commit := r.expander.Files, r.expander.WorkTree, ""
+	files, commit := r.expander.Files, ""
 	var err error
-	if !r.isWorkTree(id, repository.Spec, spec.Chart) {
+	if top == "" && r.expander.Cluster == nil && r.isWorkTree(id, repository.Spec, spec.Chart) {
+		top = r.expander.WorkTree
+	} else if top == "" {
 		files, commit, err = clone(ctx, files, repository.Spec)
 		if err != nil {
 			return fmt.Errorf("%s: %w", nameOf(id), err)
@@ -53,6 +58,15 @@ func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.I
 		}
 		return data, true, err
 	})
+}
+
+// localFolder returns the folder that holds a Git source, if the user has named one or the cluster's Kustomizations would read it.
+func (r *release) localFolder(id manifest.ID) string {
+	if r.expander.Cluster == nil {
+		return r.expander.LocalSources[id.String()]
+	}
+	source, _ := r.expander.Cluster.round.source(id) // A source that is not usable has no folder, and is cloned.
+	return source.dir
 }
 
 // isWorkTree reports whether a GitRepository follows a branch of the repository

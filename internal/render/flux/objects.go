@@ -15,11 +15,12 @@ import (
 type objects struct {
 	vault     *secret.Vault
 	variables Variables
+	cluster   *Cluster
 	byID      map[manifest.ID]manifest.Draft
 }
 
 func (x Expander) newObjects(drafts []manifest.Draft) objects {
-	o := objects{vault: x.Helm.Vault, variables: x.Variables, byID: map[manifest.ID]manifest.Draft{}}
+	o := objects{vault: x.Helm.Vault, variables: x.Variables, cluster: x.Cluster, byID: map[manifest.ID]manifest.Draft{}}
 	for _, draft := range drafts {
 		if _, ok := o.byID[draft.ID()]; !ok {
 			o.byID[draft.ID()] = draft
@@ -38,8 +39,16 @@ func (o objects) find(id manifest.ID) (manifest.Draft, bool) {
 	return draft, ok
 }
 
+// errNotAtHand is wrapped by the errors for what only a cluster has.
+var errNotAtHand = errors.New("not at hand")
+
+type notAtHand string
+
+func (e notAtHand) Error() string { return string(e) }
+func (notAtHand) Unwrap() error   { return errNotAtHand }
+
 func errMissing(id manifest.ID) error {
-	return fault.Errorf("%s is not among the target's objects", nameOf(id)).WithFix("add it to the target, or name the path that holds it with --with-objects")
+	return fault.Errorf("%w", notAtHand(nameOf(id)+" is not among the target's objects")).WithFix("add it to the target, or name the path that holds it with --with-objects")
 }
 
 func nameOf(id manifest.ID) string {
@@ -58,7 +67,21 @@ func (o objects) open(draft manifest.Draft) (manifest.Map, error) {
 	if draft.Fields, err = o.vault.OpenObject(draft.Object()); err != nil {
 		return nil, err
 	}
-	return o.variables.substituteIn(draft)
+	if o.cluster == nil {
+		return o.variables.substituteIn(draft)
+	}
+	if owner := o.cluster.owner(draft); owner != nil {
+		return owner.variables.substituteIn(draft)
+	}
+	return draft.Fields, nil
+}
+
+// hasPlaceholder reports whether an object of a cluster holds a variable that is not known.
+func (o objects) hasPlaceholder(draft manifest.Draft) bool {
+	if o.cluster == nil || o.cluster.owner(draft) == nil {
+		return false
+	}
+	return o.cluster.owner(draft).placeholders().firstIn(draft.Fields) != ""
 }
 
 // decode is strict, since a field that is not understood would be ignored.
@@ -82,7 +105,7 @@ func (o objects) decode(draft manifest.Draft, into any) error {
 // load finds an object and decodes it.
 func (o objects) load(id manifest.ID, into any) error {
 	draft, ok := o.find(id)
-	if !ok {
+	if !ok || o.hasPlaceholder(draft) {
 		return errMissing(id)
 	}
 	return o.decode(draft, into)

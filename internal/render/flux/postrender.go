@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizeapi "github.com/fluxcd/pkg/apis/kustomize"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
@@ -46,7 +47,7 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		if renderer.Kustomize == nil {
 			continue
 		}
-		if err := r.patch(ctx, fmt.Sprintf("postRenderers[%d]", i), changesOf(renderer.Kustomize), streams); err != nil {
+		if err := r.patch(ctx, fmt.Sprintf("postRenderers[%d]", i), changesOf(renderer.Kustomize.Patches, renderer.Kustomize.Images), streams); err != nil {
 			return nil, err
 		}
 	}
@@ -83,12 +84,7 @@ func OwnerOf(fields manifest.Map) manifest.ID {
 
 func (r *release) addCommonMetadata(draft manifest.Draft) {
 	if common := r.Spec.CommonMetadata; common != nil {
-		for key, value := range common.Labels {
-			manifest.Put(draft.Fields, value, "metadata", "labels", key)
-		}
-		for key, value := range common.Annotations {
-			draft.Annotate(key, value)
-		}
+		addMetadata(draft, common.Labels, common.Annotations)
 	}
 }
 
@@ -126,12 +122,12 @@ func (r *release) patch(ctx context.Context, name string, changes config.Patches
 	return nil
 }
 
-func changesOf(k *helmv2.Kustomize) config.Patches {
+func changesOf(patches []kustomizeapi.Patch, images []kustomizeapi.Image) config.Patches {
 	var changes config.Patches
-	for _, patch := range k.Patches {
+	for _, patch := range patches {
 		changes.Patches = append(changes.Patches, config.Patch{Patch: patch.Patch, Target: (*config.Selector)(patch.Target)})
 	}
-	for _, image := range k.Images {
+	for _, image := range images {
 		changes.Images = append(changes.Images, config.Image(image))
 	}
 	return changes

@@ -50,7 +50,7 @@ func (r *release) loadChart(ctx context.Context, into *helm.Release) error {
 }
 
 func errUnreachable(id manifest.ID) error {
-	return fault.Errorf("its chart comes from %s, which only a cluster can read", nameOf(id)).
+	return fault.Errorf("%w", notAtHand("its chart comes from "+nameOf(id)+", which only a cluster can read")).
 		WithFix("use a HelmRepository, OCIRepository or GitRepository, or drop --expand-helmreleases")
 }
 

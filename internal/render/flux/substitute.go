@@ -31,30 +31,41 @@ func (v Variables) Substitute(drafts []manifest.Draft) ([]manifest.Draft, manife
 	return drafts, findings, nil
 }
 
-func (v Variables) applyTo(draft manifest.Draft) bool {
-	return len(v) > 0 && !strings.EqualFold(fluxSetting(draft, "substitute"), "disabled")
+func (v Variables) applyTo(draft manifest.Draft) bool { return len(v) > 0 && !isSubstitutionOff(draft) }
+
+func isSubstitutionOff(draft manifest.Draft) bool {
+	return strings.EqualFold(fluxSetting(draft, "substitute"), "disabled")
 }
 
 func (v Variables) substituteIn(draft manifest.Draft) (manifest.Map, error) {
-	if !v.applyTo(draft) {
+	if !v.applyTo(draft) || !hasDollar(draft.Fields) {
 		return draft.Fields, nil
 	}
-	text := string(manifest.Print(draft.Fields))
-	replaced, err := envsubst.Eval(text, func(name string) (string, bool) {
+	replaced, err := v.evaluate(string(manifest.Print(draft.Fields)))
+	if err != nil {
+		return nil, errSubstitution(draft, err)
+	}
+	return parseSubstituted(draft, replaced)
+}
+
+// evaluate fails on a variable that has neither a value nor a default.
+func (v Variables) evaluate(text string) (string, error) {
+	return envsubst.Eval(text, func(name string) (string, bool) {
 		value, ok := v[name]
 		return strings.ReplaceAll(value, "\n", ""), ok
 	})
-	if err != nil {
-		return nil, fault.Errorf("%s (%s): %w", draft.ID(), draft.Origin, err).At(draft.Origin, draft.Line).
-			WithFix("set it with --substitute, write $${…} to keep it, or annotate the object with %ssubstitute: disabled", fluxPrefix)
-	}
-	if replaced == text {
-		return draft.Fields, nil
-	}
-	parsed, err := manifest.Parse("", []byte(replaced))
+}
+
+func errSubstitution(draft manifest.Draft, err error) error {
+	return fault.Errorf("%s (%s): %w", draft.ID(), draft.Origin, err).At(draft.Origin, draft.Line).
+		WithFix("set it with --substitute, write $${…} to keep it, or annotate the object with %ssubstitute: disabled", fluxPrefix)
+}
+
+func parseSubstituted(draft manifest.Draft, text string) (manifest.Map, error) {
+	parsed, err := manifest.Parse("", []byte(text))
 	if err != nil || len(parsed) != 1 {
 		return nil, fault.Errorf("%s (%s): after substitution it is no longer one valid object", draft.ID(), draft.Origin).At(draft.Origin, draft.Line).
-			WithFix("check the values of --substitute; they are put in as text, without quotes")
+			WithFix("check the values of its variables; they are put in as text, without quotes")
 	}
 	return parsed[0].Fields, nil
 }

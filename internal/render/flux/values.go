@@ -2,6 +2,7 @@ package flux
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -61,13 +62,20 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 		r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityNote,
 			"%s: the optional %s is not at hand, so its values are left out", r.draft.ID(), nameOf(id)).WithFix("if the cluster has it, pass it with --with-objects"))
 		return "", false, nil
-	} else if !ok {
-		return "", false, errMissing(id)
 	}
-	fields, err := r.objects.open(draft)
+	fields, err := manifest.Map(nil), errMissing(id)
+	if ok {
+		fields, err = r.objects.open(draft)
+	}
+	if r.expander.Cluster != nil && (!ok || errors.Is(err, secret.ErrNoDataKey)) {
+		r.isIncomplete = true
+		r.inexact("it is rendered without some of its values: %v", err)
+		return "", false, nil
+	}
 	if err != nil {
 		return "", false, err
 	}
+	r.isIncomplete = r.isIncomplete || r.objects.hasPlaceholder(draft)
 	key := ref.GetValuesKey()
 	if text, ok := manifest.Get(fields, "stringData", key).(string); ok && id.IsCore("Secret") {
 		return text, true, nil

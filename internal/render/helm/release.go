@@ -144,8 +144,10 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	if output.documents, err = j.documents(first, output); err != nil {
 		return nil, err
 	}
-	if j.isTraced {
-		j.traceParsing(output.documents)
+	for _, document := range output.documents {
+		if j.isTraced && !document.FromCRDs {
+			j.vault.FollowYAML(string(document.Whole.Text))
+		}
 	}
 	// Maps are listed from A to Z. Helm's order is random, so a target accepts ours by having a file of generated values.
 	reverseMaps := seen.usedMapOrder() && j.generated == nil

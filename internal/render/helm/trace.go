@@ -7,7 +7,6 @@ import (
 	"strings"
 	"text/template"
 
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/generated"
 )
 
@@ -131,19 +130,6 @@ func (j *job) traceAnswer(c call, answer generated.Answer) {
 		j.vault.FollowWhole(input[len(input)-1], answer.Text)
 	default:
 		j.vault.NoteRandom(answer.Text)
-	}
-}
-
-// traceParsing follows secrets through the YAML parser, which resolves escapes, cuts comments and respells numbers.
-func (j *job) traceParsing(documents []Document) {
-	decode := func(text any) any {
-		values, _ := manifest.Document{Text: []byte(text.(string))}.Decode() // With no values to compare, all of the true ones count as secret.
-		return values
-	}
-	for _, document := range documents {
-		if text := string(document.Whole.Text); !document.FromCRDs && j.vault.Holds(text) {
-			j.vault.Follow(text, decode(text), decode)
-		}
 	}
 }
 

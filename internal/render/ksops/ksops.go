@@ -43,6 +43,11 @@ func (d Decrypter) Env(file workspace.Content) ([]byte, error) {
 	return lines, err
 }
 
+// File returns the plaintext of a file, which may be encrypted.
+func (d Decrypter) File(file workspace.Content) ([]byte, error) {
+	return d.Open(file.Name, file.Data, secret.AsIs)
+}
+
 // Patch returns the plaintext of an encrypted patch file.
 func (d Decrypter) Patch(file workspace.Content) ([]byte, error) {
 	return d.Open(file.Name, file.Data, secret.AsPatch)

@@ -58,7 +58,7 @@ func (c Chart) IsLocal() (bool, error) {
 	if c.Name == "" {
 		return false, fault.Errorf("it has no name").WithFix("give the chart's name")
 	}
-	kind, _, err := c.In.Files.Stat(c.Dir())
+	kind, _, err := c.Files().Stat(c.Dir())
 	switch {
 	case err == nil && kind == workspace.Dir:
 		return true, nil
@@ -68,7 +68,7 @@ func (c Chart) IsLocal() (bool, error) {
 	case err != nil:
 		return false, err
 	}
-	return false, fault.Errorf("there is no chart folder at %s, and no repo to get it from", c.In.Files.Name(c.Dir())).
+	return false, fault.Errorf("there is no chart folder at %s, and no repo to get it from", c.Files().Name(c.Dir())).
 		WithFix("add repo, or correct name or helmGlobals.chartHome")
 }
 
@@ -84,3 +84,6 @@ func (k *Kustomization) Charts(asKustomize bool) []Chart {
 	})
 	return charts
 }
+
+// Files reads the chart and its values. Flux never reads those, so its .sourceignore does not apply to them.
+func (c Chart) Files() *workspace.Reader { return c.In.Files.Unfiltered() }

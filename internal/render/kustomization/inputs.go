@@ -15,8 +15,14 @@ func ListInputs(ctx context.Context, files *workspace.Reader, dir string) (chart
 	if top == nil {
 		return nil, false
 	}
-	complete = err == nil
-	top.Walk(func(k *Kustomization, _ string) {
+	charts, complete = top.Inputs()
+	return charts, complete && err == nil
+}
+
+// Inputs looks at the values files of a loaded tree, and returns its charts. complete is false if a render may read more.
+func (k *Kustomization) Inputs() (charts []Chart, complete bool) {
+	complete = true
+	k.Walk(func(k *Kustomization, _ string) {
 		for _, step := range k.Steps() {
 			if _, isProgram := step.Action.(Program); isProgram {
 				complete = false
@@ -24,10 +30,10 @@ func ListInputs(ctx context.Context, files *workspace.Reader, dir string) (chart
 		}
 		complete = complete && !k.HasPluginBases()
 	})
-	charts = top.Charts(false)
+	charts = k.Charts(false)
 	for _, chart := range charts {
 		for _, reference := range chart.ValuesFiles() {
-			_, _, err := chart.In.Files.Stat(workspace.Join(chart.In.Dir, reference))
+			_, _, err := chart.Files().Stat(workspace.Join(chart.In.Dir, reference))
 			complete = complete && err == nil && !httpclient.IsURL(reference)
 		}
 	}

@@ -27,7 +27,7 @@ func load(ctx context.Context, files *workspace.Reader, dir string) (*Kustomizat
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{loaded: map[string]*Kustomization{}, files: map[string]*File{}}
+	l := newLoader()
 	k, err := l.kustomization(ctx, files, dir)
 	l.fail(err)
 	return k, l.err
@@ -41,6 +41,10 @@ type loader struct {
 	// stack holds the kustomizations that are being loaded, outermost first.
 	stack []*Kustomization
 	err   error
+}
+
+func newLoader() *loader {
+	return &loader{loaded: map[string]*Kustomization{}, files: map[string]*File{}}
 }
 
 // fail keeps the first error.
@@ -74,10 +78,14 @@ func (l *loader) kustomization(ctx context.Context, files *workspace.Reader, dir
 	if err != nil {
 		return nil, err
 	}
+	return l.fromSource(ctx, files, dir, s)
+}
+
+func (l *loader) fromSource(ctx context.Context, files *workspace.Reader, dir string, s *source) (*Kustomization, error) {
 	k := &Kustomization{
 		Name: s.name, Dir: dir, Files: files, IsComponent: s.Kind == "Component",
 		Namespace: s.Namespace, NamespaceAt: s.field("namespace"),
-		SortOptions: s.SortOptions, BuildMetadata: s.BuildMetadata, Findings: s.deprecations(),
+		SortOptions: s.SortOptions, BuildMetadata: s.BuildMetadata, Findings: append(s.deprecations(), s.findings...),
 	}
 	l.stack = append(l.stack, k)
 	l.loadEntries(ctx, k, s)

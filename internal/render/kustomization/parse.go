@@ -1,6 +1,7 @@
 package kustomization
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,10 +40,21 @@ type source struct {
 	name string
 	// root gives line numbers.
 	root *yaml.Node
+	// fallback, if it has a file, is the position of whatever is not written in this one.
+	fallback Position
+	findings manifest.Findings
 }
 
 // parse reads a kustomization file, and moves its deprecated fields to the current ones.
 func parse(name string, data []byte) (*source, error) {
+	s, err := parseMaybeEmpty(name, data)
+	if err == nil && s.CheckEmpty() != nil {
+		return nil, s.at(nil).Errorf("it is empty").WithFix("list its resources")
+	}
+	return s, err
+}
+
+func parseMaybeEmpty(name string, data []byte) (*source, error) {
 	s := &source{name: name}
 	document := manifest.Document{File: name, Line: 1, Text: manifest.UTF8(data)}
 	roots, err := document.Nodes()
@@ -51,7 +63,7 @@ func parse(name string, data []byte) (*source, error) {
 	}
 	switch roots = slices.DeleteFunc(roots, manifest.IsNull); len(roots) {
 	case 0:
-		return nil, s.at(nil).Errorf("it is empty").WithFix("list its resources")
+		return s, nil
 	case 1:
 		s.root = roots[0]
 	default:
@@ -68,9 +80,6 @@ func parse(name string, data []byte) (*source, error) {
 	s.FixKustomization()
 	for i, chart := range oldCharts {
 		s.HelmCharts[first+i].Namespace = chart.ReleaseNamespace
-	}
-	if s.CheckEmpty() != nil {
-		return nil, s.at(nil).Errorf("it is empty").WithFix("list its resources")
 	}
 	if problems := s.EnforceFields(); len(problems) > 0 {
 		return nil, s.at(nil).Errorf("%s", strings.Join(problems, "; ")).WithFix("correct its apiVersion and kind")
@@ -124,7 +133,7 @@ func (s *source) deprecations() manifest.Findings {
 // at returns the position of a node, or for nil that of the file.
 func (s *source) at(node *yaml.Node) Position {
 	if node == nil {
-		return Position{File: s.name}
+		return cmp.Or(s.fallback, Position{File: s.name})
 	}
 	return Position{File: s.name, Line: node.Line}
 }

@@ -36,6 +36,8 @@ type Patch struct {
 	Operations jsonpatch.Patch
 	// LaterOperations holds the documents of a JSON patch after its first, which kustomize does not read.
 	LaterOperations jsonpatch.Patch
+	// text is that of an inline patch.
+	text string
 	// Encrypted is the patch's file, if SOPS has encrypted that. Strategic then holds ciphertext, or nothing.
 	Encrypted *workspace.Content
 	// IsLegacy is true for the two deprecated fields, which kustomize applies a little differently.
@@ -60,6 +62,7 @@ func (k *Kustomization) patch(ctx context.Context, entry types.Patch, at Positio
 	case (text == "") == (entry.Path == ""):
 		return p, at.Errorf("a patch needs exactly one of patch and path").WithFix("give one of them")
 	case text != "":
+		p.text = text
 		return p, p.parse(inline(at.File, text, node))
 	}
 	content, err := k.read(ctx, entry.Path, at)
@@ -74,6 +77,9 @@ func (k *Kustomization) patch(ctx context.Context, entry types.Patch, at Positio
 	}
 	return p, err
 }
+
+// Identity is equal for the uses of one patch, even if a parent has copied it into several Flux Kustomizations.
+func (p *Patch) Identity() string { return p.Name + " " + p.describe() + " " + p.text }
 
 // Decrypted returns the patch that an encrypted one stands for.
 func (p *Patch) Decrypted(plaintext []byte) (*Patch, error) {

@@ -23,6 +23,10 @@ type Options struct {
 	// AsKustomize keeps kustomize's result even where that is wrong, with a
 	// warning, and leaves the objects of charts as Helm prints them.
 	AsKustomize bool
+	// ForFlux follows kustomize 5.8.1, which Flux links: includeTemplates also labels volumeClaimTemplates.
+	ForFlux bool
+	// DecryptsSecretFiles gives a generated Secret the name that Flux would, which is a hash of its files' plaintext.
+	DecryptsSecretFiles bool
 
 	Charts  Charts
 	Secrets Secrets
@@ -47,6 +51,8 @@ type Release struct {
 type Secrets interface {
 	// Env returns the KEY=value lines of an env file, which may be encrypted.
 	Env(file workspace.Content) ([]byte, error)
+	// File returns the plaintext of a file, which may be encrypted.
+	File(file workspace.Content) ([]byte, error)
 	// Patch returns the plaintext of an encrypted patch file.
 	Patch(file workspace.Content) ([]byte, error)
 	// Ksops does the work of a ksops generator.
@@ -71,6 +77,8 @@ type Result struct {
 	Findings manifest.Findings
 	// Unmatched holds the patches of a post-renderer that matched no object.
 	Unmatched []*kustomization.Patch
+	// MatchedPatches holds the identity of each patch that matched, if the build is for Flux.
+	MatchedPatches []string
 }
 
 // Build evaluates a tree, as kustomize build does.
@@ -139,7 +147,7 @@ func evaluate(ctx context.Context, k *kustomization.Kustomization, options Optio
 	if result.Drafts, err = e.finish(a); err != nil {
 		return Result{}, err
 	}
-	result.Unmatched = e.reportUnmatched()
+	result.Unmatched, result.MatchedPatches = e.reportUnmatched()
 	result.Findings = e.findings
 	return result, ctx.Err()
 }

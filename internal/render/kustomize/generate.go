@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +21,8 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
 )
 
 var library = provider.NewDefaultDepProvider()
@@ -80,8 +84,16 @@ func (d dataFiles) Load(reference string) ([]byte, error) { return d.contents[re
 
 func (e *evaluator) generateData(data kustomization.Data, at kustomization.Position) (*object, error) {
 	files := dataFiles{contents: map[string][]byte{}}
-	for reference, file := range data.Files {
+	for _, reference := range slices.Sorted(maps.Keys(data.Files)) {
+		file := data.Files[reference]
 		files.contents[reference] = file.Data
+		if !e.DecryptsSecretFiles || data.Kind != "Secret" || slices.Contains(data.Args.EnvSources, reference) || data.Args.Options != nil && data.Args.Options.DisableNameSuffixHash {
+			continue
+		}
+		var err error
+		if files.contents[reference], err = e.secretFile(file, at); err != nil {
+			return nil, err
+		}
 	}
 	// Flux decrypts an encrypted file in a Secret, but not an env file that is already split into keys.
 	args := data.Args
@@ -166,4 +178,15 @@ func takeGeneratorOptions(generated []*object, at kustomization.Position) error 
 		o.SetBehavior(behavior)
 	}
 	return nil
+}
+
+// secretFile returns the plaintext of a file for a generated Secret. Without a key, only the Secret's name differs from Flux's.
+func (e *evaluator) secretFile(file workspace.Content, at kustomization.Position) ([]byte, error) {
+	plaintext, err := e.Secrets.File(file)
+	if !errors.Is(err, secret.ErrNoDataKey) {
+		return plaintext, err
+	}
+	e.report(at.Findingf(manifest.NotPortable, manifest.SeverityError, "the generated Secret would get another name than it has now, since that is a hash of its plaintext: %v", err).
+		WithFix("provide the key, or set disableNameSuffixHash"))
+	return file.Data, nil
 }

@@ -14,6 +14,9 @@ import (
 )
 
 func (e *evaluator) addLabels(objects *set, s step, action kustomization.Labels, configured *fieldSpecs) error {
+	if e.ForFlux {
+		action.IncludeVolumeClaimTemplates = action.IncludeTemplates
+	}
 	specs := s.FieldSpecs
 	if s.IsField {
 		var err error

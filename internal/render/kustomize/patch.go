@@ -13,7 +13,8 @@ import (
 // patchUse tells whether a patch has matched anything. A shared base may apply it several times.
 type patchUse struct {
 	*kustomization.Patch
-	matched bool
+	// hadObjects is false if there was nothing to match, as before flux bootstrap has filled its files.
+	matched, hadObjects bool
 }
 
 func (e *evaluator) applyPatches(objects *set, patches []*kustomization.Patch) error {
@@ -32,7 +33,7 @@ func (e *evaluator) applyPatches(objects *set, patches []*kustomization.Patch) e
 		if err != nil {
 			return err
 		}
-		use.matched = use.matched || matched
+		use.matched, use.hadObjects = use.matched || matched, use.hadObjects || matched || len(objects.all()) > 0
 		if len(use.Strategic) > 0 && (p.Target != nil || p.IsLegacy) {
 			if err := objects.checkRenames(); err != nil {
 				return err
@@ -123,16 +124,19 @@ func anyNamed(objects *set, parts []manifest.Tree) bool {
 
 // reportUnmatched warns of a kustomization's patches that changed nothing. It
 // returns those of a post-renderer, whose caller may apply them to more objects.
-func (e *evaluator) reportUnmatched() []*kustomization.Patch {
-	var unmatched []*kustomization.Patch
+func (e *evaluator) reportUnmatched() (unmatched []*kustomization.Patch, matched []string) {
 	for _, use := range e.patches {
 		switch {
-		case use.matched:
+		case use.matched && e.ForFlux:
+			matched = append(matched, use.Identity())
+		case use.matched, e.ForFlux && !use.hadObjects:
+		case e.ForFlux:
+			e.report(use.Unmatched().Because(use.Identity()))
 		case use.IsPostRenderer:
 			unmatched = append(unmatched, use.Patch)
 		default:
 			e.report(use.Unmatched())
 		}
 	}
-	return unmatched
+	return unmatched, matched
 }

@@ -12,22 +12,22 @@ import (
 	"gitops-build/internal/secret"
 )
 
-// clusterInputs tells what went into the objects of --with-objects.
-type clusterInputs struct {
+// outsideInputs tells what went into the objects of --with-objects.
+type outsideInputs struct {
 	ranPlugin bool
 	findings  manifest.Findings
 	contents  [][]byte
 }
 
 // public returns the files whose text is no secret. Once lookup has found a Secret, its data is secret even if its export is not encrypted.
-func (c clusterInputs) public(lookedUpSecret bool) [][]byte {
+func (c outsideInputs) public(lookedUpSecret bool) [][]byte {
 	return slices.DeleteFunc(slices.Clone(c.contents), func(data []byte) bool {
 		return lookedUpSecret && bytes.Contains(data, []byte("Secret")) && !secret.IsEncrypted(data)
 	})
 }
 
-// loadCluster returns the objects of --with-objects. They are not the target's, so their findings are dropped.
-func (p *pass) loadCluster(ctx context.Context) (helm.Cluster, error) {
+// loadOutside returns the objects of --with-objects. They are not the target's, so their findings are dropped.
+func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 	if len(p.WithObjects) == 0 {
 		return nil, nil
 	}
@@ -45,12 +45,12 @@ func (p *pass) loadCluster(ctx context.Context) (helm.Cluster, error) {
 			return nil, err
 		}
 		if name := p.files.Name(path); len(drafts) == 0 {
-			p.cluster.findings.Add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityWarning, "%s of --with-objects holds no objects, so lookup finds nothing there", name).
+			p.outside.findings.Add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityWarning, "%s of --with-objects holds no objects, so lookup finds nothing there", name).
 				At(name, 0).WithFix("export the objects again, or drop the path"))
 		}
 		objects = append(objects, drafts...)
 	}
-	p.cluster.ranPlugin, p.cluster.contents = aside.ranPlugin, aside.files.Contents()
+	p.outside.ranPlugin, p.outside.contents = aside.ranPlugin, aside.files.Contents()
 	objects, _, err := p.variables().Substitute(objects)
 	return objects, err
 }

@@ -1,0 +1,79 @@
+package oci
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/manifest"
+)
+
+const (
+	manifestsFile     = "manifests.yaml"
+	kustomizationFile = "kustomization.yaml"
+	kustomization     = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
+	// ownerComment starts the kustomization of each folder of a cluster.
+	ownerComment = "# The objects of the Flux Kustomization "
+)
+
+// Layout says where an artifact holds its objects.
+type Layout struct {
+	Subdir string
+	// Kustomizations names each Flux Kustomization of a cluster, as "namespace/name". Each gets
+	// a folder for the objects that it owns. With none, all objects lie in Subdir.
+	Kustomizations []string
+}
+
+// Folder returns the folder of a Kustomization. It has no dot, since Flux drops a folder such as "logo.png".
+func (l Layout) Folder(kustomization string) string {
+	return path.Join(l.Subdir, strings.ReplaceAll(kustomization, ".", "_"))
+}
+
+// file is one file of an artifact.
+type file struct {
+	name string
+	data []byte
+}
+
+func (l Layout) files(set manifest.Set) []file {
+	if len(l.Kustomizations) == 0 {
+		return []file{{path.Join(l.Subdir, kustomizationFile), []byte(kustomization)}, {path.Join(l.Subdir, manifestsFile), set.YAML()}}
+	}
+	owned := map[string]manifest.Set{}
+	for _, object := range set {
+		owned[object.Owner] = append(owned[object.Owner], object)
+	}
+	var files []file
+	for _, name := range slices.Sorted(slices.Values(l.Kustomizations)) {
+		files = append(files,
+			file{path.Join(l.Folder(name), kustomizationFile), []byte(ownerComment + name + "\n" + kustomization)},
+			file{path.Join(l.Folder(name), manifestsFile), owned[name].YAML()})
+	}
+	return files
+}
+
+// Manifests is a file of objects that Pack has written.
+type Manifests struct {
+	Name string
+	// Owner names their Flux Kustomization, if the artifact holds a cluster.
+	Owner string
+}
+
+// ManifestsIn returns the files of objects in an artifact that Pack has made, and none for any other.
+func ManifestsIn(files map[string][]byte) []Manifests {
+	var found []Manifests
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		head, isOurs := strings.CutSuffix(string(files[path.Join(path.Dir(name), kustomizationFile)]), kustomization)
+		owner, isOwned := strings.CutPrefix(strings.TrimSpace(head), ownerComment)
+		isOwned = isOwned && strings.HasSuffix("/"+path.Dir(name), "/"+Layout{}.Folder(owner)) && fs.ValidPath(owner)
+		if path.Base(name) == manifestsFile && isOurs && (isOwned || head == "" && len(files) == 2) {
+			found = append(found, Manifests{Name: name, Owner: owner})
+		}
+	}
+	if 2*len(found) != len(files) {
+		return nil
+	}
+	return found
+}

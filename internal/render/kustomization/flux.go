@@ -1,0 +1,168 @@
+package kustomization
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"gitops-build/internal/config"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/workspace"
+)
+
+// FluxSettings is what a Flux Kustomization adds to the kustomization in its folder.
+type FluxSettings struct {
+	// At is where the Flux Kustomization is written.
+	At Position
+
+	TargetNamespace, NamePrefix, NameSuffix string
+	Components, BuildMetadata               []string
+	IgnoreMissingComponents                 bool
+	config.Patches
+}
+
+// LoadAsFlux loads a folder as kustomize-controller does. That edits the folder's own kustomization, and does
+// not build on it, so the settings act at the places of the fields that they join. A folder without one gets one.
+func LoadAsFlux(ctx context.Context, files *workspace.Reader, dir string, settings FluxSettings) (*Kustomization, error) {
+	s, err := fluxSource(files, dir)
+	if err != nil {
+		return nil, err
+	}
+	s.fallback = settings.At
+	if err := settings.applyTo(s, files, dir); err != nil {
+		return nil, err
+	}
+	l := newLoader()
+	k, err := l.fromSource(ctx, files, dir, s)
+	l.fail(err)
+	return k, l.err
+}
+
+func fluxSource(files *workspace.Reader, dir string) (*source, error) {
+	path, err := Find(files, dir)
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		s := &source{name: files.Name(dir)}
+		return s, scan(files, dir, ".", s)
+	}
+	data, err := files.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	s, err := parseMaybeEmpty(files.Name(path), data)
+	if err != nil {
+		return nil, err
+	}
+	if resources := manifest.Child(s.root, "resources"); resources == nil || len(resources.Content) == 0 {
+		// Flux sets this so that kustomize accepts an empty file, and it shows on whatever a generator or component makes.
+		s.BuildMetadata = []string{types.OriginAnnotations}
+	}
+	return s, nil
+}
+
+// scan lists each YAML file beneath a folder as a resource, and each folder that has a kustomization.
+func scan(files *workspace.Reader, top, folder string, s *source) error {
+	names, err := files.List(filepath.Join(top, folder))
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		reference := filepath.Join(folder, name)
+		kind, path, err := files.Stat(filepath.Join(top, reference))
+		nested := ""
+		if kind == workspace.Dir {
+			nested, err = Find(files, path)
+		}
+		switch isYAML := filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"; {
+		case err != nil:
+		case kind == workspace.Dir && nested == "":
+			err = scan(files, top, reference, s)
+		case name == config.FileName:
+			s.findings.Add(manifest.NewFinding(manifest.FluxUnbuildable, manifest.SeverityWarning,
+				"Flux reads every YAML file beneath %s, and fails on %s, which is no Kubernetes object", files.Name(top), files.Name(path)).
+				At(files.Name(path), 0).WithFix("list it in .sourceignore"))
+		case kind == workspace.Dir || kind == workspace.File && isYAML:
+			s.Resources = append(s.Resources, "./"+filepath.ToSlash(reference))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) error {
+	s.Namespace = cmp.Or(f.TargetNamespace, s.Namespace)
+	s.NamePrefix = cmp.Or(f.NamePrefix, s.NamePrefix)
+	s.NameSuffix = cmp.Or(f.NameSuffix, s.NameSuffix)
+	if len(f.BuildMetadata) > 0 {
+		s.BuildMetadata = f.BuildMetadata
+	}
+	for _, patch := range f.Patches.Patches {
+		s.Patches = append(s.Patches, types.Patch{Patch: patch.Patch, Target: selectorOf(patch.Target)})
+	}
+	for _, component := range f.Components {
+		if filepath.IsAbs(component) || isAddress(component) {
+			return f.At.Errorf("the component %s is not a relative path, which Flux refuses", component).WithFix("give its path from spec.path")
+		}
+		if kind, _, err := files.Stat(filepath.Join(dir, component)); err != nil || kind != workspace.Missing || !f.IgnoreMissingComponents {
+			s.Components = append(s.Components, component)
+		}
+	}
+	for _, image := range f.Images {
+		i := slices.IndexFunc(s.Images, func(own types.Image) bool { return own.Name == image.Name })
+		if i < 0 {
+			i, s.Images = len(s.Images), append(s.Images, types.Image{Name: image.Name})
+		}
+		own := &s.Images[i]
+		own.NewName = cmp.Or(image.NewName, own.NewName)
+		if image.NewTag != "" || image.Digest != "" {
+			own.NewTag, own.Digest = image.NewTag, image.Digest
+		}
+	}
+	return nil
+}
+
+// BeyondFlux returns the steps of a tree that kustomize-controller refuses to run: charts, plugins and ksops.
+func (k *Kustomization) BeyondFlux() []Step {
+	var steps []Step
+	k.Walk(func(k *Kustomization, _ string) {
+		for _, step := range k.Steps() {
+			switch step.Action.(type) {
+			case Chart, Program, Ksops:
+				steps = append(steps, step)
+			}
+		}
+	})
+	return steps
+}
+
+// EncryptedInputs names the encrypted env files and patches of a tree, which Flux decrypts before it builds.
+func (k *Kustomization) EncryptedInputs() []string {
+	var names []string
+	k.Walk(func(k *Kustomization, _ string) {
+		for _, step := range k.Steps() {
+			switch action := step.Action.(type) {
+			case Data:
+				for _, reference := range action.Args.EnvSources {
+					if file := action.Files[reference]; secret.IsEncrypted(file.Data) {
+						names = append(names, file.Name)
+					}
+				}
+			case Patches:
+				for _, patch := range action.List {
+					if patch.Encrypted != nil {
+						names = append(names, patch.Encrypted.Name)
+					}
+				}
+			}
+		}
+	})
+	return names
+}
