@@ -46,11 +46,17 @@ func plaintextIn(object manifest.Object, exposures []secret.Exposure, mask secre
 	if slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return !e.IsSealable() }) {
 		fix = "read it from a Secret, or, if it is no secret, move it to a file that is not encrypted"
 	}
+	if slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return !e.IsSealable() && e.Source.IsPatch }) {
+		fix = "read it from a Secret, or encrypt the whole object under resources, and not a patch to it"
+	}
 	if slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return e.IsUnconfirmed }) {
 		fix += "; if the text is there by coincidence, allow the finding for this object, since the target does not render with other secrets that would show it"
 	}
-	return manifest.NewFinding(manifest.PlaintextSecret, manifest.SeverityError, "%s shows a decrypted value in %s", mask.ID(object.ID), strings.Join(fields, ", ")).
+	finding := manifest.NewFinding(manifest.PlaintextSecret, manifest.SeverityError, "%s shows a decrypted value in %s", mask.ID(object.ID), strings.Join(fields, ", ")).
 		About(object.ID).At(object.Origin, object.Line).WithFix("%s", fix)
+	// Each name in it is masked already.
+	finding.Wording = finding.Message + " " + finding.Fix
+	return finding
 }
 
 // Untraced returns a finding if it is not known where the secrets went.

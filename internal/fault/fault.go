@@ -14,16 +14,18 @@ type Error struct {
 	fix  string
 	file string
 	line int
+	// wording holds the fixed text of the message and the fix.
+	wording string
 }
 
 // Errorf returns an Error whose cause is formatted as by fmt.Errorf.
 func Errorf(format string, args ...any) *Error {
-	return &Error{err: fmt.Errorf(format, args...)}
+	return &Error{err: fmt.Errorf(format, args...), wording: format}
 }
 
 // WithFix says what the user should do.
 func (e *Error) WithFix(format string, args ...any) *Error {
-	e.fix = fmt.Sprintf(format, args...)
+	e.fix, e.wording = fmt.Sprintf(format, args...), e.wording+" "+format
 	return e
 }
 
@@ -65,6 +67,17 @@ func Position(err error) (file string, line int) {
 		}
 	}
 	return file, line
+}
+
+// Wording returns the parts of an error and its fix that do not come from any input.
+func Wording(err error) string {
+	wording := ""
+	for ; err != nil; err = errors.Unwrap(err) {
+		if e, ok := err.(*Error); ok { //nolint:errorlint // Each link of the chain is visited.
+			wording += e.wording + " "
+		}
+	}
+	return wording
 }
 
 // Rewrite returns err with its message and fix passed through edit. The result

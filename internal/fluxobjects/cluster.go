@@ -71,3 +71,15 @@ func (s Switchover) redirect(fields manifest.Map, k Kustomization, objects manif
 	}
 	return fields
 }
+
+// RootToApply returns a published root for kubectl apply. That leaves the fields that another manager
+// has set, so each list that the root has lost is given as empty.
+func RootToApply(built, published manifest.Object) manifest.Object {
+	before, fields := manifest.GetMap(built.Fields(), "spec"), published.Fields()
+	for _, name := range builtFields {
+		if _, isList := before[name].([]any); isList {
+			manifest.Put(fields, []any{}, "spec", name)
+		}
+	}
+	return published.With(fields)
+}

@@ -109,11 +109,13 @@ type Finding struct {
 	Allowed bool
 	// Cause, if not empty, is shared by the findings that one fix would settle.
 	Cause string
+	// Wording holds the fixed text of the message and the fix, in which no secret can be.
+	Wording string `json:"-"`
 }
 
 // NewFinding returns a finding with a formatted message.
 func NewFinding(code Code, severity Severity, format string, args ...any) Finding {
-	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...)}
+	return Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Wording: format}
 }
 
 // About ties the finding to an object.
@@ -130,7 +132,7 @@ func (f Finding) At(file string, line int) Finding {
 
 // WithFix says what the user should do.
 func (f Finding) WithFix(format string, args ...any) Finding {
-	f.Fix = fmt.Sprintf(format, args...)
+	f.Fix, f.Wording = fmt.Sprintf(format, args...), f.Wording+" "+format
 	return f
 }
 

@@ -118,7 +118,7 @@ func (r *rendered) rootOf(consumer fluxobjects.Consumer) (manifest.Set, error) {
 	consumer.KustomizationName, consumer.Subdir, consumer.Sealed = root.ID.Name, r.layout().Folder(root.Name), len(sealed) > 0 || secret.NeedsDecryption(own)
 	set, err := consumer.Objects()
 	if err == nil && root.Index >= 0 {
-		set[1] = r.Set[root.Index]
+		set[1] = fluxobjects.RootToApply(r.Cluster.Built[root.Index], r.Set[root.Index])
 	}
 	return set, err
 }

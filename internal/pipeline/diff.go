@@ -154,7 +154,7 @@ func (r *rendered) compareRendered(before *rendered) error {
 		for i, side := range []*rendered{before, r} {
 			view, err := side.sealer.View(nil, side.Set, false)
 			if err != nil {
-				return fault.Rewrite(err, side.Mask.Text)
+				return side.Mask.Error(err)
 			}
 			sets[i] = view.After
 		}

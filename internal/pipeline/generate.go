@@ -91,7 +91,7 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	if !bytes.Equal(content, g.File) {
 		g.content = content
 	}
-	return g, fault.Rewrite(err, g.Result.Mask.Text)
+	return g, g.Result.Mask.Error(err)
 }
 
 // checkRotated fails if an object that was to be rotated has no value, since the user would believe it renewed.

@@ -104,8 +104,7 @@ func (r *rendered) valueFor(origin, key string) string {
 // report is the one way for a finding to reach the user: with the severity that was asked for, grouped, and masked.
 func (r *rendered) report(findings ...manifest.Finding) {
 	for _, f := range check.Judge(findings, r.target).Grouped() {
-		f.Message, f.Fix, f.Object = r.Mask.Text(f.Message), r.Mask.Text(f.Fix), r.Mask.ID(f.Object)
-		r.outcome.Findings.Add(f)
+		r.outcome.Findings.Add(r.Mask.Finding(f))
 	}
 }
 
@@ -120,7 +119,7 @@ func (r *rendered) reportAs(severity manifest.Severity, findings []manifest.Find
 func (p *Pipeline) compareStored(r *rendered, stored manifest.Set, options verify.Options) error {
 	view, err := r.sealer.View(stored, r.Set, !p.NoDecrypt)
 	if err != nil {
-		return fault.Rewrite(err, r.Mask.Text)
+		return r.Mask.Error(err)
 	}
 	r.report(view.Findings...)
 	if options.Sealed = view.Sealed; p.NoDecrypt {

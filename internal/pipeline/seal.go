@@ -53,7 +53,7 @@ func (p *Pipeline) checkRecipients(t config.Target) error {
 func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
 	sealed, findings, err := r.sealer.Seal(r.Set, previous)
 	r.report(findings...)
-	return sealed, fault.Rewrite(err, r.Mask.Text)
+	return sealed, r.Mask.Error(err)
 }
 
 // sealToStore is seal for objects that leave this run, and so must show no secret.
@@ -70,7 +70,7 @@ func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
 func (r *rendered) checkPlaintext(severity manifest.Severity) error {
 	sealed, err := r.sealer.Plan(r.Set)
 	r.reportAs(severity, check.Plaintext(r.Set, r.Trace, sealed))
-	return fault.Rewrite(err, r.Mask.Text)
+	return r.Mask.Error(err)
 }
 
 // checkAsPush runs the checks of a push that need neither a registry nor a signing key.

@@ -34,7 +34,7 @@ func (p *pass) applyComponent(ctx context.Context, component *kustomization.Kust
 }
 
 func (p *pass) kustomizeOptions(k *kustomization.Kustomization, charts *chartRenderer) kustomize.Options {
-	return kustomize.Options{AsKustomize: p.Raw, Charts: charts, Secrets: ksops.New(p.vault, k), Plugins: p}
+	return kustomize.Options{AsKustomize: p.Raw, KeepsPatchesEncrypted: p.keepsPatchesEncrypted, Charts: charts, Secrets: ksops.New(p.vault, k), Plugins: p}
 }
 
 // RunPlugin runs one of a kustomization's plugins.

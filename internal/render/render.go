@@ -83,7 +83,20 @@ func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) 
 	if result := r.cached(t); result != nil {
 		return result, nil
 	}
-	j := r.newJob(t)
+	result, err := r.newJob(t).render(ctx)
+	if err == nil && exposesPatch(t, result) {
+		j := r.newJob(t)
+		j.keepsPatchesEncrypted = true
+		// If Flux could not open the result either, the first render has the finding that says what to do.
+		if encrypted, err := j.render(ctx); err == nil {
+			return encrypted, nil
+		}
+	}
+	return result, err
+}
+
+func (j *job) render(ctx context.Context) (*Result, error) {
+	r, t := j.renderer, j.Target
 	first := j.newPass(r.vault())
 	result, err := first.result(ctx)
 	if err != nil {
@@ -110,7 +123,9 @@ type job struct {
 	files    *workspace.Reader
 	plugins  plugin.Runner
 	trees    memo.Map[string, *kustomization.Kustomization]
-	outputs  memo.Map[helm.OutputKey, *helm.Output]
+	// keepsPatchesEncrypted merges each encrypted patch as ciphertext, for Flux to decrypt.
+	keepsPatchesEncrypted bool
+	outputs               memo.Map[helm.OutputKey, *helm.Output]
 }
 
 // Reader reads the files that a target may read.

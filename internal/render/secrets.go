@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
@@ -122,4 +123,15 @@ func (p *pass) blameEncryptedPatch(err error) error {
 		}
 	}
 	return err
+}
+
+// exposesPatch reports whether a target that is published or committed would show a value of an encrypted patch, although it is sealed as asked.
+func exposesPatch(t config.Target, result *Result) bool {
+	exposures := result.Exposures
+	if result.Cluster != nil && t.Manifests == "" {
+		exposures = result.Cluster.BuiltTrace.Exposures
+	}
+	isSealed := len(t.Recipients) > 0
+	return (t.To != "" || t.Manifests != "" || isSealed) &&
+		slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return e.Source.IsPatch && !(isSealed && e.IsSealable()) })
 }

@@ -42,7 +42,7 @@ func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any
 	if err != nil || !c.use.tracks(path) {
 		return value, err
 	}
-	source := Source{File: c.file, Key: fieldName(path)}
+	source := Source{File: c.file, Key: fieldName(path), IsPatch: c.use == AsPatch}
 	switch value := value.(type) {
 	case string:
 		return c.trackText(source, value), nil
@@ -53,6 +53,11 @@ func (c trackingCipher) Decrypt(ciphertext string, key []byte, path string) (any
 		return trackNumber(c.vault, source, value, fmt.Sprint(float64(value))), nil
 	case float64:
 		return trackNumber(c.vault, source, value), nil
+	case sops.Comment:
+		if c.use == AsIs {
+			value.Value = c.vault.Track(Source{File: c.file, Key: "a comment"}, value.Value)
+		}
+		return value, nil
 	case time.Time:
 		return c.trackTime(source, value), nil
 	}

@@ -59,8 +59,12 @@ func markedParts(text string, marked []bool) []string {
 		for start > 0 && start < end && !utf8.RuneStart(text[start]) {
 			start--
 		}
-		// A quote or a comma alone would be found everywhere.
-		if part := text[start:end]; len(part) >= windowSize || strings.ContainsFunc(part, isLetterOrDigit) {
+		// A quote or a comma alone would be found everywhere, and so would a few letters without the text around them.
+		switch part := text[start:end]; {
+		case len(part) < windowSize && !strings.ContainsFunc(part, isLetterOrDigit):
+		case len(part) < minPartLength:
+			parts = append(parts, text[max(0, start-minPartLength):min(len(text), end+minPartLength)])
+		default:
 			parts = append(parts, part)
 		}
 		start = end

@@ -96,7 +96,7 @@ func (v *Vault) altered(secrets *traced, sightings []sighting) *Vault {
 	other.alterations, other.originals = map[string]string{}, map[string]string{}
 	for suspect := range secrets.secretValues(joinOrigins(origins)) {
 		if _, isDone := other.alterations[suspect.decrypted]; !isDone {
-			altered := alterValue(suspect.decrypted, func(text string) bool { return secrets.publicValues[text] })
+			altered := alterValue(suspect.decrypted, func(text string) bool { return secrets.isPublic[text] })
 			other.alterations[suspect.decrypted], other.originals[altered] = altered, suspect.decrypted
 		}
 	}

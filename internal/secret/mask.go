@@ -141,5 +141,6 @@ func (m Mask) Error(err error) error {
 				At(fault.Position(err)).WithFix("render it without its encrypted values to see the cause")
 		}
 	}
-	return fault.Rewrite(err, m.Text)
+	wording := fault.Wording(err)
+	return fault.Rewrite(err, func(text string) string { return m.textWith(text, wording) })
 }

@@ -49,7 +49,7 @@ func (known Ciphertexts) CheckOpenable(object manifest.Object) error {
 		case problem != nil || isText && text == "":
 		case !ciphertextType.MatchString(text):
 			problem = fault.Errorf("is encrypted, but %s is not", fieldName(at.path)).
-				WithFix("add the value with sops, and not with a patch or a transformer; or encrypt fewer fields, with --encrypted-regex")
+				WithFix("add the value with sops, and not with a patch or a transformer; list an encrypted patch under patches, where it is decrypted")
 		case isKnown && home.path != at.path:
 			problem = fault.Errorf("has in %s a value that was encrypted as %s", fieldName(at.path), fieldName(home.path)).
 				WithFix("move the value with sops, and not with a patch or a replacement")

@@ -7,6 +7,8 @@ type Source struct {
 	File string
 	// Key is the value's path in the file.
 	Key string
+	// IsPatch is true if the file is a kustomize patch.
+	IsPatch bool
 }
 
 // String returns the key and the file, as a message names them.

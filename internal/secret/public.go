@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -35,19 +36,16 @@ func containsWord(text, word []byte) bool {
 	}
 }
 
-// traced is what a finished render knows of its secrets, less what is public.
-type traced struct {
-	*Tracer
-	// publicValues holds the texts of the values that are public, and publicWindows the parts of others that are.
-	publicValues  map[string]bool
-	publicWindows map[window]bool
-	// secretOrigins holds whether each origin has a value behind it that is not public.
-	secretOrigins map[*origin]bool
+// NotePublic tells the Tracer early of some public files, so that it need not follow the values that they show.
+// It reads each file once, however many secrets there are.
+func (t *Tracer) NotePublic(files [][]byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.notePublic(Public{Files: files})
 }
 
-// newTraced reads each public file once, however many secrets there are.
-func newTraced(t *Tracer, public Public) *traced {
-	r := &traced{Tracer: t, publicValues: map[string]bool{}, publicWindows: map[window]bool{}, secretOrigins: map[*origin]bool{}}
+// notePublic returns the whole windows that are public, although a value that holds them is not.
+func (t *Tracer) notePublic(public Public) map[window]bool {
 	seen := map[window]bool{}
 	note := func(w window, _, _ int) { seen[w] = true }
 	for _, file := range public.Files {
@@ -57,34 +55,44 @@ func newTraced(t *Tracer, public Public) *traced {
 		t.secrets.scan(name, note)
 	}
 	var lookAlikes []window
+	isChecked := map[string]bool{}
 	for _, v := range t.values {
+		if isChecked[v.text] || t.isPublic[v.text] {
+			continue
+		}
 		windows, _ := windowsOf(v.text)
 		isAllSeen := t.smallNumbers[v.text] != nil || !slices.ContainsFunc(windows, func(w window) bool { return !seen[w] })
-		if _, isKnown := r.publicValues[v.text]; !isKnown {
-			r.publicValues[v.text] = isAllSeen && public.shows(v.text)
-		}
+		isChecked[v.text], t.isPublic[v.text] = true, isAllSeen && public.shows(v.text)
 		// The password "postgres" is still a secret if a file says "postgresql".
-		if isAllSeen && !r.publicValues[v.text] {
+		if isAllSeen && !t.isPublic[v.text] {
 			lookAlikes = append(lookAlikes, windows...)
 		}
 	}
-	for w := range seen {
-		r.publicWindows[w] = w.isFull()
-	}
+	clear(t.secretOrigins)
+	maps.DeleteFunc(seen, func(w window, _ bool) bool { return !w.isFull() })
 	for _, w := range lookAlikes {
-		delete(r.publicWindows, w)
+		delete(seen, w)
 	}
-	return r
+	return seen
 }
 
-func (r *traced) isSecretOrigin(o *origin) bool {
-	isSecret, isKnown := r.secretOrigins[o]
+// isSecretOrigin reports whether an origin has a value behind it that is not known to be public.
+func (t *Tracer) isSecretOrigin(o *origin) bool {
+	isSecret, isKnown := t.secretOrigins[o]
 	if !isKnown {
-		isSecret = o.value != nil && !r.publicValues[o.value.text] || slices.ContainsFunc(o.from, r.isSecretOrigin)
-		r.secretOrigins[o] = isSecret
+		isSecret = o.value != nil && !t.isPublic[o.value.text] || slices.ContainsFunc(o.from, t.isSecretOrigin)
+		t.secretOrigins[o] = isSecret
 	}
 	return isSecret
 }
+
+// traced is what a finished render knows of its secrets, less what is public.
+type traced struct {
+	*Tracer
+	publicWindows map[window]bool
+}
+
+func newTraced(t *Tracer, public Public) *traced { return &traced{t, t.notePublic(public)} }
 
 // spans returns what x finds in text, unless all of it is public.
 func (r *traced) spans(x *index, text string) []span {
@@ -111,7 +119,7 @@ func (r *traced) matches(x *index, field string) []match {
 func (r *traced) secretValues(o *origin) iter.Seq[*value] {
 	return func(yield func(*value) bool) {
 		for v := range o.values() {
-			if !r.publicValues[v.text] && !yield(v) {
+			if !r.isPublic[v.text] && !yield(v) {
 				return
 			}
 		}

@@ -3,6 +3,7 @@ package secret
 import (
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,6 +77,8 @@ func (r Recipients) metadata(paths []string) (sops.Metadata, error) {
 // ErrConfig is wrapped by each error about a SOPS config.
 var ErrConfig = errors.New("cannot seal")
 
+var privateKey = regexp.MustCompile(`(?i)AGE-SECRET-KEY-[\w-]+`)
+
 func creationRule(file string, paths []string) (*config.Config, error) {
 	// SOPS matches a path from the config's folder, so both must be spelled alike.
 	dir, name := disk.Real(filepath.Dir(file)), filepath.Base(file)
@@ -85,9 +88,12 @@ func creationRule(file string, paths []string) (*config.Config, error) {
 		case err != nil && strings.Contains(err.Error(), "no matching creation rules"), err == nil && rule == nil:
 			continue
 		case err != nil:
-			return nil, fault.Errorf("%w with %s: %s", ErrConfig, name, oneLine(err)).WithFix("correct the file, so that sops can encrypt with it")
+			return nil, fault.Errorf("%w with %s: %s", ErrConfig, name, privateKey.ReplaceAllString(oneLine(err), Hidden)).WithFix("correct the file, so that sops can encrypt with it")
 		case len(rule.KeyGroups) == 0 || slices.ContainsFunc(rule.KeyGroups, func(group sops.KeyGroup) bool { return len(group) == 0 }):
 			return nil, fault.Errorf("%w with %s: its creation rule for %s has no keys", ErrConfig, name, disk.Rel(dir, path)).WithFix("give the rule the cluster's key")
+		case len(rule.KeyGroups) > 1 && rule.ShamirThreshold != 0 && (rule.ShamirThreshold < 2 || rule.ShamirThreshold > len(rule.KeyGroups)):
+			return nil, fault.Errorf("%w with %s: its creation rule for %s has a shamir_threshold that its key groups cannot meet", ErrConfig, name, disk.Rel(dir, path)).
+				WithFix("give a number from 2 to %d", len(rule.KeyGroups))
 		}
 		return rule, nil
 	}

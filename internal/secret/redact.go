@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"gitops-build/internal/manifest"
 )
 
 // minPartLength is the length of the shortest part of a secret that is hidden. Shorter ones are in every sentence.
@@ -10,11 +12,20 @@ const minPartLength = 4
 
 // Text returns text with Hidden in place of each word that holds a secret. It hides whole
 // words, since the rest of one would give the secret away, as in "***uction".
-func (m Mask) Text(text string) string {
+func (m Mask) Text(text string) string { return m.textWith(text, "") }
+
+// Finding returns a finding with its secrets hidden.
+func (m Mask) Finding(f manifest.Finding) manifest.Finding {
+	f.Message, f.Fix, f.Object = m.textWith(f.Message, f.Wording), m.textWith(f.Fix, f.Wording), m.ID(f.Object)
+	return f
+}
+
+// textWith leaves the words that our own wording has. To hide one of those would give the secret away.
+func (m Mask) textWith(text, wording string) string {
 	var spans []span
 	for _, r := range m.renders {
 		for _, s := range append(r.secretSpans(text), r.plainSpans(text)...) {
-			if word := wordsAround(text, s); !m.shows(text, s, word) {
+			if word := wordsAround(text, s); !m.shows(text, s, word) && !containsWord([]byte(wording), []byte(text[word.start:word.end])) {
 				spans = append(spans, word)
 			}
 		}
@@ -38,7 +49,7 @@ func (r *maskedRender) secretSpans(text string) []span {
 	var row span
 	rowLength := 0
 	for _, s := range r.spans(&r.secrets, text) {
-		_, isValue := r.publicValues[text[s.start:s.end]]
+		_, isValue := r.isPublic[text[s.start:s.end]]
 		if s.length() >= minPartLength || isValue && wordsAround(text, s).length() == s.length() {
 			spans = append(spans, s)
 		}

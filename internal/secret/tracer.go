@@ -30,10 +30,18 @@ type Tracer struct {
 	hashes index
 	// smallNumbers holds the values that are too short to be searched for.
 	smallNumbers map[string]*origin
+	// isPublic says of the text of each value whether a public file is known to show it.
+	isPublic map[string]bool
+	// secretOrigins holds the answers of isSecretOrigin.
+	secretOrigins map[*origin]bool
 	// program names a program that was given a secret, or is empty.
 	program string
 	// failure says why some secret text may be unknown.
 	failure error
+}
+
+func newTracer() *Tracer {
+	return &Tracer{smallNumbers: map[string]*origin{}, isPublic: map[string]bool{}, secretOrigins: map[*origin]bool{}}
 }
 
 // track adds a decrypted value. text is that value, or another spelling of it.
@@ -57,9 +65,6 @@ func (t *Tracer) trackNumber(source Source, decrypted, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	v := &value{Source: source, text: text, decrypted: decrypted}
-	if t.smallNumbers == nil {
-		t.smallNumbers = map[string]*origin{}
-	}
 	t.values, t.smallNumbers[text] = append(t.values, v), &origin{value: v}
 }
 
@@ -91,7 +96,7 @@ func (t *Tracer) add(x *index, text string, from *origin) {
 	x.add(text, from)
 }
 
-// findSecrets returns the spans of text that are secret, and not just a part of some hash.
+// findSecrets returns the spans of text that are secret: neither public, nor just a part of some hash.
 func (t *Tracer) findSecrets(text string) []span {
 	spans := t.secrets.find(text)
 	if len(spans) == 0 {
@@ -102,7 +107,8 @@ func (t *Tracer) findSecrets(text string) []span {
 		for len(hashes) > 0 && hashes[0].end < s.end {
 			hashes = hashes[1:]
 		}
-		return len(hashes) > 0 && hashes[0].start <= s.start && hashes[0].length() > s.length()
+		isInHash := len(hashes) > 0 && hashes[0].start <= s.start && hashes[0].length() > s.length()
+		return isInHash || !slices.ContainsFunc(s.windows, func(w window) bool { return t.isSecretOrigin(t.secrets.origins[w]) })
 	})
 }
 

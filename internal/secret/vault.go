@@ -35,6 +35,8 @@ type Use int
 const (
 	// AsIs keeps the file's format.
 	AsIs Use = iota
+	// AsValues is AsIs for a file that is parsed, so that its comments go nowhere.
+	AsValues
 	// AsEnv gives KEY=value lines.
 	AsEnv
 	// Untracked is AsIs for a file whose reader knows which values are secret, and calls Track.
@@ -67,7 +69,7 @@ type Vault struct {
 
 // Vault returns an empty Vault.
 func (k *Keys) Vault(mode Mode) *Vault {
-	return &Vault{Tracer: &Tracer{}, keys: k, mode: mode, plain: map[string]bool{}}
+	return &Vault{Tracer: newTracer(), keys: k, mode: mode, plain: map[string]bool{}}
 }
 
 // Used reports whether the Vault has met an encrypted file.

@@ -35,17 +35,25 @@ func generate(dir, chart string, n int) ([]string, error) {
 		files["apps/"+name+"/kustomization.yaml"] = fmt.Sprintf(kustomization, name)
 		files["apps/"+name+"/values.yaml"] = fmt.Sprintf("replicas: %d\npodLabels:\n  team: team-%d\n", 1+i%3, i)
 	}
+	if err := commit(dir, files); err != nil {
+		return nil, err
+	}
+	return targets, write(filepath.Join(dir, targets[n/2], "values.yaml"), "replicas: 9\n")
+}
+
+// commit writes files, and commits them to a new repository.
+func commit(dir string, files map[string]string) error {
 	for name, text := range files {
 		if err := write(filepath.Join(dir, name), text); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-m", "targets"}} {
 		if output, err := exec.Command("git", append([]string{"-C", dir}, args...)...).CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("git: %w\n%s", err, output)
+			return fmt.Errorf("git: %w\n%s", err, output)
 		}
 	}
-	return targets, write(filepath.Join(dir, targets[n/2], "values.yaml"), "replicas: 9\n")
+	return nil
 }
 
 func write(path, text string) error {

@@ -102,6 +102,14 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		return ours(b.corpus, 0, "push", "charts/kube-prometheus-stack", "--no-cache", "--include-crds", "-n", "monitoring", "-f", filepath.Join(temp, values),
 			"--seal", recipient, "--to", "oci-layout://"+filepath.Join(temp, "layout"), "--dry-run")
 	}
+	cluster, largeCluster := filepath.Join(temp, "cluster"), filepath.Join(temp, "large-cluster")
+	fluxBuilds, err := generateCluster(cluster, chart, 200)
+	if err == nil {
+		_, err = generateCluster(largeCluster, chart, 2000)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return []comparison{
 		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 7},
 		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
@@ -112,6 +120,12 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
 		{name: "5,000 objects in one target, against our 500", ours: cold(thousands, "overlay"), other: cold(few, "overlay"), ratio: 1.0 / 12},
 		{name: "300 encrypted values, against the same in the clear", ours: push("encrypted.yaml"), other: push("plain.yaml"), ratio: 1.0 / 2},
+		{name: "cluster of 200 Kustomizations", ours: cold(cluster), other: work{dir: cluster, commands: fluxBuilds}, ratio: 10},
+		{name: "cluster of 2,000, against our 200", ours: cold(largeCluster), other: cold(cluster), ratio: 1.0 / 12},
+		{
+			name: "cluster diff of 1 among 200 HelmReleases, against our full build", ratio: 4,
+			ours: ours(cluster, 1, "diff", "--no-cache", "--expand-helmreleases", "--base", "HEAD"), other: cold(cluster, "--expand-helmreleases"),
+		},
 	}, nil
 }
 

@@ -204,8 +204,8 @@ func (r *release) reportLosses() {
 	}
 	r.report(manifest.NewFinding(manifest.HelmReleaseExpanded, manifest.SeverityError,
 		"%s is replaced by its objects: Flux would prune it, and helm-controller then uninstall what was just applied%s", r.draft.ID(), also).
-		WithFix("push without --expand-helmreleases; or, to migrate, suspend the HelmRelease in the cluster so that its removal uninstalls nothing, " +
-			"then push with --allow helmrelease-expanded"))
+		WithFix("push without --expand-helmreleases; to take the release over, first publish it with spec.suspend: true, " +
+			"and follow \"Replace a HelmRelease with its objects\" in docs/flux.md"))
 	if r.GetUpgrade().DisableHooks != r.GetInstall().DisableHooks && r.Spec.Upgrade != nil {
 		r.inexact("its hooks follow install.disableHooks, although upgrade.disableHooks differs")
 	}

@@ -3,7 +3,6 @@ package flux
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
@@ -137,5 +136,5 @@ func addMetadata(draft manifest.Draft, labels, annotations map[string]string) {
 
 // finding returns a warning about the Kustomization, at its definition.
 func (k *Kustomization) finding(code manifest.Code, format string, args ...any) manifest.Finding {
-	return manifest.NewFinding(code, manifest.SeverityWarning, "%s %s", k.ID, fmt.Sprintf(format, args...)).About(k.ID).At(k.Definition.Origin, k.Definition.Line)
+	return manifest.NewFinding(code, manifest.SeverityWarning, "%s "+format, append([]any{k.ID}, args...)...).About(k.ID).At(k.Definition.Origin, k.Definition.Line)
 }

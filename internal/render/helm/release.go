@@ -116,6 +116,9 @@ type job struct {
 // render renders the release. It takes from earlier, which may be nil, where the volatile calls land.
 func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	j.isTraced = j.mayUseSecrets()
+	if j.isTraced {
+		j.vault.NotePublic(j.Chart.Sources())
+	}
 	j.SkipSchema = j.SkipSchema || j.vault.Alters()
 	err := j.prepare()
 	if err != nil {

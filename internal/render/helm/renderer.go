@@ -160,7 +160,7 @@ func (v *ValuesReader) Defaults(c *chart.Chart) (manifest.Map, error) {
 
 // Parse returns the values in a file, which may be encrypted.
 func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
-	data, err := v.vault.Open(file.Name, file.Data, secret.AsIs)
+	data, err := v.vault.Open(file.Name, file.Data, secret.AsValues)
 	if err != nil {
 		return nil, err
 	}

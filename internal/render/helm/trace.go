@@ -17,8 +17,7 @@ var copyingFunctions = strings.Fields(`
 	dict get set unset dig pluck pick omit keys values merge mustMerge mergeOverwrite mustMergeOverwrite
 	list tuple first mustFirst last mustLast rest mustRest initial mustInitial slice mustSlice chunk mustChunk
 	append mustAppend push mustPush prepend mustPrepend concat reverse mustReverse sortAlpha
-	uniq mustUniq without mustWithout compact mustCompact
-	date dateInZone date_in_zone htmlDate htmlDateInZone ago durationRound`)
+	uniq mustUniq without mustWithout compact mustCompact`)
 
 // withheldFunctions are sprig's, but Helm does not give them to templates.
 var withheldFunctions = []string{"env", "expandenv", "getHostByName"}

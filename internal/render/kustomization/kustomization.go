@@ -102,7 +102,7 @@ func (p Position) Errorf(format string, args ...any) *fault.Error {
 
 // Findingf returns a finding that starts with the position.
 func (p Position) Findingf(code manifest.Code, severity manifest.Severity, format string, args ...any) manifest.Finding {
-	return manifest.NewFinding(code, severity, "%s: %s", p, fmt.Sprintf(format, args...)).At(p.File, p.Line)
+	return manifest.NewFinding(code, severity, "%s: "+format, append([]any{p}, args...)...).At(p.File, p.Line)
 }
 
 // Entries returns the resources, components and plugin configs.

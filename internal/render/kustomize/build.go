@@ -25,6 +25,8 @@ type Options struct {
 	AsKustomize bool
 	// ForFlux follows kustomize 5.8.1, which Flux links: includeTemplates also labels volumeClaimTemplates.
 	ForFlux bool
+	// KeepsPatchesEncrypted merges an encrypted patch as ciphertext, with its SOPS metadata.
+	KeepsPatchesEncrypted bool
 	// DecryptsSecretFiles gives a generated Secret the name that Flux would, which is a hash of its files' plaintext.
 	DecryptsSecretFiles bool
 

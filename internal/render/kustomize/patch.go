@@ -49,14 +49,19 @@ func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error
 	if p.Encrypted == nil {
 		return p, nil
 	}
-	plaintext, err := e.Secrets.Patch(*p.Encrypted)
-	if err == nil {
-		return p.Decrypted(plaintext)
-	}
 	isUnnamed := func(part manifest.Tree) bool {
 		return secret.IsCiphertext(part.ID().Kind) || secret.IsCiphertext(part.ID().Name)
 	}
-	if !errors.Is(err, secret.ErrNoDataKey) || len(p.Strategic) == 0 || slices.ContainsFunc(p.Strategic, isUnnamed) {
+	canMerge := len(p.Strategic) > 0 && !slices.ContainsFunc(p.Strategic, isUnnamed)
+	if e.KeepsPatchesEncrypted && canMerge {
+		e.report(p.At.Findingf(manifest.PatchEncrypted, manifest.SeverityNote, "%s is merged as ciphertext, since no seal would cover its values", p.Name))
+		return p, nil
+	}
+	plaintext, err := e.Secrets.Patch(*p.Encrypted)
+	switch {
+	case err == nil:
+		return p.Decrypted(plaintext)
+	case !errors.Is(err, secret.ErrNoDataKey) || !canMerge:
 		return nil, err
 	}
 	e.report(p.At.Findingf(manifest.PatchEncrypted, manifest.SeverityNote, "%v; so the patch is merged as ciphertext", err).WithFix("%s", fault.Fix(err)))

@@ -1,0 +1,5 @@
+version: 1
+targets:
+  - path: clusters/*
+    recursive: true
+    strict: true
