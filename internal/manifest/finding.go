@@ -71,6 +71,7 @@ const (
 	OwnerConflict          Code = "owner-conflict"
 	DecryptionMissing      Code = "decryption-missing"
 	FluxUnbuildable        Code = "flux-unbuildable"
+	ImageAmbiguous         Code = "image-ambiguous"
 	NotPortable            Code = "not-portable"
 	SourceIgnored          Code = "source-ignored"
 )
@@ -85,14 +86,14 @@ var Codes = []Code{
 	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
 	SecretUntraced, PatchEncrypted, PushRefused,
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
-	FluxUnbuildable, NotPortable, SourceIgnored,
+	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
 var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded,
-	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable,
+	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable, ImageAmbiguous,
 }
 
 // Finding is something that the user should know about a target.

@@ -29,6 +29,8 @@ type history struct {
 	commit string
 	// changed holds the paths that differ, and above the folders that hold one.
 	changed, above map[string]bool
+	// changesIgnoreRules is true if a .sourceignore has changed, which may bear on any folder.
+	changesIgnoreRules bool
 }
 
 func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
@@ -45,13 +47,22 @@ func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
 	}
 	paths, err := h.repo.Changed(ctx, h.commit)
 	for _, path := range paths {
-		h.changed[path] = true
+		h.changed[path], h.changesIgnoreRules = true, h.changesIgnoreRules || filepath.Base(path) == ".sourceignore"
 		for dir := filepath.Dir(path); !h.above[dir]; dir = filepath.Dir(dir) {
 			h.above[dir] = true
 		}
 	}
 	p.changes = h
 	return h, err
+}
+
+func (h *history) affectsAny(paths map[string]bool) bool {
+	for path, below := range paths {
+		if h.affects(path, below) {
+			return true
+		}
+	}
+	return false
 }
 
 // affects reports whether a change may bear on a path, or with below on what lies under it.
@@ -90,6 +101,9 @@ func (p *Pipeline) checkout(ctx context.Context, h *history) (*checkout, error) 
 	}
 	// A target at the top takes its name from the folder's.
 	c := &checkout{dir: dir, commit: h.commit, top: filepath.Join(disk.Real(dir), filepath.Base(h.repo.Top)), renderer: p.renderer}
+	c.renderer.IsAsInWorkTree = func(root, baseRoot string, paths map[string]bool) bool {
+		return disk.Rel(h.repo.Top, root) == disk.Rel(c.top, baseRoot) && !h.changesIgnoreRules && !h.affectsAny(paths)
+	}
 	if err := c.fill(ctx, p.request, p.project.File, h); err != nil {
 		c.remove()
 		return nil, fault.Errorf("at the base, %.12s: %w", h.commit, err)

@@ -45,12 +45,12 @@ func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged fu
 	untouched := make([]bool, len(targets))
 	p.parallel(len(targets), func(i int) {
 		inputs := p.renderer.Inputs(ctx, targets[i])
-		isTouched := touchesAll || !inputs.Complete || alsoChanged(targets[i])
-		for path, below := range inputs.Paths {
+		for path := range inputs.Paths {
 			p.read.Store(path, true)
-			isTouched = isTouched || h.affects(path, below)
 		}
-		untouched[i] = !isTouched
+		// A folder that clusters share is built once, so not each of them has read the .sourceignore in it.
+		isIgnoredAnew := targets[i].Recursive && h.changesIgnoreRules
+		untouched[i] = !touchesAll && !isIgnoredAnew && inputs.Complete && !alsoChanged(targets[i]) && !h.affectsAny(inputs.Paths)
 	})
 	for i, t := range targets {
 		if untouched[i] {

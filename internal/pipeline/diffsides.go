@@ -10,10 +10,10 @@ import (
 )
 
 // startBase starts to render a target of the base, and returns the renderer for its counterpart in the work
-// tree. The two sides of a cluster run together, and expand only the HelmReleases whose inputs differ.
+// tree. The two sides of a cluster run together, and do only once what is the same in both.
 func (c *checkout) startBase(ctx context.Context, index int, t config.Target, own render.Renderer) (render.Renderer, func() (*render.Result, error)) {
 	before, renderer := c.comparable(index, t), c.renderer
-	if t.Recursive && t.ExpandHelmReleases && t.SameSettings(before) {
+	if t.Recursive {
 		renderer.Counterpart, own.Counterpart = render.NewCounterparts()
 	}
 	wait := sync.OnceValues(func() (result *render.Result, err error) {
@@ -40,6 +40,10 @@ func (c *checkout) comparable(index int, t config.Target) config.Target {
 	// Flux follows a cluster's Kustomizations whether or not we did. Only for an artifact does that change the objects.
 	if before.To == "" {
 		before.Recursive = t.Recursive
+	}
+	if t.Recursive {
+		// Nor does expanding, since a cluster's artifact keeps its HelmReleases.
+		before.ExpandHelmReleases = t.ExpandHelmReleases
 	}
 	return before
 }

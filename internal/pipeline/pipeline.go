@@ -81,7 +81,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	dir := cache.Dir(options.CacheDir)
 	p.renderer = render.Renderer{
 		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache},
-		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt,
+		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt, Builds: &render.SharedBuilds{},
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
 			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure,

@@ -32,7 +32,7 @@ func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) 
 
 // sharedInputs returns a digest of what may bear on any HelmRelease of the target.
 func (p *pass) sharedInputs(outside []manifest.Draft) string {
-	inputs := manifest.Finish(outside).YAML()
+	inputs := fmt.Append(manifest.Finish(outside).YAML(), p.KubeVersion, p.APIVersions, p.HelmVersion, p.Raw)
 	if p.helm.Generated != nil {
 		inputs = fmt.Append(inputs, p.helm.Generated.Values)
 	}

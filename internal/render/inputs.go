@@ -37,10 +37,11 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	switch {
 	case err != nil:
 	case t.Recursive:
+		j.listsOnly, j.files = true, j.files.Offline()
 		p := j.newPass(r.Keys.Vault(secret.StandIn))
 		p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
 		// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
-		complete = p.follow(ctx, (*pass).listFolder) == nil && !p.cluster.HasBlocked()
+		complete = p.follow(ctx) == nil && !p.cluster.HasBlocked()
 		if p.cluster != nil {
 			follows = p.cluster.Outline()
 		}

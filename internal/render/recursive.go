@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -11,7 +12,6 @@ import (
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
-	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/render/kustomize"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -19,7 +19,10 @@ import (
 
 // followCluster returns the objects of the target's folder, and of each Flux Kustomization that follows from it.
 func (p *pass) followCluster(ctx context.Context) ([]manifest.Draft, error) {
-	if err := p.follow(ctx, (*pass).buildFolder); err != nil {
+	p.renderer.Counterpart.awaitTurn()
+	err := p.follow(ctx)
+	p.renderer.Counterpart.endTurn()
+	if err != nil {
 		return nil, err
 	}
 	p.report(p.cluster.Findings(p.isPublished()))
@@ -32,7 +35,7 @@ func (p *pass) followCluster(ctx context.Context) ([]manifest.Draft, error) {
 func (j *job) isPublished() bool { return j.To != "" }
 
 // follow sets the pass's cluster. Folders are built in parallel, so each gets a pass of its own.
-func (p *pass) follow(ctx context.Context, build func(*pass, context.Context, flux.Folder) (*flux.Build, error)) error {
+func (p *pass) follow(ctx context.Context) error {
 	root, err := p.clusterRoot()
 	if err != nil {
 		return err
@@ -47,7 +50,7 @@ func (p *pass) follow(ctx context.Context, build func(*pass, context.Context, fl
 		LocalSources: p.LocalSources.Map(), Outside: outside, Variables: p.variables(),
 		Build: func(ctx context.Context, folder flux.Folder) (*flux.Build, error) {
 			own := &pass{job: p.job, vault: p.vault, helm: p.helm}
-			built, err := build(own, ctx, folder)
+			built, err := own.buildOrShare(ctx, folder)
 			passes.Store(built, own)
 			return built, err
 		},
@@ -88,20 +91,19 @@ func (j *job) remotes() []string {
 	return j.renderer.Remotes()
 }
 
-// loadFolder loads a folder once for all passes.
-func (j *job) loadFolder(ctx context.Context, folder flux.Folder) (*kustomization.Kustomization, error) {
-	return j.trees.Do(folder.Key(), func() (*kustomization.Kustomization, error) {
-		return kustomization.LoadAsFlux(ctx, folder.Files, folder.Dir, folder.Settings)
-	})
-}
-
 // buildFolder gives exactly Flux's result for a folder that Flux can build. One with charts or plugins is built as any other target.
 func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build, error) {
-	k, err := p.loadFolder(ctx, folder)
+	k, err := folder.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	build := &flux.Build{BeyondFlux: k.BeyondFlux(), Decrypted: k.EncryptedInputs()}
+	if p.listsOnly && len(build.BeyondFlux) > 0 {
+		charts, _ := k.Inputs()
+		p.listCharts(ctx, charts)
+		// A chart or a plugin may give more Kustomizations, whose inputs are then unknown.
+		return nil, errors.New("its inputs are known only after a render")
+	}
 	charts := &chartRenderer{pass: p}
 	defer charts.renderAhead(ctx, k)()
 	options := p.kustomizeOptions(k, charts)
@@ -119,23 +121,7 @@ func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build
 		build.Findings = slices.Concat(build.Findings, findings)
 	}
 	p.findings = build.Findings
-	return build, p.blameEncryptedPatch(check.Applicable(build.Drafts, p.files.Contents, false))
-}
-
-// listFolder is buildFolder for listing inputs. It renders no chart and runs no plugin.
-func (p *pass) listFolder(ctx context.Context, folder flux.Folder) (*flux.Build, error) {
-	folder.Files = folder.Files.Offline()
-	k, err := p.loadFolder(ctx, folder)
-	if err != nil {
-		return nil, err
-	}
-	if len(k.BeyondFlux()) == 0 {
-		return p.buildFolder(ctx, folder)
-	}
-	charts, _ := k.Inputs()
-	p.listCharts(ctx, charts)
-	// A chart or a plugin may give more Kustomizations, whose inputs are then unknown.
-	return nil, fault.Errorf("its inputs are known only after a render")
+	return build, p.blameEncryptedPatch(check.Applicable(build.Drafts, folder.Files.Contents, false))
 }
 
 // Cluster tells how the objects of a recursive target belong to its Kustomizations.

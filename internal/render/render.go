@@ -33,8 +33,12 @@ type Renderer struct {
 	Withheld []string
 	// Remotes gives the addresses of the Git repository at hand.
 	Remotes func() []string
-	// Counterpart may be nil.
+	// Builds and Counterpart may be nil.
+	Builds      *SharedBuilds
 	Counterpart *Counterpart
+	// IsAsInWorkTree is set for the base of a diff. It reports whether a root in the work tree is the
+	// counterpart of one in the base, and some paths beneath it are the same in both.
+	IsAsInWorkTree func(root, baseRoot string, paths map[string]bool) bool
 }
 
 // Result is what a target renders to.
@@ -123,6 +127,8 @@ type job struct {
 	files    *workspace.Reader
 	plugins  plugin.Runner
 	trees    memo.Map[string, *kustomization.Kustomization]
+	// listsOnly renders no chart and runs no plugin of a cluster, since only its inputs are wanted.
+	listsOnly bool
 	// keepsPatchesEncrypted merges each encrypted patch as ciphertext, for Flux to decrypt.
 	keepsPatchesEncrypted bool
 	outputs               memo.Map[helm.OutputKey, *helm.Output]

@@ -110,6 +110,15 @@ func (r *Reader) Absorb(fork *Reader) {
 	}
 }
 
+// Adopt is Absorb for work that is wholly r's own. It also takes the files' contents, and whether the work can be repeated.
+func (r *Reader) Adopt(fork *Reader) {
+	r.Absorb(fork)
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	maps.Copy(r.log.contents, fork.log.contents)
+	r.log.unrepeatable = r.log.unrepeatable || fork.log.unrepeatable
+}
+
 // Unrepeatable notes that the render rests on something that the record cannot
 // show: a plugin, a pipe, or remote content that may change.
 func (r *Reader) Unrepeatable() {

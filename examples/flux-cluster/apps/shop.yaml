@@ -11,7 +11,7 @@ spec:
   targetNamespace: shop
   components: [../../components/disk]
   images:
-    - {name: registry.example.com/shop, newTag: 2.4.0}
+    - {name: registry.example.com/shop, newName: mirror.example.com/shop, newTag: 2.4.0}
   patches:
     - target: {kind: Deployment}
       patch: '[{"op": "add", "path": "/spec/replicas", "value": 3}]'

@@ -34,6 +34,11 @@ func (f Folder) Key() string {
 	return string(key)
 }
 
+// Load loads the folder's tree of kustomizations.
+func (f Folder) Load(ctx context.Context) (*kustomization.Kustomization, error) {
+	return kustomization.LoadAsFlux(ctx, f.Files, f.Dir, f.Settings)
+}
+
 // Build is a built Folder. It is shared, and never changes.
 type Build struct {
 	Drafts   []manifest.Draft

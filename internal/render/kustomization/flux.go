@@ -120,11 +120,14 @@ func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) er
 		if i < 0 {
 			i, s.Images = len(s.Images), append(s.Images, types.Image{Name: image.Name})
 		}
-		own := &s.Images[i]
-		own.NewName = cmp.Or(image.NewName, own.NewName)
-		if image.NewTag != "" || image.Digest != "" {
-			own.NewTag, own.Digest = image.NewTag, image.Digest
+		// Flux 2.8 replaces the folder's own entry, and Flux 2.9 keeps what the new one leaves out.
+		if own := s.Images[i]; own.NewName != "" && image.NewName == "" || own.NewTag+own.Digest != "" && image.NewTag+image.Digest == "" {
+			const fix = "give the entry both newName and newTag or digest"
+			s.findings.Add(
+				f.At.Findingf(manifest.ImageAmbiguous, manifest.SeverityWarning, "spec.images and %s both change %s; Flux 2.8 drops the folder's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
+				f.At.Findingf(manifest.NotPortable, manifest.SeverityError, "the image %s cannot be published, since it depends on the version of Flux", image.Name).WithFix(fix))
 		}
+		s.Images[i] = types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}
 	}
 	return nil
 }
