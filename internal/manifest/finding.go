@@ -62,6 +62,7 @@ const (
 	SecretUntraced         Code = "secret-untraced"
 	PatchEncrypted         Code = "patch-encrypted"
 	PushRefused            Code = "push-refused"
+	ObjectsUnread          Code = "objects-unread"
 	NotFollowed            Code = "not-followed"
 	PathMissing            Code = "path-missing"
 	DependencyMissing      Code = "dependency-missing"
@@ -84,7 +85,7 @@ var Codes = []Code{
 	ValuesIgnored, PluginConfigEmpty, SubstituteSkipped, PatchMisapplied, PatchReordered, PatchPathMissing, ValueMisread,
 	ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
-	SecretUntraced, PatchEncrypted, PushRefused,
+	SecretUntraced, PatchEncrypted, PushRefused, ObjectsUnread,
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
 	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored,
 }
@@ -92,7 +93,7 @@ var Codes = []Code{
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
 var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
-	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded,
+	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded, ObjectsUnread,
 	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable, ImageAmbiguous,
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render/helm"
@@ -41,6 +42,12 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 	var objects []manifest.Draft
 	for _, path := range p.WithObjects {
 		drafts, err := aside.readManifests(reader, filepath.Clean(path))
+		// A script may name a path that only its other targets have. Where values or sources depend on it, that is an error.
+		if err != nil && !p.ExpandHelmReleases && !p.Recursive && p.Generated == "" && ctx.Err() == nil {
+			p.outside.findings.Add(manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is passed over: %v", err).
+				At(fault.Position(err)).WithFix("%s", fault.Fix(err)))
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

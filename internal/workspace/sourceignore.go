@@ -65,7 +65,7 @@ func (s *SourceIgnore) steps(path string) []string {
 	if path == s.top {
 		return nil
 	}
-	return strings.Split(disk.Rel(s.top, path), "/")
+	return strings.Split(strings.TrimLeft(filepath.ToSlash(strings.TrimPrefix(path, s.top)), "/"), "/")
 }
 
 func (s *SourceIgnore) patternsFor(path string) ([]gitignore.Pattern, error) {
