@@ -14,7 +14,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Short: "Show what a change does to the objects",
 		Long: `Show how the objects differ from those at the merge base with a Git ref, or from
 a published artifact. The work tree and the index are left alone. Exit 1 if
-anything differs.`,
+anything differs, or on an error of --strict.`,
 		Example: `  gitops-build diff --base origin/main
   gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest`,
 	}
@@ -29,7 +29,7 @@ anything differs.`,
 			return err
 		}
 		run := p.Diff(ctx, base)
-		return out.report(ctx, run, run.Changed() && !a.isAction)
+		return out.report(ctx, run, run.Changed() && !a.isAction || run.FailsStrict())
 	})
 	return cmd
 }

@@ -15,11 +15,11 @@ import (
 
 // layers is docs/architecture.md as a rule: a package imports only from the layers above its own.
 var layers = [][]string{
-	{"manifest", "fault", "memo", "version"},
+	{"manifest", "fault", "memo", "version", "kubeapi", "gctune"},
 	{"disk"},
 	{"httpclient", "cache", "secret", "plugin"},
 	{"git", "config", "render/generated"},
-	{"workspace", "oci", "verify", "fluxobjects"},
+	{"workspace", "oci", "verify", "fluxobjects", "check/validate"},
 	{"chart", "manifestdir", "check", "report"},
 	{"render/helm", "render/kustomization", "render/strategicmerge", "ci"},
 	{"render/kustomize", "render/ksops"},

@@ -15,7 +15,7 @@ func Judge(findings []manifest.Finding, t config.Target) manifest.Findings {
 		// Whoever accepts every secret in the clear accepts the doubt too.
 		case t.Allows(f), f.Code == manifest.SecretUntraced && slices.Contains(t.Allow, string(manifest.PlaintextSecret)):
 			judged[i].Severity, judged[i].Allowed = manifest.SeverityNote, true
-		case t.Strict && f.Severity == manifest.SeverityWarning && slices.Contains(manifest.StrictCodes, f.Code):
+		case t.Strict && !f.IsUncertain && f.Severity == manifest.SeverityWarning && slices.Contains(manifest.StrictCodes, f.Code):
 			judged[i].Severity = manifest.SeverityError
 		}
 	}

@@ -30,6 +30,20 @@ func Removals(before, after manifest.Set, clusterKinds []manifest.ID) []manifest
 	return findings
 }
 
+// Immutable returns a warning for each change that the cluster refuses to make in place.
+func Immutable(dangers []verify.Danger, set manifest.Set) []manifest.Finding {
+	var findings []manifest.Finding
+	objects := set.ByID()
+	for _, danger := range dangers {
+		if object := objects[danger.ID]; danger.Kind == verify.Immutable {
+			findings = append(findings, manifest.NewFinding(manifest.ImmutableChanged, manifest.SeverityWarning, "%s %s, so Flux would stop at it", danger.ID, danger.Message).
+				About(danger.ID).At(object.Origin, object.Line).
+				WithFix("rename the object, or let Flux delete and recreate it with the annotation kustomize.toolkit.fluxcd.io/force: enabled"))
+		}
+	}
+	return findings
+}
+
 // MissingNamespaces returns at most one finding, since there are either no such objects or many.
 // It leaves out the objects for which the finding is allowed.
 func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(manifest.Finding) bool) []manifest.Finding {
@@ -58,10 +72,10 @@ func OfKnownScope(set manifest.Set, drafts []manifest.Draft) manifest.Set {
 	defined := map[manifest.ID]bool{}
 	for _, draft := range drafts {
 		if draft.ID().IsCRD() {
-			defined[manifest.ID{Group: manifest.GetString(draft.Fields, "spec", "group"), Kind: manifest.GetString(draft.Fields, "spec", "names", "kind")}] = true
+			defined[manifest.KindDefinedBy(draft.Fields)] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(set), func(o manifest.Object) bool {
-		return o.ID.Namespace != "" || secret.IsCiphertext(o.ID.Kind) || !builtInGroup.MatchString(o.ID.Group) && !defined[manifest.ID{Group: o.ID.Group, Kind: o.ID.Kind}]
+		return o.ID.Namespace != "" || secret.IsCiphertext(o.ID.Kind) || !builtInGroup.MatchString(o.ID.Group) && !defined[o.ID.GroupKind()]
 	})
 }

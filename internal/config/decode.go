@@ -6,10 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
 
 	"gitops-build/internal/fault"
@@ -111,10 +109,8 @@ func nearestKey(key string, options []option) string {
 }
 
 func nearest(word string, known []string) string {
-	distance := func(other string) int {
-		return levenshtein.Distance(strings.ToLower(word), strings.ToLower(other), nil)
-	}
-	return slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	match, _ := fault.Nearest(word, known) // The nearest is worth a hint even if it is far.
+	return match
 }
 
 // selfDecoder is a type that is more than its fields.

@@ -19,9 +19,9 @@ type Kustomization struct {
 	Index      int
 	IsFollowed bool
 	// Prunes is true if Flux deletes an object that leaves it, and Orphans if its objects outlive it.
-	Prunes, Orphans bool
-	HasDecryption   bool
-	TargetNamespace string
+	Prunes, Orphans             bool
+	HasDecryption, HasPostBuild bool
+	TargetNamespace             string
 }
 
 // Switchover points a cluster's Kustomizations at the artifact that holds their folders, already built.

@@ -75,6 +75,15 @@ const (
 	ImageAmbiguous         Code = "image-ambiguous"
 	NotPortable            Code = "not-portable"
 	SourceIgnored          Code = "source-ignored"
+	InvalidObject          Code = "invalid-object"
+	UnknownField           Code = "unknown-field"
+	APIRemoved             Code = "api-removed"
+	KindUnknown            Code = "kind-unknown"
+	NamespaceUnknown       Code = "namespace-unknown"
+	ReferenceMissing       Code = "reference-missing"
+	ImmutableChanged       Code = "immutable-changed"
+	VariableUnreplaced     Code = "variable-unreplaced"
+	SchemaUnchecked        Code = "schema-unchecked"
 )
 
 // Codes lists every Code.
@@ -88,6 +97,7 @@ var Codes = []Code{
 	SecretUntraced, PatchEncrypted, PushRefused, ObjectsUnread,
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
 	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored,
+	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged, VariableUnreplaced, SchemaUnchecked,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
@@ -95,6 +105,7 @@ var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded, ObjectsUnread,
 	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable, ImageAmbiguous,
+	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged,
 }
 
 // Finding is something that the user should know about a target.
@@ -109,6 +120,8 @@ type Finding struct {
 	Line    int
 	// Allowed is true once --allow has turned the finding into a note.
 	Allowed bool
+	// IsUncertain keeps a warning from becoming an error under --strict.
+	IsUncertain bool
 	// Cause, if not empty, is shared by the findings that one fix would settle.
 	Cause string
 	// Wording holds the fixed text of the message and the fix, in which no secret can be.

@@ -43,3 +43,11 @@ func (id ID) IsCore(kind string) bool { return id.Group == "" && id.Kind == kind
 func (id ID) IsCRD() bool {
 	return id.Group == "apiextensions.k8s.io" && id.Kind == "CustomResourceDefinition"
 }
+
+// GroupKind returns id without its namespace and name.
+func (id ID) GroupKind() ID { return ID{Group: id.Group, Kind: id.Kind} }
+
+// KindDefinedBy returns the group and kind that a CRD defines.
+func KindDefinedBy(crd Map) ID {
+	return ID{Group: GetString(crd, "spec", "group"), Kind: GetString(crd, "spec", "names", "kind")}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Draft is an object that is still being rendered, and may be edited.
@@ -109,6 +110,11 @@ func (s Set) ByID() map[ID]Object {
 		index[object.ID] = object
 	}
 	return index
+}
+
+// CRDs returns the CustomResourceDefinitions of the set.
+func (s Set) CRDs() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(o Object) bool { return !o.ID.IsCRD() })
 }
 
 // CheckUnique fails if two objects have one identity, since a cluster would

@@ -42,8 +42,8 @@ type Scopes struct {
 func ScopesOf(drafts ...[]Draft) Scopes {
 	s := Scopes{cluster: map[ID]bool{}}
 	for _, draft := range slices.Concat(drafts...) {
-		if spec := GetMap(draft.Fields, "spec"); draft.ID().IsCRD() && spec["scope"] == "Cluster" {
-			s.cluster[ID{Group: GetString(spec, "group"), Kind: GetString(spec, "names", "kind")}] = true
+		if draft.ID().IsCRD() && GetString(draft.Fields, "spec", "scope") == "Cluster" {
+			s.cluster[KindDefinedBy(draft.Fields)] = true
 		}
 	}
 	return s

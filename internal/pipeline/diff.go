@@ -33,6 +33,7 @@ func (p *Pipeline) Diff(ctx context.Context, base Base) report.Run {
 		run.Err = err
 	}
 	p.warnOfIdleRules(&run)
+	p.validate(ctx, &run)
 	return run
 }
 
@@ -69,6 +70,10 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 		if t.Recursive && len(published) > 0 && published[0].Owner == "" {
 			return fault.Errorf("%s does not hold a cluster that push --recursive has published", outcome.Against).WithFix("compare with a Git ref, or drop --recursive")
 		}
+		// Both sides have their variables left for Flux.
+		now := p.newRendered(t, new(*r.Result), outcome)
+		now.Cluster = nil
+		p.validateLater(now, p.newRendered(t, &render.Result{Set: published, OmittedCRDs: r.OmittedCRDs}, nil))
 		return p.compareStored(r, published, verify.Options{Ignore: t.Ignore, Mask: mask})
 	}), nil
 }
@@ -140,6 +145,7 @@ func (p *Pipeline) diffTarget(ctx context.Context, c *checkout, index int, t con
 		// With a borrowed config, a target that does not render there is new.
 		return fmt.Errorf("at the base, %.12s: %w", c.commit, after.Mask.Error(baseErr))
 	}
+	p.validateLater(after, before)
 	return after.compareRendered(before)
 }
 

@@ -62,6 +62,9 @@ type Pipeline struct {
 	read    sync.Map
 	heads   memo.Map[string, git.Head]
 	keys    memo.Map[string, *oci.SigningKey]
+	// subjects holds the renders that wait to be validated, by their outcome.
+	subjects sync.Map
+	outside  memo.Map[string, outsideObjects]
 }
 
 // New resolves the targets, and reads the lock.

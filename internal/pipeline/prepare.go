@@ -122,7 +122,9 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 	if r.outcome.Against = rel.repo.Location.At(first.tag); first.holds {
 		return nil
 	}
-	return p.compareStored(r, first.set, verify.Options{})
+	err := p.compareStored(r, first.set, verify.Options{})
+	r.report(check.Immutable(r.outcome.Dangers, r.Set)...)
+	return err
 }
 
 func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed manifest.Set) error {

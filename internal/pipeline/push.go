@@ -30,6 +30,7 @@ func (p *Pipeline) Push(ctx context.Context, options PushOptions) report.Run {
 		releases[i], err = p.prepare(ctx, t, outcome, options)
 		return err
 	})
+	p.validate(ctx, &run)
 	if run.Failed() || run.Blocked() {
 		return run
 	}

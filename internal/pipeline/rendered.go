@@ -32,7 +32,11 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 	if err != nil {
 		return nil, err
 	}
-	return p.check(command, t, result, outcome), nil
+	r := p.check(command, t, result, outcome)
+	if command == report.Verify || command == report.Push {
+		p.validateLater(r, nil)
+	}
+	return r, nil
 }
 
 // check reports the findings about a render.

@@ -48,6 +48,7 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 		}
 		return err
 	})
+	p.validate(ctx, &run)
 	if run.HeldBack = run.Failed() || run.Blocked(); run.HeldBack {
 		return run
 	}

@@ -39,6 +39,7 @@ func (p *Pipeline) Verify(ctx context.Context) report.Run {
 		return p.compareCommitted(r, committed)
 	})
 	p.warnOfIdleRules(&run)
+	p.validate(ctx, &run)
 	return run
 }
 

@@ -17,11 +17,12 @@ import (
 // its last render looked at. Under that key and a digest of what those looks
 // found lies the result.
 
-// cachedResult is the head of a result's entry. The objects' YAML follows it.
+// cachedResult is the head of a result's entry. The objects' YAML follows it, and then the omitted CRDs.
 type cachedResult struct {
-	Objects      []cachedObject
-	HelmReleases manifest.Set
-	Findings     manifest.Findings
+	Objects         []cachedObject
+	OmittedCRDSizes []int
+	HelmReleases    manifest.Set
+	Findings        manifest.Findings
 	Description
 }
 
@@ -58,6 +59,9 @@ func (r Renderer) cached(t config.Target) *Result {
 	for _, o := range head.Objects {
 		result.Set = append(result.Set, manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, YAML: slices.Clip(yaml.Next(o.Size))})
 	}
+	for _, size := range head.OmittedCRDSizes {
+		result.OmittedCRDs = append(result.OmittedCRDs, slices.Clip(yaml.Next(size)))
+	}
 	return result
 }
 
@@ -70,6 +74,10 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 	for _, o := range result.Set {
 		head.Objects = append(head.Objects, cachedObject{ID: o.ID, Origin: o.Origin, Line: o.Line, Size: len(o.YAML)})
 		yaml = append(yaml, o.YAML)
+	}
+	for _, text := range result.OmittedCRDs {
+		head.OmittedCRDSizes = append(head.OmittedCRDSizes, len(text))
+		yaml = append(yaml, text)
 	}
 	// Neither holds anything that JSON cannot.
 	headText, _ := json.Marshal(head)

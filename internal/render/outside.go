@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
@@ -27,6 +28,21 @@ func (c outsideInputs) public(lookedUpSecret bool) [][]byte {
 	})
 }
 
+// Outside returns the objects of a target's --with-objects, and findings about those that cannot be read.
+func (r Renderer) Outside(ctx context.Context, t config.Target) (manifest.Set, manifest.Findings) {
+	p := r.newJob(t).newPass(r.vault())
+	drafts, err := p.loadOutside(ctx)
+	if err != nil {
+		p.outside.findings.Add(objectsUnread(p.redact(err)))
+	}
+	return manifest.Finish(drafts), slices.DeleteFunc(p.outside.findings, func(f manifest.Finding) bool { return f.Code != manifest.ObjectsUnread })
+}
+
+func objectsUnread(err error) manifest.Finding {
+	return manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is passed over: %v", err).
+		At(fault.Position(err)).WithFix("%s", fault.Fix(err))
+}
+
 // loadOutside returns the objects of --with-objects. They are not the target's, so their findings are dropped.
 func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 	if len(p.WithObjects) == 0 {
@@ -44,8 +60,7 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 		drafts, err := aside.readManifests(reader, filepath.Clean(path))
 		// A script may name a path that only its other targets have. Where values or sources depend on it, that is an error.
 		if err != nil && !p.ExpandHelmReleases && !p.Recursive && p.Generated == "" && ctx.Err() == nil {
-			p.outside.findings.Add(manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is passed over: %v", err).
-				At(fault.Position(err)).WithFix("%s", fault.Fix(err)))
+			p.outside.findings.Add(objectsUnread(p.redact(err)))
 			continue
 		}
 		if err != nil {

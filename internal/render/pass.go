@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"maps"
 	"sync"
 
 	"gitops-build/internal/manifest"
@@ -102,6 +103,22 @@ func (p *pass) omittedCRDs() []manifest.Draft {
 		omitted = append(omitted, release.OmittedCRDs...)
 	}
 	return omitted
+}
+
+// omittedCRDsFor returns the text of each omitted CRD that defines a kind of the set.
+func (p *pass) omittedCRDsFor(set manifest.Set) [][]byte {
+	omitted := map[manifest.ID][]byte{}
+	for _, release := range p.releases {
+		maps.Copy(omitted, release.OmittedCRDTexts)
+	}
+	var texts [][]byte
+	for _, object := range set {
+		if text, isOmitted := omitted[object.ID.GroupKind()]; isOmitted {
+			texts = append(texts, text)
+			delete(omitted, object.ID.GroupKind())
+		}
+	}
+	return texts
 }
 
 // mayBeUnstable reports whether a second render may give other objects.

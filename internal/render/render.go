@@ -55,6 +55,8 @@ type Result struct {
 	Findings              manifest.Findings
 	// HelmReleases holds those that were replaced by their objects.
 	HelmReleases manifest.Set
+	// OmittedCRDs holds the text of the charts' CRDs that are left out, if an object is of their kind.
+	OmittedCRDs [][]byte
 	// Cluster is nil unless the target is recursive.
 	Cluster *Cluster
 	secret.Trace
@@ -180,7 +182,7 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result.Kind, _, err = p.detect()
-	result.ClusterKinds = scopes.ClusterKinds()
+	result.ClusterKinds, result.OmittedCRDs = scopes.ClusterKinds(), p.omittedCRDsFor(result.Set)
 	result.describeReleases(p.releases)
 	return result, err
 }

@@ -25,17 +25,18 @@ type (
 		*jsonOutcome
 	}
 	jsonOutcome struct {
-		Objects   int           `json:"objects"`
-		Skipped   bool          `json:"skipped,omitempty"`
-		Updated   bool          `json:"updated,omitempty"`
-		Changes   []jsonChange  `json:"changes"`
-		Dangers   []jsonDanger  `json:"dangers,omitempty"`
-		Ignored   []jsonHit     `json:"ignored,omitempty"`
-		Unstable  []jsonMark    `json:"unstable,omitempty"`
-		Unchecked []jsonMark    `json:"unchecked,omitempty"`
-		Findings  []jsonFinding `json:"findings"`
-		Artifact  *Artifact     `json:"artifact,omitempty"`
-		Error     *jsonMessage  `json:"error,omitempty"`
+		Objects     int           `json:"objects"`
+		Unvalidated int           `json:"unvalidated,omitempty"`
+		Skipped     bool          `json:"skipped,omitempty"`
+		Updated     bool          `json:"updated,omitempty"`
+		Changes     []jsonChange  `json:"changes"`
+		Dangers     []jsonDanger  `json:"dangers,omitempty"`
+		Ignored     []jsonHit     `json:"ignored,omitempty"`
+		Unstable    []jsonMark    `json:"unstable,omitempty"`
+		Unchecked   []jsonMark    `json:"unchecked,omitempty"`
+		Findings    []jsonFinding `json:"findings"`
+		Artifact    *Artifact     `json:"artifact,omitempty"`
+		Error       *jsonMessage  `json:"error,omitempty"`
 	}
 	jsonObject struct {
 		Group     string `json:"group,omitempty"`
@@ -114,7 +115,7 @@ func JSON(r Run) string {
 
 func outcomeJSON(t Target) *jsonOutcome {
 	o := &jsonOutcome{
-		Objects: t.Objects, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
+		Objects: t.Objects, Unvalidated: t.Unvalidated, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
 		Unstable: marksJSON(t.Unstable), Unchecked: marksJSON(t.Unchecked), Artifact: t.Artifact, Error: errorJSON(t.Err),
 	}
 	for _, c := range t.Changes {

@@ -45,9 +45,11 @@ type Target struct {
 	// Root is the folder from which findings and errors give their files.
 	Root string
 	// Skipped is true if the target's inputs have not changed, so that it was not rendered.
-	Skipped  bool
-	Objects  int
-	Findings manifest.Findings
+	Skipped bool
+	Objects int
+	// Unvalidated counts the objects for which no schema is at hand.
+	Unvalidated int
+	Findings    manifest.Findings
 	// Against names what the objects were compared with, or is "".
 	Against string
 	verify.Comparison
@@ -86,6 +88,15 @@ func (r Run) Blocked() bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Refused || t.Findings.Blocking() })
 }
 
+// FailsStrict reports whether --strict has turned a warning into an error.
+func (r Run) FailsStrict() bool {
+	return slices.ContainsFunc(r.Targets, func(t Target) bool {
+		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
+			return f.Severity == manifest.SeverityError && slices.Contains(manifest.StrictCodes, f.Code)
+		})
+	})
+}
+
 // Changed reports whether any object differs.
 func (r Run) Changed() bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool { return len(t.Changes) > 0 })
@@ -93,6 +104,13 @@ func (r Run) Changed() bool {
 
 // summary is the first line about a target, without its name.
 func (r Run) summary(t Target) string {
+	if t.Unvalidated > 0 && t.Err == nil {
+		return fmt.Sprintf("%s; %d not validated", r.verdict(t), t.Unvalidated)
+	}
+	return r.verdict(t)
+}
+
+func (r Run) verdict(t Target) string {
 	var counts []string
 	for _, kind := range []verify.Type{verify.Changed, verify.Added, verify.Removed} {
 		if n := t.Count(kind); n > 0 {

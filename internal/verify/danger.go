@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 	touchesAccess := change.Type == Added
 	for _, f := range change.Fields {
 		shape := f.Path.Shape() + "."
-		for _, field := range immutableIn(change, before) {
+		for _, field := range immutableIn(change, before, after) {
 			if strings.HasPrefix(shape, field+".") {
 				add(Immutable, "changes %s, which cannot be changed in place", field)
 			}
@@ -87,12 +88,17 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 	return dangers
 }
 
-func immutableIn(change Change, before manifest.Map) []string {
+func isForced(fields manifest.Map) bool {
+	const key = "kustomize.toolkit.fluxcd.io/force"
+	return strings.EqualFold(cmp.Or(manifest.GetString(fields, "metadata", "annotations", key), manifest.GetString(fields, "metadata", "labels", key)), "enabled")
+}
+
+func immutableIn(change Change, before, after manifest.Map) []string {
 	group := change.ID.Group
 	switch {
 	case strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"), change.Was != manifest.ID{} && !isRBAC(change.ID):
 		return nil
-	case strings.EqualFold(manifest.GetString(before, "metadata", "annotations", "kustomize.toolkit.fluxcd.io/force"), "enabled"):
+	case isForced(before) || isForced(after):
 		return nil // Flux replaces the object.
 	case before["immutable"] == true:
 		return []string{"data", "binaryData", "stringData", "type", "immutable"}

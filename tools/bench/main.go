@@ -110,6 +110,7 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	release := filepath.Join(temp, "release", "gitops-build")
 	return []comparison{
 		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 7},
 		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
@@ -120,6 +121,14 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
 		{name: "5,000 objects in one target, against our 500", ours: cold(thousands, "overlay"), other: cold(few, "overlay"), ratio: 1.0 / 12},
 		{name: "300 encrypted values, against the same in the clear", ours: push("encrypted.yaml"), other: push("plain.yaml"), ratio: 1.0 / 2},
+		{
+			name: "verify of clusters/production, against our build", ratio: 1 / 1.5,
+			ours: ours(b.corpus, 0, "verify", "--no-cache", "--allow", "unstable-output", "clusters/production"), other: cold(b.corpus, "clusters/production"),
+		},
+		{
+			name: "20 starts, against the first release", ratio: 1 / 1.2, ours: starts(b.program), other: starts(release),
+			prepare: func() error { return buildFirstRelease(release) },
+		},
 		{name: "cluster of 200 Kustomizations", ours: cold(cluster), other: work{dir: cluster, commands: fluxBuilds}, ratio: 10},
 		{name: "cluster of 2,000, against our 200", ours: cold(largeCluster), other: cold(cluster), ratio: 1.0 / 12},
 		{

@@ -60,9 +60,16 @@ type comparison struct {
 	name          string
 	ours, other   work
 	ratio, memory float64
+	// prepare, if not nil, is slow work that only this row needs.
+	prepare func() error
 }
 
 func (b *bench) compare(c comparison) error {
+	if c.prepare != nil {
+		if err := c.prepare(); err != nil {
+			return err
+		}
+	}
 	// A first run warms the page cache, and ours.
 	if _, err := c.ours.measure(); err != nil {
 		return err

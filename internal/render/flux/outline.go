@@ -32,7 +32,8 @@ func (c *Cluster) Outline() []fluxobjects.Kustomization {
 	for i, k := range c.Kustomizations {
 		outline[i] = fluxobjects.Kustomization{
 			ID: k.ID, Name: k.Name(), Index: -1, IsFollowed: k.Build != nil,
-			Prunes: k.Prunes(), Orphans: k.Orphans(), HasDecryption: k.spec.Decryption != nil, TargetNamespace: k.spec.TargetNamespace,
+			Prunes: k.Prunes(), Orphans: k.Orphans(), TargetNamespace: k.spec.TargetNamespace,
+			HasDecryption: k.spec.Decryption != nil, HasPostBuild: k.spec.PostBuild != nil,
 		}
 		if k.Parent != nil {
 			outline[i].Parent, outline[i].Index = k.Parent.Name(), offsets[k.Parent]+k.Index

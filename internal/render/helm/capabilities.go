@@ -2,7 +2,6 @@ package helm
 
 import (
 	"cmp"
-	_ "embed"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/version"
 )
 
@@ -45,26 +45,16 @@ func (j *job) resolveCapabilities(wantedKube string) (err error) {
 	return err
 }
 
-//go:embed apis.txt
-var apiTable string
-
-// oldestMinor is the first release in apis.txt. It stands for the earlier ones.
-const oldestMinor = 16
-
 // servedAPIs returns what a default cluster of Kubernetes 1.minor serves, as group/version and group/version/Kind.
 func servedAPIs(minor int) versionSet {
 	var served versionSet
-	minor = max(minor, oldestMinor)
-	for line := range strings.Lines(apiTable) {
-		words := strings.Fields(line)
-		// A release has two digits, so the texts compare as the numbers do.
-		first, last, _ := strings.Cut(words[1], "-")
-		if release := strconv.Itoa(minor); words[0] == "#" || release < first || last != "" && release > last {
+	for _, api := range kubeapi.All() {
+		if !api.IsServed(minor) {
 			continue
 		}
-		served = append(served, words[0])
-		for _, kind := range words[2:] {
-			served = append(served, words[0]+"/"+kind)
+		served = append(served, api.Version)
+		for _, kind := range api.Kinds {
+			served = append(served, api.Version+"/"+kind)
 		}
 	}
 	return served

@@ -200,12 +200,15 @@ func (j *job) crdTexts() []manifest.Document {
 
 // crdHeads reads the crds folders for what they define. Helm would not parse
 // them at all here, so a broken one is passed over.
-func (j *job) crdHeads() []manifest.Draft {
-	var heads []manifest.Draft
+func (j *job) crdHeads() (heads []manifest.Draft, texts map[manifest.ID][]byte) {
+	texts = map[manifest.ID][]byte{}
 	for _, text := range j.crdTexts() {
 		short, _ := text.CutSchemas()
 		drafts, _ := short.Drafts()
+		for _, draft := range drafts {
+			texts[manifest.KindDefinedBy(draft.Fields)] = text.Text
+		}
 		heads = append(heads, drafts...)
 	}
-	return heads
+	return heads, texts
 }

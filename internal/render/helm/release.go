@@ -78,7 +78,8 @@ type Output struct {
 	// secondRender has other answers for the calls that are left to chance, or is nil if that gives the same.
 	secondRender []Document
 	// omittedCRDs holds the objects in crds folders that were not included, without their schemas.
-	omittedCRDs []manifest.Draft
+	omittedCRDs     []manifest.Draft
+	omittedCRDTexts map[manifest.ID][]byte
 	// unknownHooks are dropped because Helm does not know their events, and shadowedHooks because an object has their name.
 	unknownHooks, shadowedHooks []manifest.Draft
 	hints                       []Hint
@@ -165,7 +166,7 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 		output.vault = j.vault
 	}
 	if !j.IncludeCRDs {
-		output.omittedCRDs = j.crdHeads()
+		output.omittedCRDs, output.omittedCRDTexts = j.crdHeads()
 	}
 	output.isUnrepeatable = output.isUnrepeatable || seen.printedAddress || slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || j.hasRemoteSchema()
 	return output, nil

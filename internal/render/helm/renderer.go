@@ -57,7 +57,9 @@ type Rendered struct {
 	Findings  manifest.Findings
 	// OmittedCRDs tells the scope of kinds whose CRDs are not among the documents.
 	OmittedCRDs []manifest.Draft
-	Hints       []Hint
+	// OmittedCRDTexts holds the whole text of each, by the kind that it defines.
+	OmittedCRDTexts map[manifest.ID][]byte
+	Hints           []Hint
 	// Generated holds the recorded values that the release uses, and those that Fill has made.
 	Generated []generated.Value
 	// Label names the release in the file of generated values. Inherited holds those of its values that were made for another label.
@@ -85,7 +87,8 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 	}
 	rendered := Rendered{
 		Name: request.Name, Chart: request.Chart, Documents: output.documents, Findings: r.findings(request, output),
-		OmittedCRDs: output.omittedCRDs, Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
+		OmittedCRDs: output.omittedCRDs, OmittedCRDTexts: output.omittedCRDTexts,
+		Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
 		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
 	}
 	if r.IsSecondRender && rendered.IsUnstable {

@@ -1,0 +1,51 @@
+package validate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"gitops-build/internal/manifest"
+)
+
+// headOf returns a CRD's fields with a schema that accepts anything in place of each of its own.
+func headOf(crd manifest.Object) manifest.Map {
+	short, _ := manifest.Document{Text: crd.YAML}.CutSchemas()
+	fields := manifest.Object{YAML: short.Text}.Fields()
+	for _, version := range manifest.GetMaps(fields, "spec", "versions") {
+		if _, isCut := manifest.Get(version, "schema", manifest.SchemaKey).(string); isCut {
+			manifest.Put(version, manifest.Map{"type": "object", "x-kubernetes-preserve-unknown-fields": true}, "schema", manifest.SchemaKey)
+			delete(version, "selectableFields")
+		}
+	}
+	return fields
+}
+
+// checkCRD runs the API server's own validation.
+func (in *inspection) checkCRD(ctx context.Context) {
+	var external apiextensionsv1.CustomResourceDefinition
+	var crd apiextensions.CustomResourceDefinition
+	delete(in.fields, "status")
+	if !in.decode(in.fields, &external) || len(in.skipped) > 0 {
+		return
+	}
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&external)
+	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil); err != nil {
+		in.add(Problem{Code: manifest.InvalidObject, Field: "spec", Text: "is not valid: " + err.Error()})
+		return
+	}
+	crd.Namespace, crd.Generation = "", 1
+	errs := crdvalidation.ValidateCustomResourceDefinition(ctx, &crd)
+	for _, err := range errs {
+		// The API server holds a schema that all versions share in a field of its own.
+		err.Field = strings.Replace(err.Field, "spec.validation.", "spec.versions[0].schema.", 1)
+	}
+	// It checks its schemas in the order of a map.
+	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	in.addErrors(slices.DeleteFunc(errs, func(err *field.Error) bool { return isWithin("status", err.Field) }))
+}

@@ -1,0 +1,72 @@
+package validate
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"sync"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
+)
+
+// Schemas keeps the CRDs of a run, so that each is read once for all its targets. The zero value is ready to use.
+type Schemas struct {
+	definitions memo.Map[[sha256.Size]byte, *definition]
+}
+
+// definition is a CRD. A version's schema is compiled when an object first needs it.
+type definition struct {
+	kind     manifest.ID
+	head     manifest.Map
+	fields   func() manifest.Map
+	compiled memo.Map[string, *compiledSchema]
+}
+
+func (s *Schemas) definitionOf(crd manifest.Object) *definition {
+	d, _ := s.definitions.Do(sha256.Sum256(crd.YAML), func() (*definition, error) {
+		head := headOf(crd)
+		return &definition{kind: manifest.KindDefinedBy(head), head: head, fields: sync.OnceValue(crd.Fields)}, nil
+	})
+	return d
+}
+
+// definitionsIn returns each distinct CRD of a kind. A CRD's name ends with its group, so few need to be read.
+func (s *Schemas) definitionsIn(crds manifest.Set, kind manifest.ID) []*definition {
+	var found []*definition
+	for _, crd := range crds {
+		if _, group, _ := strings.Cut(crd.ID.Name, "."); !crd.ID.IsCRD() || group != kind.Group || !bytes.Contains(crd.YAML, []byte(kind.Kind)) {
+			continue
+		}
+		if d := s.definitionOf(crd); d.kind == kind && !slices.Contains(found, d) {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func versionIn(crd manifest.Map, name string) manifest.Map {
+	for _, version := range manifest.GetMaps(crd, "spec", "versions") {
+		if version["name"] == name && version["served"] == true {
+			return version
+		}
+	}
+	return nil
+}
+
+func (d *definition) servedVersions() []string {
+	var names []string
+	for _, version := range manifest.GetMaps(d.head, "spec", "versions") {
+		if version["served"] == true {
+			names = append(names, manifest.GetString(version, "name"))
+		}
+	}
+	return names
+}
+
+func (d *definition) schema(version string) (*compiledSchema, error) {
+	return d.compiled.Do(version, func() (*compiledSchema, error) {
+		return compile(manifest.GetMap(versionIn(d.fields(), version), "schema", manifest.SchemaKey))
+	})
+}

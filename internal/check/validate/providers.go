@@ -1,0 +1,139 @@
+package validate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
+)
+
+// providers indexes the objects that a reference may name.
+type providers struct {
+	byID map[manifest.ID]manifest.Object
+	// byName ignores namespaces. everywhere has those objects of it that an operator copies to other namespaces.
+	byName, everywhere map[manifest.ID]manifest.Object
+	// makers holds, by namespace, the objects for which an operator or a script may make more.
+	makers     map[string]manifest.Set
+	namespaces map[string]bool
+	// releases holds the namespaces that a HelmRelease installs in.
+	releases map[string]bool
+
+	keys   memo.Map[manifest.ID, []string]
+	isMade memo.Map[manifest.ID, bool]
+}
+
+// copyAnnotation finds the annotations with which operators copy an object to other namespaces.
+var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|replicator\.v1\.mittwald\.de/|kubed\.appscode\.com/sync`)
+
+// newProviders indexes some sets. Of two objects with one identity, the first counts.
+func newProviders(sets ...manifest.Set) *providers {
+	p := &providers{
+		byID: map[manifest.ID]manifest.Object{}, byName: map[manifest.ID]manifest.Object{}, everywhere: map[manifest.ID]manifest.Object{},
+		makers: map[string]manifest.Set{}, releases: map[string]bool{},
+		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
+	}
+	for _, object := range slices.Backward(slices.Concat(sets...)) {
+		switch id := object.ID; {
+		case id.IsCore("Namespace"):
+			p.namespaces[id.Name] = true
+		case id.Group == "" || id.Kind == "Role":
+			name := manifest.ID{Kind: id.Kind, Name: id.Name}
+			p.byID[id], p.byName[name] = object, object
+			if _, metadata, _ := bytes.Cut(object.YAML, []byte("\nmetadata:\n  annotations:\n")); copyAnnotation.Match(metadata) {
+				p.everywhere[name] = object
+			}
+		case id.Kind == "HelmRelease":
+			spec := manifest.GetMap(object.Fields(), "spec")
+			namespace := cmp.Or(manifest.GetString(spec, "targetNamespace"), id.Namespace)
+			p.releases[namespace] = true
+			p.namespaces[namespace] = p.namespaces[namespace] || manifest.Get(spec, "install", "createNamespace") == true
+		case isMaker(id):
+			p.makers[id.Namespace] = append(p.makers[id.Namespace], object)
+		}
+	}
+	return p
+}
+
+// find takes an object without a namespace to be in any, since Flux may give it one.
+func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
+	name := manifest.ID{Kind: id.Kind, Name: id.Name}
+	candidates := []manifest.Object{p.byID[id], p.byID[name], p.everywhere[name]}
+	if id.Namespace == "" {
+		candidates = append(candidates, p.byName[name])
+	}
+	i := slices.IndexFunc(candidates, func(o manifest.Object) bool { return o.YAML != nil })
+	return candidates[max(i, 0)], i >= 0
+}
+
+// lacks reports whether a ConfigMap or Secret lacks a key, or a Service a port. A controller may fill an empty one.
+func (p *providers) lacks(object manifest.Object, key string) bool {
+	keys, _ := p.keys.Do(object.ID, func() (keys []string, _ error) {
+		fields := object.Fields()
+		for _, name := range []string{"data", "stringData", "binaryData"} {
+			keys = append(keys, manifest.Keys(manifest.GetMap(fields, name))...)
+		}
+		for _, port := range manifest.GetMaps(fields, "spec", "ports") {
+			keys = append(keys, manifest.GetString(port, "name"), fmt.Sprint(port["port"]))
+		}
+		return keys, nil
+	})
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(has string) bool { return has == key || strings.Contains(has, "${") })
+}
+
+func isMaker(id manifest.ID) bool {
+	return id.Kind == "Job" || id.Kind == "StatefulSet" || id.Kind == "HelmRelease" || !isFlux(id.Group) && !isBuiltIn(id.Group)
+}
+
+// mayMake reports whether a controller may make an object for one of the makers.
+func (p *providers) mayMake(id manifest.ID) bool {
+	isMade, _ := p.isMade.Do(id, func() (bool, error) {
+		makes := func(maker manifest.Object) bool { return p.mayComeFrom(id, maker) }
+		if id.Namespace != "" {
+			return slices.ContainsFunc(p.makers[id.Namespace], makes) || slices.ContainsFunc(p.makers[""], makes), nil
+		}
+		for _, makers := range p.makers {
+			if slices.ContainsFunc(makers, makes) {
+				return true, nil
+			}
+		}
+		return false, nil
+	})
+	return isMade
+}
+
+// mayComeFrom reports whether a controller may make an object for another. Operators take its name from a field, as
+// cert-manager and External Secrets do, or derive it from their resource's, as the operators of databases do.
+func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
+	name, isSecret := maker.ID.Name, id.Kind == "Secret"
+	switch {
+	case maker.ID.Kind == "StatefulSet":
+		return id.Kind == "PersistentVolumeClaim" && strings.Contains(id.Name, "-"+name+"-")
+	case maker.ID.Kind == "Job":
+		return isSecret && p.mayCreateSecrets(maker)
+	case slices.Contains(consumerGroups, maker.ID.Group):
+		return id.Kind == "Service" && strings.EqualFold(id.Name, maker.ID.Kind+"-operated")
+	}
+	isNamedAfter := id.Name == name || strings.HasPrefix(id.Name, name+"-") || strings.Contains(id.Name, "."+name+".")
+	return isNamedAfter || isSecret && bytes.Contains(maker.YAML, []byte(": "+id.Name+"\n"))
+}
+
+// mayCreateSecrets reports whether a Job has a Role for that under its account's name, as the Jobs of charts do.
+func (p *providers) mayCreateSecrets(job manifest.Object) bool {
+	account := manifest.GetString(job.Fields(), "spec", "template", "spec", "serviceAccountName")
+	role, exists := p.byID[manifest.ID{Group: rbacv1.GroupName, Kind: "Role", Namespace: job.ID.Namespace, Name: account}]
+	return exists && slices.ContainsFunc(manifest.GetMaps(role.Fields(), "rules"), func(rule manifest.Map) bool {
+		return slices.Contains(manifest.GetList(rule, "resources"), "secrets") && slices.Contains(manifest.GetList(rule, "verbs"), "create")
+	})
+}
+
+// consumerGroups have resources that often share their app's name, and make nothing under it.
+var consumerGroups = []string{
+	"monitoring.coreos.com", "gateway.networking.k8s.io", "networking.istio.io", "security.istio.io", "traefik.io", "cilium.io", "keda.sh", "autoscaling.k8s.io",
+}

@@ -1,0 +1,148 @@
+package validate
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
+	"gitops-build/internal/secret"
+)
+
+// Validator checks objects against one cluster. It is safe for concurrent use.
+type Validator struct {
+	cluster   Cluster
+	schemas   *Schemas
+	providers func() *providers
+	// definitions holds the CRDs of each kind that was asked for.
+	definitions memo.Map[manifest.ID, []*definition]
+}
+
+// New returns a Validator. It reads nothing until an object needs it.
+func New(cluster Cluster, schemas *Schemas) *Validator {
+	return &Validator{cluster: cluster, schemas: schemas, providers: sync.OnceValue(func() *providers {
+		return newProviders(cluster.Objects, cluster.Outside)
+	})}
+}
+
+// Options tells more about one object.
+type Options struct {
+	// SkipSchemas checks all of a CRD but its schemas.
+	SkipSchemas bool
+	// ByHelm is true if helm-controller applies the object. It accepts nulls, and two items of a list with one key.
+	ByHelm bool
+	// Twin, if not nil, is the object with other stand-ins for its encrypted values. What differs in it is not known.
+	Twin manifest.Map
+}
+
+// Result is what is wrong with one object.
+type Result struct {
+	Problems []Problem
+	// IsValidated is false if no schema for its kind is at hand, so that only its metadata was checked.
+	IsValidated bool
+}
+
+// Validate checks an object.
+func (v *Validator) Validate(ctx context.Context, object manifest.Object, options Options) Result {
+	in := &inspection{id: object.ID, settings: v.cluster.Settings, byHelm: options.ByHelm}
+	if options.SkipSchemas {
+		in.fields = headOf(object)
+	} else if in.fields = object.Fields(); options.Twin != nil {
+		blankDifferences(in.fields, options.Twin)
+	}
+	apiVersion := manifest.GetString(in.fields, "apiVersion")
+	if in.settings.isUnknown(apiVersion) || in.settings.isUnknown(object.ID.Kind) {
+		return Result{}
+	}
+	if secret.HasMetadata(in.fields) {
+		delete(in.fields, "sops")
+	}
+	in.isNamespaced = manifest.Scopes{}.Namespaced(in.id)
+	isValidated := v.check(ctx, in, apiVersion)
+	v.checkReferences(in)
+	return Result{Problems: in.problems, IsValidated: isValidated}
+}
+
+func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string) (isValidated bool) {
+	definitions := v.definitionsOf(in.id)
+	switch isOwn := isBuiltIn(in.id.Group) && len(definitions) == 0; {
+	case isOwn && !in.isServed(apiVersion):
+		return in.problems[0].Code != manifest.KindUnknown
+	case in.id.IsCRD() && strings.HasSuffix(apiVersion, "/v1"):
+		in.checkCRD(ctx)
+		return true
+	case len(definitions) == 1:
+		in.checkOnlyMetadata()
+		return in.checkDefined(ctx, definitions[0], apiVersion)
+	}
+	if typed := newTyped(apiVersion, in.id.Kind); typed != nil {
+		delete(in.fields, "status")
+		if metadata, ok := typed.(metav1.Object); in.decode(in.fields, typed) && ok {
+			in.checkMetadata(metadata)
+			// The CRDs of Flux do not require a spec.
+			if !isFlux(in.id.Group) || in.fields["spec"] != nil {
+				at{inspection: in}.applyRules(reflect.ValueOf(typed))
+			}
+		}
+		return true
+	}
+	in.checkOnlyMetadata()
+	switch {
+	case isBuiltIn(in.id.Group) || len(definitions) > 0 || in.settings.lists(apiVersion, in.id.Kind):
+	case isFlux(in.id.Group):
+		in.add(fluxProblem(in.id, apiVersion))
+	default:
+		in.add(Problem{
+			Code: manifest.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
+			Fix:     "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
+			Missing: "CustomResourceDefinition", MayBeProvided: len(v.providers().releases) > 0,
+		})
+	}
+	return false
+}
+
+// definitionsOf returns the CRD of an object's kind. There are several if the targets of a run have different versions of it.
+func (v *Validator) definitionsOf(id manifest.ID) []*definition {
+	found, _ := v.definitions.Do(id.GroupKind(), func() ([]*definition, error) {
+		for _, crds := range v.cluster.crds() {
+			if found := v.schemas.definitionsIn(crds, id.GroupKind()); len(found) > 0 {
+				return found, nil
+			}
+		}
+		return nil, nil
+	})
+	return found
+}
+
+func (in *inspection) checkOnlyMetadata() {
+	var object metav1.PartialObjectMetadata
+	if in.decode(manifest.Map{"metadata": manifest.Clone(manifest.GetMap(in.fields, "metadata"))}, &object) {
+		in.checkMetadata(&object)
+	}
+}
+
+func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersion string) (isValidated bool) {
+	_, name, _ := strings.Cut(apiVersion, "/")
+	version := versionIn(d.head, name)
+	if version == nil {
+		in.add(Problem{Code: manifest.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
+			Fix: "use " + strings.Join(d.servedVersions(), " or ")})
+		return true
+	}
+	schema, err := d.schema(name)
+	if err != nil {
+		in.add(Problem{Code: manifest.InvalidObject, Field: "kind", Text: "has a CRD whose schema the API server would refuse: " + err.Error()})
+		return false
+	}
+	if manifest.GetMap(version, "subresources", "status") != nil {
+		delete(in.fields, "status")
+	}
+	in.isNamespaced = manifest.GetString(d.head, "spec", "scope") != "Cluster"
+	in.checkCustom(ctx, schema)
+	return true
+}
