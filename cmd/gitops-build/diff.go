@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gitops-build/internal/manifest"
 	"gitops-build/internal/pipeline"
 )
 
@@ -29,7 +30,7 @@ anything differs, or on an error of --strict.`,
 			return err
 		}
 		run := p.Diff(ctx, base)
-		return out.report(ctx, run, run.Changed() && !a.isAction || run.FailsStrict())
+		return out.report(ctx, run, run.Changed() && !a.isAction || run.HasError(manifest.StrictCodes...))
 	})
 	return cmd
 }

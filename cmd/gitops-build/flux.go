@@ -20,7 +20,8 @@ and verification. It renders the targets, and does not call the registry.`,
 	f := bindRendering(cmd, "Flux", "Seal", "to", "tag", "immutableTag", "subdir", "signKey")
 	name := cmd.Flags().String("name", "", "`name` of the two objects (default: the target's)")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		return a.finish(p.Flux(ctx, *name, a.stdout), false)
+		run := p.Flux(ctx, *name, a.stdout)
+		return a.finish(run, pipeline.StopsFlux(run))
 	})
 	return cmd
 }

@@ -3,3 +3,4 @@ targets:
   - path: clusters/*
     recursive: true
     strict: true
+    root: .

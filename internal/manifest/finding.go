@@ -75,6 +75,9 @@ const (
 	ImageAmbiguous         Code = "image-ambiguous"
 	NotPortable            Code = "not-portable"
 	SourceIgnored          Code = "source-ignored"
+	RootElsewhere          Code = "root-elsewhere"
+	SourceGuessed          Code = "source-guessed"
+	GitIgnored             Code = "git-ignored"
 	InvalidObject          Code = "invalid-object"
 	UnknownField           Code = "unknown-field"
 	APIRemoved             Code = "api-removed"
@@ -96,7 +99,7 @@ var Codes = []Code{
 	HelmWarning, SubchartDoubled, AliasIgnored, LayerUnselected, APIMissing, CertificateExpiring, SecretRotated,
 	SecretUntraced, PatchEncrypted, PushRefused, ObjectsUnread,
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
-	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored,
+	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored, RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged, VariableUnreplaced, SchemaUnchecked,
 }
 
@@ -105,6 +108,7 @@ var StrictCodes = []Code{
 	PatchUnmatched, PatchMisapplied, PatchReordered, ValueMisread, ReferenceUnhashed, ReplacementOvermatched, SelectorAdded, VolumeClaimLabels,
 	ChartVersionMismatch, SubchartDoubled, AliasIgnored, LayerUnselected, CertificateExpiring, PushRefused, HelmReleaseExpanded, ObjectsUnread,
 	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable, ImageAmbiguous,
+	RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged,
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
@@ -74,11 +73,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 // StopsBuild reports whether a finding kept build from writing. Other findings,
 // even errors, leave the objects worth looking at.
 func StopsBuild(run report.Run) bool {
-	return slices.ContainsFunc(run.Targets, func(t report.Target) bool {
-		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
-			return f.Severity == manifest.SeverityError && slices.Contains([]manifest.Code{manifest.EmptyOutput, manifest.PlaintextSecret, manifest.SecretUntraced}, f.Code)
-		})
-	})
+	return run.HasError(manifest.EmptyOutput, manifest.PlaintextSecret, manifest.SecretUntraced)
 }
 
 // write puts the outputs in their folders, or joins them in one file or stream.

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/config"
@@ -138,4 +140,34 @@ func (r *rendered) reportPlaceholders(command report.Command) {
 	if command == report.Build {
 		r.report(notes...)
 	}
+}
+
+// reportMovedTop warns of a change that keeps a cluster's paths working only because we guess where its source starts.
+func (r *rendered) reportMovedTop(before *rendered) {
+	if before.Cluster != nil && r.Cluster.GuessedTop != before.Cluster.GuessedTop {
+		r.report(manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityWarning, "the paths of its Kustomizations now start at %s, and at the base they started at %s",
+			cmp.Or(r.Cluster.GuessedTop, "the top"), cmp.Or(before.Cluster.GuessedTop, "the top")).WithFix("correct the paths; or if the bootstrap source moves too, allow this finding"))
+	}
+}
+
+// reportGitIgnored finds the manifests of a cluster that Flux would never see, such as a decrypted copy of a Secret.
+func (p *Pipeline) reportGitIgnored(command report.Command, r *rendered) error {
+	if r.Cluster == nil {
+		return nil
+	}
+	ignored, err := p.gitIgnored()
+	severity := manifest.SeverityWarning
+	if command == report.Push || command == report.Verify && r.target.To != "" {
+		severity = manifest.SeverityError
+	}
+	var findings []manifest.Finding
+	for _, object := range r.Set {
+		// A template has no line. Charts are often downloaded into a folder that Git ignores.
+		if object.Line > 0 && ignored.Holds(filepath.Join(r.target.Root, object.Origin)) {
+			findings = append(findings, manifest.NewFinding(manifest.GitIgnored, severity, "%s is in %s, which Git ignores, so Flux does not apply it from Git", object.ID, object.Origin).
+				About(object.ID).At(object.Origin, object.Line).Because(object.Origin).WithFix("delete the file, or commit it"))
+		}
+	}
+	r.report(findings...)
+	return err
 }

@@ -167,6 +167,7 @@ func (r *rendered) compareRendered(before *rendered) error {
 	}
 	options := verify.Options{Ignore: r.target.Ignore, Mask: before.Mask, ClusterKinds: before.ClusterKinds, Outlives: r.outlives(before)}
 	if r.Cluster != nil {
+		r.reportMovedTop(before)
 		options.Unchecked = slices.Concat(r.notFollowed(before), r.lostWithoutValues(before.Set))
 	}
 	if r.target.ExpandHelmReleases && before.target.ExpandHelmReleases {

@@ -65,8 +65,11 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 	if err := all.CheckUnique(); err != nil && !run.Failed() {
 		run.Err = fault.Errorf("two targets would give their Flux objects one name").WithFix("give each a name of its own in lower-case letters, digits and dashes")
 	}
-	if !run.Failed() {
+	if !run.Failed() && !StopsFlux(run) {
 		run.Err = writeStream(stream, all)
 	}
 	return run
 }
+
+// StopsFlux reports whether a cluster cannot be published, so that its new root would take it over wrongly.
+func StopsFlux(run report.Run) bool { return run.HasError(manifest.NotPortable) }

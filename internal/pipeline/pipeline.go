@@ -58,10 +58,11 @@ type Pipeline struct {
 	// untouched holds the names of the targets that need no render.
 	untouched map[string]bool
 	// changes is nil unless the run compares with a Git ref. read then holds the path of each input.
-	changes *history
-	read    sync.Map
-	heads   memo.Map[string, git.Head]
-	keys    memo.Map[string, *oci.SigningKey]
+	changes    *history
+	read       sync.Map
+	heads      memo.Map[string, git.Head]
+	keys       memo.Map[string, *oci.SigningKey]
+	gitIgnored func() (git.Ignored, error)
 	// subjects holds the renders that wait to be validated, by their outcome.
 	subjects sync.Map
 	outside  memo.Map[string, outsideObjects]
@@ -96,6 +97,12 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 			return nil
 		}),
 	}
+	p.gitIgnored = sync.OnceValues(func() (git.Ignored, error) {
+		if top := p.gitTop(); top != "" {
+			return git.Repo{Top: top}.Ignored(ctx)
+		}
+		return nil, nil
+	})
 	if !options.NoCache {
 		p.renderer.Cache = cache.Open(dir, "renders")
 	}

@@ -46,6 +46,9 @@ func (p *Pipeline) validate(ctx context.Context, run *report.Run) {
 		if r == nil || outcome.Err != nil {
 			return outcome.Err
 		}
+		if err := p.reportGitIgnored(run.Command, r); err != nil {
+			return err
+		}
 		validation, findings := p.validation(ctx, r, crds)
 		r.report(findings...)
 		if before != nil {

@@ -128,6 +128,8 @@ func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build
 type Cluster struct {
 	Kustomizations []fluxobjects.Kustomization
 	Placeholders   []manifest.Placeholder
+	// GuessedTop is the subfolder at which the bootstrap source is taken to start, or "".
+	GuessedTop string
 	// Built holds each folder's objects before Flux replaces its variables, and BuiltTrace where its
 	// secrets are then. Only a target that is published has them.
 	Built      manifest.Set
@@ -135,7 +137,7 @@ type Cluster struct {
 }
 
 func (p *pass) describeCluster(ctx context.Context) (*Cluster, error) {
-	c := &Cluster{Kustomizations: p.cluster.Outline(), Placeholders: p.cluster.Placeholders()}
+	c := &Cluster{Kustomizations: p.cluster.Outline(), Placeholders: p.cluster.Placeholders(), GuessedTop: p.cluster.GuessedTop()}
 	if !p.isPublished() {
 		return c, nil
 	}

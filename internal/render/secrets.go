@@ -17,7 +17,10 @@ import (
 func (p *pass) public() secret.Public {
 	public := secret.Public{Files: p.files.Contents(), Names: []string{p.Name, p.DisplayPath, p.Namespace, p.ReleaseName, p.TargetNamespace}}
 	for path := range p.files.Touched() {
-		public.Names = append(public.Names, disk.Rel(p.Root, path))
+		// A path that is missing may have been made from a secret.
+		if !disk.IsMissing(path) {
+			public.Names = append(public.Names, disk.Rel(p.Root, path))
+		}
 	}
 	lookedUpSecret := false
 	for _, release := range p.releases {

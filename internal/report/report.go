@@ -88,11 +88,11 @@ func (r Run) Blocked() bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Refused || t.Findings.Blocking() })
 }
 
-// FailsStrict reports whether --strict has turned a warning into an error.
-func (r Run) FailsStrict() bool {
+// HasError reports whether a finding with one of these codes is an error.
+func (r Run) HasError(codes ...manifest.Code) bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool {
 		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
-			return f.Severity == manifest.SeverityError && slices.Contains(manifest.StrictCodes, f.Code)
+			return f.Severity == manifest.SeverityError && slices.Contains(codes, f.Code)
 		})
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
@@ -82,6 +84,8 @@ func (c Cluster) Affected(earlier Cluster) func(manifest.ID) bool {
 			switch _, group, _ := strings.Cut(id.Name, "."); {
 			case id.IsCRD():
 				groups[group] = true
+			case isSource(id):
+				groups[helmv2.GroupVersion.Group] = true
 			case id.IsCore("Namespace"):
 				namespaces[id.Name] = true
 			case id.Group == "" || isMaker(id):

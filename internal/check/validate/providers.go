@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 )
 
 // providers indexes the objects that a reference may name.
 type providers struct {
+	// byID ignores groups.
 	byID map[manifest.ID]manifest.Object
 	// byName ignores namespaces. everywhere has those objects of it that an operator copies to other namespaces.
 	byName, everywhere map[manifest.ID]manifest.Object
@@ -43,7 +42,8 @@ func newProviders(sets ...manifest.Set) *providers {
 		switch id := object.ID; {
 		case id.IsCore("Namespace"):
 			p.namespaces[id.Name] = true
-		case id.Group == "" || id.Kind == "Role":
+		case id.Group == "" || id.Kind == "Role" || isSource(id):
+			id.Group = ""
 			name := manifest.ID{Kind: id.Kind, Name: id.Name}
 			p.byID[id], p.byName[name] = object, object
 			if _, metadata, _ := bytes.Cut(object.YAML, []byte("\nmetadata:\n  annotations:\n")); copyAnnotation.Match(metadata) {
@@ -87,6 +87,8 @@ func (p *providers) lacks(object manifest.Object, key string) bool {
 	return len(keys) > 0 && !slices.ContainsFunc(keys, func(has string) bool { return has == key || strings.Contains(has, "${") })
 }
 
+func isSource(id manifest.ID) bool { return id.Group == "source.toolkit.fluxcd.io" }
+
 func isMaker(id manifest.ID) bool {
 	return id.Kind == "Job" || id.Kind == "StatefulSet" || id.Kind == "HelmRelease" || !isFlux(id.Group) && !isBuiltIn(id.Group)
 }
@@ -127,7 +129,7 @@ func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
 // mayCreateSecrets reports whether a Job has a Role for that under its account's name, as the Jobs of charts do.
 func (p *providers) mayCreateSecrets(job manifest.Object) bool {
 	account := manifest.GetString(job.Fields(), "spec", "template", "spec", "serviceAccountName")
-	role, exists := p.byID[manifest.ID{Group: rbacv1.GroupName, Kind: "Role", Namespace: job.ID.Namespace, Name: account}]
+	role, exists := p.byID[manifest.ID{Kind: "Role", Namespace: job.ID.Namespace, Name: account}]
 	return exists && slices.ContainsFunc(manifest.GetMaps(role.Fields(), "rules"), func(rule manifest.Map) bool {
 		return slices.Contains(manifest.GetList(rule, "resources"), "secrets") && slices.Contains(manifest.GetList(rule, "verbs"), "create")
 	})

@@ -17,6 +17,8 @@ type reference struct {
 	key      string
 	optional *bool
 	field    string
+	// isForRelease is true if a HelmRelease needs the object before it can make any.
+	isForRelease bool
 }
 
 // refer notes a reference in a field, unless it is optional or not known.
@@ -28,6 +30,9 @@ func (a at) refer(name string, r reference) {
 }
 
 func (v *Validator) checkReferences(in *inspection) {
+	if in.id.Kind == "HelmRelease" && isFlux(in.id.Group) {
+		in.referFromRelease()
+	}
 	for _, r := range in.needs {
 		if problem, isBroken := v.providers().check(r); isBroken && !slices.ContainsFunc(in.problems, func(p Problem) bool { return p.Text == problem.Text }) {
 			in.add(problem)
@@ -50,7 +55,7 @@ func (p *providers) check(r reference) (Problem, bool) {
 	object, exists := p.find(id)
 	if !exists {
 		problem.Text, problem.Fix = fmt.Sprintf("names %s, which nothing provides", id), "correct the name; if the cluster has it already, pass it with --with-objects"
-		problem.MayBeProvided = p.releases[r.namespace] || p.releases[""]
+		problem.MayBeProvided = !r.isForRelease && (p.releases[r.namespace] || p.releases[""])
 		return problem, !slices.Contains(alwaysThere, r.kind+"/"+r.name) && !p.mayMake(id)
 	}
 	what := "key"

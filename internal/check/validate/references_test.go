@@ -9,6 +9,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
 	secret := pod("volumes: [{name: v, secret: {secretName: db-app, items: [{key: password, path: p}]}}]")
 	ingress := `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a, namespace: default, annotations: {cert-manager.io/issuer: a}},
   spec: {tls: [{secretName: issued}], defaultBackend: {service: {name: web, port: {name: http}}}}}`
+	release := `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a, namespace: default},
+  spec: {interval: 5m, chartRef: {kind: OCIRepository, name: web}, valuesFrom: [{kind: Secret, name: a, optional: true}]}}`
 	for _, test := range []struct {
 		name, object, provider string
 		isMissing              bool
@@ -29,6 +31,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
 		{"a Job", secret, `{apiVersion: batch/v1, kind: Job, metadata: {name: a, namespace: default}, spec: {template: {spec: {serviceAccountName: init}}}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: init, namespace: default}, rules: [{resources: [secrets], verbs: [create]}]}`, false},
+		{"a chart's source", release, "{apiVersion: source.toolkit.fluxcd.io/v1, kind: OCIRepository, metadata: {name: web, namespace: default}}", false},
+		{"a source of another kind", release, "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository, metadata: {name: web, namespace: default}}", true},
 		{"a port", ingress, "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: [{name: http, port: 80}]}}", false},
 		{"another port", ingress, "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: [{name: web, port: 80}]}}", true},
 	} {

@@ -35,7 +35,7 @@ func (c *Cluster) Findings(isPublished bool) manifest.Findings {
 			findings = append(findings, c.obstacles(k, c.forbidsCrossNamespace())...)
 		}
 	}
-	return slices.Concat(findings, c.notFollowed(), c.dependencyCycles(), c.sharedObjects())
+	return slices.Concat(findings, c.round.startFindings(isPublished), c.notFollowed(), c.dependencyCycles(), c.sharedObjects())
 }
 
 func (c *Cluster) followed() []*Kustomization {

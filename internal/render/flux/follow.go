@@ -239,6 +239,10 @@ func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 	if k.NotFollowed = source.absence; err != nil || source.absence != "" {
 		return source, "", err
 	}
+	if r.isBootstrap(k.sourceID()) && r.hasOtherBootstrap(k.sourceID()) {
+		k.findings.Add(k.finding(manifest.ReferenceMissing, "has the source %s, and the cluster's source of that name is of another kind", nameOf(k.sourceID())).
+			WithFix("correct sourceRef.kind"))
+	}
 	dir := source.join(k.spec.Path)
 	exists, err := source.has(dir)
 	switch {
@@ -248,7 +252,11 @@ func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 	default:
 		k.block("its path %s does not exist", k.spec.Path)
 		k.findings.Add(k.finding(manifest.PathMissing, "has the path %s, which its source %s does not have", k.spec.Path, nameOf(k.sourceID())).
-			WithFix("correct spec.path, and check that no .sourceignore lists it"))
+			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out"))
+		if k == r.kustomizations[0] {
+			// Flux applies the target's folder once more, with this very mistake in it.
+			k.NotFollowed, dir = "", r.Root
+		}
 	}
 	return source, dir, err
 }

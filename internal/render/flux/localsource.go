@@ -26,6 +26,8 @@ type sourceFolder struct {
 	key         string
 	ignore      *workspace.SourceIgnore
 	hasIncludes bool
+	// sparse holds the only folders that a sparse checkout has, or is empty.
+	sparse []string
 }
 
 // join returns the folder of a spec.path, which cannot leave the source.
@@ -35,6 +37,9 @@ func (s sourceFolder) join(path string) string {
 
 // has reports whether the source's artifact has a folder. It lacks one whose files are all ignored.
 func (s sourceFolder) has(dir string) (bool, error) {
+	if len(s.sparse) > 0 && !slices.ContainsFunc(s.sparse, func(kept string) bool { return disk.Within(kept, dir) || disk.Within(dir, kept) }) {
+		return false, nil
+	}
 	if kind, _, err := s.files.Stat(dir); err != nil || kind != workspace.Dir || s.ignore == nil {
 		return kind == workspace.Dir, err
 	}
@@ -102,7 +107,16 @@ func (r *round) source(id manifest.ID) (sourceFolder, error) {
 	}
 	folder := r.folderAt(dir, manifest.GetString(spec, "ignore"))
 	folder.hasIncludes = len(manifest.GetList(spec, "include")) > 0
+	for _, path := range manifest.GetList(spec, "sparseCheckout") {
+		folder.sparse = append(folder.sparse, folder.join(fmt.Sprint(path)))
+	}
 	return folder, nil
+}
+
+// hasOtherBootstrap reports whether the cluster defines its bootstrap source as the other one of the two kinds.
+func (r *round) hasOtherBootstrap(id manifest.ID) bool {
+	other := map[string]string{sourcev1.GitRepositoryKind: sourcev1.OCIRepositoryKind, sourcev1.OCIRepositoryKind: sourcev1.GitRepositoryKind}[id.Kind]
+	return r.lookUp(id) == nil && r.lookUp(sourceID(other, id.Namespace, id.Name)) != nil
 }
 
 // whyForeign says why a source is not the work tree, or returns "". The work tree stands for the branch that Flux is bootstrapped on.

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func (c *Cluster) obstacles(k *Kustomization, forbidsCrossNamespace bool) manife
 	}
 	switch settings := k.settings(); {
 	case k.IsBlocked:
-		refuse("correct the path, or provide the key or the variable, with --substitute or --with-objects", "%s", k.NotFollowed)
+		refuse("correct the path, or provide the key or the variable, with --substitute or --with-objects", "%s", cmp.Or(k.NotFollowed, "its path does not exist"))
 	case k.Build == nil:
 	case k.inherited.firstIn(settings) != "":
 		refuse("provide the variable with --substitute or --with-objects; or write it as $${…}, and give this Kustomization a postBuild",

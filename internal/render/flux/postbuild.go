@@ -114,7 +114,10 @@ func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
 		return fault.Errorf("substituteFrom cannot have the kind %q", id.Kind).WithFix("use ConfigMap or Secret")
 	case object == nil && isOptional:
 		return nil
-	case object == nil || object.ID() != id:
+	case object == nil:
+		p.anyOther = nameOf(id) + " is not in this repository"
+		return nil
+	case object.ID() != id:
 		p.anyOther = nameOf(id) + " is made in the cluster"
 		return nil
 	}
@@ -168,6 +171,7 @@ func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
 		return draft.Fields, nil
 	}
 	used := manifest.Map{}
+	var expressions []string
 	text := replaceExpressions(string(manifest.Print(draft.Fields)), func(expression string) string {
 		names := variablesIn(expression)
 		if p.keep(names) {
@@ -179,22 +183,30 @@ func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
 		if _, err := p.values.evaluate(expression); err != nil {
 			p.noteUnset(names, draft)
 		}
+		expressions = append(expressions, expression)
 		return expression
 	})
 	// Before Flux 2.9, a variable that nothing sets is empty.
-	evaluate := func(values any) (string, error) {
+	evaluate := func(text string, values any) (string, error) {
 		return envsubst.Eval(text, func(name string) (string, bool) {
 			return strings.ReplaceAll(manifest.GetString(values.(manifest.Map), name), "\n", ""), true
 		})
 	}
-	replaced, err := evaluate(used)
+	replaced, err := evaluate(text, used)
 	if err != nil {
 		return nil, errSubstitution(draft, err)
 	}
-	p.vault.Follow(used, replaced, func(values any) any {
-		other, _ := evaluate(values) // Without a result, all of the true one counts as secret.
-		return other
-	})
+	// Each expression is traced by itself, so that the text between two of them is not taken for a secret.
+	evaluateEach := func(values any) any {
+		results := make([]any, len(expressions))
+		for i, expression := range expressions {
+			results[i], _ = evaluate(expression, values) // Without a result, all of the true one counts as secret.
+		}
+		return results
+	}
+	if p.vault.Used() {
+		p.vault.Follow(used, evaluateEach(used), evaluateEach)
+	}
 	p.vault.FollowYAML(replaced)
 	return parseSubstituted(draft, replaced)
 }

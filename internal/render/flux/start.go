@@ -22,11 +22,13 @@ type start struct {
 	root *Kustomization
 	// top is the folder that the bootstrap source holds.
 	top string
+	// stray is the definition of the root in the target's folder, if its path leads to another folder.
+	stray *Kustomization
 }
 
 func (s start) equal(other start) bool {
 	if s.root == nil || other.root == nil {
-		return s == other
+		return s.root == other.root && s.top == other.top
 	}
 	return s.top == other.top && s.root.ID == other.root.ID && reflect.DeepEqual(s.root.Definition.Fields, other.root.Definition.Fields)
 }
@@ -51,7 +53,7 @@ func (r *round) findStart() start {
 			paths = append(paths, k.spec.Path)
 		}
 	}
-	found := start{top: r.findTop(paths)}
+	found := start{top: r.findTop(paths), stray: r.start.stray}
 	for _, k := range defined {
 		// The root is known by its path. One with the usual name may also apply a wider folder than the target.
 		if k.err == nil && r.appliesRoot(k, found.top) {
@@ -62,7 +64,57 @@ func (r *round) findStart() start {
 			found.root = k
 		}
 	}
+	switch {
+	case found.root == nil && found.stray != nil:
+		// The other folder does not define the root, which stays as Flux last applied it.
+		return r.start
+	case found.root != nil && found.stray == nil && !disk.Within(sourceFolder{dir: found.top}.join(found.root.spec.Path), r.Root) && r.isBootstrap(found.root.sourceID()):
+		found.stray = found.root
+	}
 	return found
+}
+
+// startFindings returns what is doubtful about the root and its source.
+func (r *round) startFindings(isPublished bool) manifest.Findings {
+	var findings manifest.Findings
+	root := r.kustomizations[0]
+	if k := r.start.stray; k != nil && len(root.findings) == 0 {
+		findings = append(findings, k.finding(manifest.RootElsewhere, "has the path %s, so Flux would apply that folder in place of this one, and prune the rest", k.spec.Path).
+			WithFix("correct spec.path"))
+	}
+	if r.isTopGuessed() {
+		guess := manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityNote, "the bootstrap source is taken to start at %s, since its paths lead somewhere only from there", r.Files.Name(r.start.top)).
+			WithFix("correct the paths; or if it does start there, say so with --local-sources GitRepository/%s/%s=%s", r.Namespace, bootstrapName, r.Files.Name(r.start.top))
+		// An artifact is often pushed from a subfolder. A Git repository is read from its top.
+		if r.objects.byID[sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName)] != nil {
+			guess.Severity, guess.IsUncertain = manifest.SeverityWarning, true
+		}
+		findings = append(findings, guess)
+	}
+	for _, k := range r.kustomizations[1:] {
+		if isPublished && root.Definition.Fields == nil && k.Parent == root && k.NotFollowed != "" && (sourceFolder{dir: r.start.top}).join(k.spec.Path) == r.Root && r.Root != r.start.top {
+			refusal := k.finding(manifest.NotPortable, "has this folder as its path, and so may be the root, but %s", k.NotFollowed).
+				WithFix("if that source is this repository, say so with --local-sources %s=PATH; if not, allow this finding", k.sourceID())
+			refusal.Severity = manifest.SeverityError
+			findings = append(findings, refusal)
+		}
+	}
+	return findings
+}
+
+func (r *round) isTopGuessed() bool { return r.start.top != r.WorkTree && r.namedTop() == "" }
+
+// GuessedTop returns the folder at which the bootstrap source is taken to start, or "" if that is no guess.
+func (c *Cluster) GuessedTop() string {
+	if c.round.isTopGuessed() {
+		return c.round.Files.Name(c.round.start.top)
+	}
+	return ""
+}
+
+// namedTop returns the folder that the user has given for the bootstrap source, or "".
+func (r *round) namedTop() string {
+	return r.localSource(sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName), sourceID(sourcev1.OCIRepositoryKind, r.Namespace, bootstrapName))
 }
 
 func (r *round) appliesRoot(k *Kustomization, top string) bool {
@@ -76,7 +128,7 @@ func (r *round) appliesRoot(k *Kustomization, top string) bool {
 // findTop returns the folder above the root from which most of the paths lead somewhere. An OCI
 // source is often pushed from a subfolder, and nothing in the repository says from which.
 func (r *round) findTop(paths []string) string {
-	if dir := r.localSource(sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName), sourceID(sourcev1.OCIRepositoryKind, r.Namespace, bootstrapName)); dir != "" {
+	if dir := r.namedTop(); dir != "" {
 		return dir
 	}
 	best, most := r.WorkTree, 0

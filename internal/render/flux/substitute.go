@@ -34,7 +34,9 @@ func (v Variables) Substitute(drafts []manifest.Draft) ([]manifest.Draft, manife
 func (v Variables) applyTo(draft manifest.Draft) bool { return len(v) > 0 && !isSubstitutionOff(draft) }
 
 func isSubstitutionOff(draft manifest.Draft) bool {
-	return strings.EqualFold(fluxSetting(draft, "substitute"), "disabled")
+	// Unlike its other settings, Flux takes this one only in lower case.
+	const key = fluxPrefix + "substitute"
+	return draft.Annotation(key) == "disabled" || manifest.GetString(draft.Fields, "metadata", "labels", key) == "disabled"
 }
 
 func (v Variables) substituteIn(draft manifest.Draft) (manifest.Map, error) {

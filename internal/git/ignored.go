@@ -1,0 +1,34 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"path/filepath"
+)
+
+// Ignored holds the absolute paths of the files and folders that Git ignores.
+type Ignored map[string]bool
+
+// Ignored returns what the work tree has and Git ignores.
+func (r Repo) Ignored(ctx context.Context) (Ignored, error) {
+	paths, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, nil // Without git, the work tree is only a folder.
+	}
+	ignored := Ignored{}
+	for _, path := range splitNul(paths) {
+		ignored[filepath.Join(r.Top, path)] = true
+	}
+	return ignored, err
+}
+
+// Holds reports whether Git ignores a path, or a folder above it.
+func (i Ignored) Holds(path string) bool {
+	for ; len(i) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if i[path] {
+			return true
+		}
+	}
+	return false
+}
