@@ -135,7 +135,7 @@ func (s *search) visit(path string, entry fs.DirEntry, err error) error {
 		return nil
 	case path != s.top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
 		return filepath.SkipDir
-	case path != s.top && !(disk.IsMissing(filepath.Join(path, "gotk-components.yaml")) && disk.IsMissing(filepath.Join(path, "gotk-sync.yaml"))):
+	case path != s.top && (!disk.IsMissing(filepath.Join(path, "gotk-components.yaml")) || !disk.IsMissing(filepath.Join(path, "gotk-sync.yaml"))):
 		s.isBootstrapped[filepath.Dir(path)] = true
 		return filepath.SkipDir
 	}

@@ -1,8 +1,9 @@
-// Package kubeapi knows which kinds each release of Kubernetes serves.
+// Package kubeapi knows which kinds each release of Kubernetes serves, and their Go types.
 package kubeapi
 
 import (
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -50,4 +51,10 @@ func (a API) Group() string {
 		return ""
 	}
 	return group
+}
+
+// IsBuiltIn reports whether a group is Kubernetes' own. A custom one must have a dot.
+func IsBuiltIn(group string) bool {
+	return !strings.Contains(group, ".") ||
+		strings.HasSuffix(group, ".k8s.io") && slices.ContainsFunc(All(), func(api API) bool { return api.Group() == group })
 }

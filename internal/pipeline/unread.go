@@ -36,7 +36,7 @@ func (p *Pipeline) noteUnread(run *report.Run) {
 			case !entry.IsDir() && !isRead && (manifestdir.IsMarker(entry.Name()) || manifestdir.HoldsObjects(path)):
 				run.Unread = append(run.Unread, name)
 			}
-			return nil
+			return nil //nolint:nilerr // What cannot be read is no manifest.
 		})
 	}
 	slices.Sort(run.Unread)

@@ -136,5 +136,5 @@ func exposesPatch(t config.Target, result *Result) bool {
 	}
 	isSealed := len(t.Recipients) > 0
 	return (t.To != "" || t.Manifests != "" || isSealed) &&
-		slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return e.Source.IsPatch && !(isSealed && e.IsSealable()) })
+		slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return e.Source.IsPatch && (!isSealed || !e.IsSealable()) })
 }

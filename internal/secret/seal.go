@@ -109,7 +109,7 @@ func (s Sealer) metadata(id manifest.ID) (sops.Metadata, error) {
 func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 	isSecret := object.ID.IsCore("Secret")
 	isExposed := func(e Exposure) bool { return e.ID == object.ID && e.IsSealable() }
-	if len(s.Recipients) == 0 || !isSecret && !(object.ID.IsCore("ConfigMap") && slices.ContainsFunc(s.Exposures, isExposed)) {
+	if len(s.Recipients) == 0 || !isSecret && (!object.ID.IsCore("ConfigMap") || !slices.ContainsFunc(s.Exposures, isExposed)) {
 		return nil, nil
 	}
 	fields := object.Fields()

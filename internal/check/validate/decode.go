@@ -8,45 +8,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 )
-
-// structField is a field of one of Kubernetes' Go types.
-type structField struct {
-	typ reflect.Type
-	// mergeKey names the field that tells the items of a list apart, or is empty.
-	mergeKey string
-	// isRequired is known only for the types of Flux.
-	isRequired bool
-}
-
-var fieldsByType sync.Map
-
-// fieldsOf returns a struct's fields by their JSON names, with those of the structs that it inlines.
-func fieldsOf(t reflect.Type) map[string]structField {
-	if known, ok := fieldsByType.Load(t); ok {
-		return known.(map[string]structField)
-	}
-	fields := map[string]structField{}
-	for f := range t.Fields() {
-		switch name, options, _ := strings.Cut(f.Tag.Get("json"), ","); {
-		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
-			maps.Copy(fields, fieldsOf(f.Type))
-		case name != "" && name != "-":
-			isRequired := options == "" && strings.Contains(t.PkgPath(), "fluxcd") && !slices.Contains(optionalInFlux, t.Name()+"."+name)
-			fields[name] = structField{f.Type, f.Tag.Get("patchMergeKey"), isRequired}
-		}
-	}
-	fieldsByType.Store(t, fields)
-	return fields
-}
 
 // decode fills typed from an object's fields. Unlike a strict JSON decoder, it reports each field that does
 // not fit, with its place and the nearest field. It leaves those out, and also the values that are not known.
@@ -96,10 +66,11 @@ func (in *inspection) fit(value any, t reflect.Type, path *field.Path) any {
 }
 
 func (in *inspection) fitStruct(mapping manifest.Map, t reflect.Type, path *field.Path) any {
-	fields := fieldsOf(t)
+	fields := kubeapi.FieldsOf(t)
 	if isFlux(in.id.Group) {
 		for _, name := range sortedKeys(fields) {
-			at{in, path}.require(!fields[name].isRequired || mapping[name] != nil, name)
+			isRequired := !fields[name].IsOmitted && strings.Contains(t.PkgPath(), "fluxcd") && !slices.Contains(optionalInFlux, t.Name()+"."+name)
+			at{in, path}.require(!isRequired || mapping[name] != nil, name)
 		}
 	}
 	for _, name := range manifest.Keys(mapping) {
@@ -109,9 +80,9 @@ func (in *inspection) fitStruct(mapping manifest.Map, t reflect.Type, path *fiel
 			delete(mapping, name)
 			continue
 		}
-		mapping[name] = in.fit(mapping[name], f.typ, path.Child(name))
-		if list, isList := mapping[name].([]any); isList && f.mergeKey != "" && !in.byHelm {
-			in.checkKeys(list, f.mergeKey, path.Child(name))
+		mapping[name] = in.fit(mapping[name], f.Type, path.Child(name))
+		if list, isList := mapping[name].([]any); isList && f.MergeKey != "" && !in.byHelm {
+			in.checkKeys(list, f.MergeKey, path.Child(name))
 		}
 	}
 	return mapping
@@ -123,7 +94,7 @@ func (in *inspection) fitScalar(value any, t reflect.Type, path *field.Path) any
 	}
 	_, isList := value.([]any)
 	data, err := json.Marshal(value)
-	if err == nil && json.Unmarshal(data, reflect.New(t).Interface()) == nil && !(isList && t.Kind() == reflect.Slice) {
+	if err == nil && json.Unmarshal(data, reflect.New(t).Interface()) == nil && (!isList || t.Kind() != reflect.Slice) {
 		return value
 	}
 	problem := Problem{Code: manifest.InvalidObject, Field: path.String(), Text: "must be " + describeType(t)}
@@ -160,7 +131,7 @@ func (in *inspection) checkKeys(list []any, key string, path *field.Path) {
 func (in *inspection) addUnknownField(path, name string, known []string) {
 	problem := Problem{Code: manifest.UnknownField, Field: path, Text: "is not a field of this kind, so Flux would drop it silently", Fix: "remove it, or check its indentation"}
 	// Flux passes the other kinds through their Go types, which lose the field.
-	if isRule := in.id.Group == "rbac.authorization.k8s.io" && isWithin("rules", path); isRule || in.id.IsCRD() || !isBuiltIn(in.id.Group) {
+	if isRule := in.id.Group == "rbac.authorization.k8s.io" && isWithin("rules", path); isRule || in.id.IsCRD() || !kubeapi.IsBuiltIn(in.id.Group) {
 		problem.Text = "is not a field of this kind, so Flux would refuse the object"
 	}
 	if nearest, isNear := fault.Nearest(name, known); isNear {

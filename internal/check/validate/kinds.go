@@ -8,8 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	clientscheme "k8s.io/client-go/kubernetes/scheme"
-	aggregatorv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/kubeapi"
@@ -18,21 +16,11 @@ import (
 
 // newTyped returns an empty object of a kind that Kubernetes or Flux has a Go type for, or nil.
 func newTyped(apiVersion, kind string) runtime.Object {
-	scheme := clientscheme.Scheme
-	switch {
-	case isFlux(apiVersion):
-		scheme = fluxScheme()
-	case apiVersion == aggregatorv1.SchemeGroupVersion.String() && kind == "APIService":
-		return &aggregatorv1.APIService{}
+	if !isFlux(apiVersion) {
+		return kubeapi.New(apiVersion, kind)
 	}
-	typed, _ := scheme.New(schema.FromAPIVersionAndKind(apiVersion, kind)) // An unknown kind gives nil.
+	typed, _ := fluxScheme().New(schema.FromAPIVersionAndKind(apiVersion, kind)) // An unknown kind gives nil.
 	return typed
-}
-
-// isBuiltIn reports whether a group is Kubernetes' own. A custom one must have a dot.
-func isBuiltIn(group string) bool {
-	return !strings.Contains(group, ".") ||
-		strings.HasSuffix(group, ".k8s.io") && slices.ContainsFunc(kubeapi.All(), func(api kubeapi.API) bool { return api.Group() == group })
 }
 
 // isServed reports whether the cluster serves a built-in kind at this version, and notes the problem if it does not.

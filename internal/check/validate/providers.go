@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 )
@@ -90,7 +91,7 @@ func (p *providers) lacks(object manifest.Object, key string) bool {
 func isSource(id manifest.ID) bool { return id.Group == "source.toolkit.fluxcd.io" }
 
 func isMaker(id manifest.ID) bool {
-	return id.Kind == "Job" || id.Kind == "StatefulSet" || id.Kind == "HelmRelease" || !isFlux(id.Group) && !isBuiltIn(id.Group)
+	return id.Kind == "Job" || id.Kind == "StatefulSet" || id.Kind == "HelmRelease" || !isFlux(id.Group) && !kubeapi.IsBuiltIn(id.Group)
 }
 
 // mayMake reports whether a controller may make an object for one of the makers.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gitops-build/internal/kubeapi"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -32,7 +34,7 @@ func (in *inspection) nameForm() func(string) []string {
 	case group == "" && (kind == "Service" || kind == "Namespace"), group == "apps" && kind == "StatefulSet":
 		return dnsLabel
 	case slices.Contains([]string{"rbac.authorization.k8s.io", "policy", "certificates.k8s.io"}, group),
-		slices.Contains([]string{"APIService", "CSIDriver", "IPAddress", "LeaseCandidate", "Event"}, kind) && isBuiltIn(group):
+		slices.Contains([]string{"APIService", "CSIDriver", "IPAddress", "LeaseCandidate", "Event"}, kind) && kubeapi.IsBuiltIn(group):
 		return content.IsPathSegmentName
 	}
 	return subdomain

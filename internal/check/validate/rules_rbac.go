@@ -32,9 +32,10 @@ func rbacRules() []rule {
 		on(func(a at, s *rbacv1.Subject) {
 			requiredOneOf(a, "kind", s.Kind, "ServiceAccount", "User", "Group")
 			a.require(s.Name != "", "name")
-			if s.Kind == "User" || s.Kind == "Group" {
+			switch s.Kind {
+			case "User", "Group":
 				oneOf(a, "apiGroup", s.APIGroup, rbacv1.GroupName)
-			} else if s.Kind == "ServiceAccount" {
+			case "ServiceAccount":
 				a.form("name", s.Name, subdomain)
 				a.refuse(s.APIGroup != "", "apiGroup", "must be empty for a ServiceAccount")
 				// Flux's targetNamespace also fills this in.

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/secret"
@@ -70,7 +71,7 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 
 func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string) (isValidated bool) {
 	definitions := v.definitionsOf(in.id)
-	switch isOwn := isBuiltIn(in.id.Group) && len(definitions) == 0; {
+	switch isOwn := kubeapi.IsBuiltIn(in.id.Group) && len(definitions) == 0; {
 	case isOwn && !in.isServed(apiVersion):
 		return in.problems[0].Code != manifest.KindUnknown
 	case in.id.IsCRD() && strings.HasSuffix(apiVersion, "/v1"):
@@ -93,7 +94,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 	}
 	in.checkOnlyMetadata()
 	switch {
-	case isBuiltIn(in.id.Group) || len(definitions) > 0 || in.settings.lists(apiVersion, in.id.Kind):
+	case kubeapi.IsBuiltIn(in.id.Group) || len(definitions) > 0 || in.settings.lists(apiVersion, in.id.Kind):
 	case isFlux(in.id.Group):
 		in.add(fluxProblem(in.id, apiVersion))
 	default:

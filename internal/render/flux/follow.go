@@ -142,7 +142,7 @@ func (r *round) run(ctx context.Context) {
 	r.byID[root.ID] = root
 	for level := []*Kustomization{root}; len(level) > 0 && ctx.Err() == nil; {
 		r.kustomizations = append(r.kustomizations, level...)
-		memo.Each(len(level), func(i int) { level[i].err = cmp.Or(level[i].err, r.reconcile(ctx, level[i])) })
+		memo.Each(len(level), func(i int) { level[i].err = r.reconcile(ctx, level[i]) })
 		var next []*Kustomization
 		for _, k := range level {
 			next = append(next, r.adopt(k)...)
@@ -202,7 +202,7 @@ func (k *Kustomization) block(format string, args ...any) {
 // reconcile works out the objects of a Kustomization.
 func (r *round) reconcile(ctx context.Context, k *Kustomization) error {
 	if k.NotFollowed != "" || k.err != nil {
-		return nil
+		return k.err
 	}
 	source, dir, err := r.locate(k)
 	if err != nil || k.NotFollowed != "" {

@@ -57,9 +57,10 @@ func (s sourceFolder) filesIn(dir string) ([]string, error) {
 	for _, name := range names {
 		kind, path, statErr := s.files.Stat(filepath.Join(dir, name))
 		var more []string
-		if kind == workspace.File {
+		switch kind {
+		case workspace.File:
 			more = []string{path}
-		} else if kind == workspace.Dir {
+		case workspace.Dir:
 			more, statErr = s.filesIn(path)
 		}
 		files, err = append(files, more...), cmp.Or(err, statErr)

@@ -129,12 +129,13 @@ func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
 	for _, field := range []string{"data", "stringData"} {
 		for name, value := range manifest.GetMap(fields, field) {
 			text := fmt.Sprint(cmp.Or[any](value, ""))
-			if secret.IsCiphertext(text) {
+			switch {
+			case secret.IsCiphertext(text):
 				delete(p.values, name)
 				p.unknown[name] = nameOf(id) + " is encrypted, and no key at hand opens it"
-			} else if field == "data" && id.IsCore("Secret") {
+			case field == "data" && id.IsCore("Secret"):
 				p.setEncoded(name, text, object)
-			} else {
+			default:
 				p.values[name] = text
 			}
 			if object.owner != nil {
