@@ -22,6 +22,7 @@ secret that --seal cannot cover.`,
   gitops-build build web --repo https://charts.example.com --version 1.x`,
 	}
 	f := bindRendering(cmd, "Seal", "targetNamespace")
+	f.request.IsForOutput = true
 	f.bindChangedSince(cmd)
 	to := a.bindOutput(cmd)
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"httpclient", "cache", "secret", "plugin"},
 	{"git", "config", "render/generated"},
 	{"workspace", "oci", "verify", "fluxobjects", "check/validate"},
-	{"chart", "manifestdir", "check", "report"},
+	{"chart", "manifestdir", "check", "report", "accepted"},
 	{"render/helm", "render/kustomization", "render/strategicmerge", "ci"},
 	{"render/kustomize", "render/ksops"},
 	{"render/flux"},

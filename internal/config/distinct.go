@@ -23,6 +23,9 @@ func (r *resolver) checkTargets() error {
 	if err := checkDistinct(r.Targets, "file of generated values", func(t Target) string { return realPath(t.Generated) }); err != nil {
 		return err
 	}
+	if err := checkDistinct(r.Targets, "file of accepted differences", func(t Target) string { return realPath(t.Accepted) }); err != nil {
+		return err
+	}
 	return checkDistinct(r.Targets, "manifests path", func(t Target) string { return realPath(t.Manifests) })
 }
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -30,9 +29,10 @@ type file struct {
 // entry is an item of targets.
 type entry struct {
 	layer
-	Name string `key:"name" help:"the target's name (default: its folder's, or its wildcard parts joined with -)"`
-	Path string `key:"path" help:"a kustomization, a chart or plain manifests; with wildcards, one target a folder; with repo, a chart's name"`
-	line int
+	Name          string `key:"name" help:"the target's name (default: its folder's, or its wildcard parts joined with -)"`
+	Path          string `key:"path" help:"a kustomization, a chart or plain manifests; with wildcards, one target a folder; with repo, a chart's name"`
+	ForEachValues string `key:"forEachValues" help:"a glob of values files; one target for each, with {values} for the text that its * matches"`
+	line          int
 }
 
 func (l *layer) decode(d decoder, node *yaml.Node, what string) (err error) {
@@ -106,45 +106,3 @@ func findUpward(dir, top, name string) string {
 		}
 	}
 }
-
-// match is a folder that an entry's path stands for.
-type match struct{ name, path string }
-
-// matches expands an entry's wildcards. Hidden folders never match, and files
-// only if the pattern ends in an extension.
-func (e *entry) matches(dir string) ([]match, error) {
-	start, pattern := dir, filepath.ToSlash(filepath.Clean(e.Path))
-	if filepath.IsAbs(e.Path) {
-		start = string(filepath.Separator)
-	}
-	if strings.Contains(pattern, "**") {
-		return nil, fault.Errorf("** is not a wildcard here").WithFix("use one * for each level, with one entry for each depth")
-	}
-	found := []match{{path: start}}
-	for part := range strings.SplitSeq(pattern, "/") {
-		var next []match
-		for _, m := range found {
-			if !hasWildcard(part) {
-				next = append(next, match{m.name, filepath.Join(m.path, part)})
-				continue
-			}
-			children, _ := os.ReadDir(m.path) // What is no folder matches nothing.
-			for _, child := range children {
-				ok, err := filepath.Match(part, child.Name())
-				if err != nil {
-					return nil, fault.Errorf("%q is not a valid pattern", e.Path).WithFix("close its brackets")
-				}
-				if ok && !strings.HasPrefix(child.Name(), ".") {
-					next = append(next, match{strings.TrimPrefix(m.name+"-"+child.Name(), "-"), filepath.Join(m.path, child.Name())})
-				}
-			}
-		}
-		found = next
-	}
-	return slices.DeleteFunc(found, func(m match) bool {
-		info, err := os.Stat(m.path)
-		return err != nil || !info.IsDir() && filepath.Ext(pattern) == ""
-	}), nil
-}
-
-func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }

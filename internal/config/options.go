@@ -66,8 +66,9 @@ type Chart struct {
 
 // Compare holds the options of verify and diff.
 type Compare struct {
-	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file or a folder"`
-	Loose     bool     `key:"loose" help:"compare with manifests kept by hand: overlook Helm's labels, the release prefix and empty fields"`
+	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file, a folder or a kustomization"`
+	Accepted  string   `key:"accepted" is:"path,named" help:"~file~ of the known differences from the manifests, which verify --accept writes"`
+	Loose     bool     `key:"loose" help:"compare with manifests kept by hand: overlook Helm's labels, different names and Kubernetes' defaults"`
 	Subset    bool     `key:"subset" help:"allow objects that the manifests lack"`
 	Ignore    []Ignore `key:"ignore" is:"adds" help:"hide changes, as ~KIND[/NAME][:PATH]~"`
 }

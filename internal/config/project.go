@@ -90,18 +90,12 @@ func (r *resolver) configured() ([]Target, error) {
 	dir := filepath.Dir(r.Project.File)
 	for i := range r.config.Targets {
 		e := &r.config.Targets[i]
-		matches, err := []match{{name: nameOf(e.Path, dir), path: e.Path}}, error(nil)
-		if hasWildcard(e.Path) {
-			if matches, err = e.matches(dir); err == nil && len(matches) == 0 && !r.Lenient {
-				err = fault.Errorf("%s matches no folder", e.Path).WithFix("correct the path, or remove the entry")
-			}
-		}
-		for _, m := range matches {
+		found, err := e.expand(dir, r.Lenient)
+		for _, t := range found {
 			if err != nil {
 				break
 			}
-			name := strings.ReplaceAll(cmp.Or(e.Name, "{name}"), "{name}", m.name)
-			t := Target{Name: name, Label: name, Path: m.path, File: r.fileName, Line: e.line}
+			t.File = r.fileName
 			err = r.applyOptions(&t, &e.layer, from(dir))
 			targets = append(targets, t)
 		}
@@ -146,20 +140,25 @@ func (r *resolver) pick(configured []Target) ([]Target, error) {
 		switch {
 		case arg == "":
 			return nil, errEmpty("a target")
-		case len(found) > 1:
-			return nil, fault.Errorf("%s is the path of both %s and %s in %s", arg, found[0].Name, found[1].Name, r.fileName).WithFix("give the target's name")
-		case len(found) == 0:
+		case len(found) == 0, len(found) > 1 && r.takesPathAlone():
 			t, err := r.unconfigured(arg, configured)
 			if err != nil {
 				return nil, err
 			}
 			found = []Target{t}
 		}
-		if key := [2]string{found[0].Name, found[0].Path}; !seen[key] {
-			seen[key], targets = true, append(targets, found[0])
+		for _, t := range found {
+			if key := [2]string{t.Name, t.Path}; !seen[key] {
+				seen[key], targets = true, append(targets, t)
+			}
 		}
 	}
 	return targets, nil
+}
+
+// takesPathAlone reports whether a path that several targets share means just that path, and not all of those targets.
+func (r *resolver) takesPathAlone() bool {
+	return r.IsForOutput || slices.ContainsFunc(r.flags.given, func(o option) bool { return o.group() == "Chart" || o.key() == "manifests" || o.key() == "to" })
 }
 
 func (r *resolver) unconfigured(arg string, configured []Target) (Target, error) {
@@ -195,10 +194,17 @@ func (r *resolver) applyOptions(t *Target, own *layer, locate func(string) strin
 	r.config.Defaults.onto(&t.Options, false)
 	own.onto(&t.Options, false)
 	r.flags.onto(&t.Options, true)
+	placeholders := []string{"{name}", t.Name}
+	if t.ownValues.path != "" {
+		placeholders = append(placeholders, "{values}", t.ownValues.stem)
+	}
 	for _, o := range allOptions() {
 		if o.is(isNamed) {
-			editStrings(o.in(&t.Options), func(text string) string { return strings.ReplaceAll(text, "{name}", t.Name) })
+			editStrings(o.in(&t.Options), strings.NewReplacer(placeholders...).Replace)
 		}
+	}
+	if t.ownValues.path != "" {
+		t.Values, t.ChartOnly = append(t.Values, t.ownValues.path), append(t.ChartOnly, "forEachValues")
 	}
 	for _, o := range slices.Concat(own.given, r.flags.given) {
 		if o.group() == "Chart" {

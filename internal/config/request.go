@@ -19,6 +19,8 @@ type Request struct {
 	// comparison in which the other side may have them.
 	Lenient bool
 
+	// IsForOutput is true if the objects of all targets go to one place, where those of one path would collide.
+	IsForOutput bool
 	// top stands for the top of the Git repository, and move leads there.
 	top  string
 	move func(string) string

@@ -31,6 +31,8 @@ type Target struct {
 	// ChartOnly lists the chart options that were set for this very target, which
 	// a target of another kind must refuse.
 	ChartOnly []string
+	// ownValues is the file of forEachValues that the target is for, if any.
+	ownValues match
 }
 
 // Unrestricted reports whether the target may read outside its root.

@@ -4,10 +4,13 @@ package disk
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -25,7 +28,7 @@ func Stage(path string, content io.WriterTo) (Staged, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return Staged{}, err
 	}
-	staged := Staged{temp: filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text()), path: path}
+	staged := Staged{temp: filepath.Join(filepath.Dir(path), stagedPrefix(filepath.Base(path))+rand.Text()), path: path}
 	file, err := os.OpenFile(staged.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return Staged{}, err
@@ -41,6 +44,23 @@ func Stage(path string, content io.WriterTo) (Staged, error) {
 		return Staged{}, err
 	}
 	return staged, nil
+}
+
+// stagedPrefix starts the name of a file's staged content. It holds a hash of the file's own name, which may be too long to add to.
+func stagedPrefix(name string) string { return fmt.Sprintf(".tmp-%.4x-", sha256.Sum256([]byte(name))) }
+
+var stagedName = regexp.MustCompile(`^\.tmp-([0-9a-f]{8}-)?[A-Z2-7]{26}$`)
+
+// Leftovers returns what a killed run has staged in a folder: for the file of one name, or with "" for any.
+func Leftovers(dir, name string) []string {
+	entries, _ := os.ReadDir(dir) // A folder that is missing has none.
+	var paths []string
+	for _, entry := range entries {
+		if stagedName.MatchString(entry.Name()) && (name == "" || strings.HasPrefix(entry.Name(), stagedPrefix(name))) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
 
 // Commit puts the content in its place.

@@ -78,6 +78,9 @@ const (
 	RootElsewhere          Code = "root-elsewhere"
 	SourceGuessed          Code = "source-guessed"
 	GitIgnored             Code = "git-ignored"
+	KustomizationIgnored   Code = "kustomization-ignored"
+	ManifestsOrphaned      Code = "manifests-orphaned"
+	AcceptedUnused         Code = "accepted-unused"
 	InvalidObject          Code = "invalid-object"
 	UnknownField           Code = "unknown-field"
 	APIRemoved             Code = "api-removed"
@@ -101,6 +104,7 @@ var Codes = []Code{
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
 	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored, RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged, VariableUnreplaced, SchemaUnchecked,
+	KustomizationIgnored, ManifestsOrphaned, AcceptedUnused,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.

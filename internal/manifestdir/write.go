@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gitops-build/internal/disk"
@@ -36,16 +38,40 @@ func IsFolder(path string) bool {
 // only files that bear the header. Messages give paths from dir.
 func Write(dir string, outputs ...Output) error {
 	w := writer{dir: dir}
-	defer func() {
-		for _, staged := range w.staged {
-			staged.Discard()
-		}
-	}()
 	for _, output := range outputs {
 		if err := w.plan(output); err != nil {
 			return err
 		}
 	}
+	return w.write()
+}
+
+// WriteFiles is Write for files of any content, by their absolute paths.
+func WriteFiles(dir string, files map[string][]byte) error {
+	w := writer{dir: dir}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		w.files = append(w.files, file{path, bytes.NewReader(files[path])})
+	}
+	return w.write()
+}
+
+// IsGenerated reports whether Write has put a manifest in a folder.
+func IsGenerated(dir string) bool {
+	entries, _ := os.ReadDir(dir) // What is no folder holds none.
+	i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return isManifest(entry.Name()) })
+	if i < 0 {
+		return false
+	}
+	data, _ := disk.ReadFile(filepath.Join(dir, entries[i].Name()))
+	return bytes.HasPrefix(manifest.UTF8(data), []byte(header))
+}
+
+func (w *writer) write() error {
+	defer func() {
+		for _, staged := range w.staged {
+			staged.Discard()
+		}
+	}()
 	for _, f := range w.files {
 		if err := w.stage(f); err != nil {
 			return w.errorf(f.path, err)
@@ -57,7 +83,7 @@ func Write(dir string, outputs ...Output) error {
 		}
 	}
 	for _, path := range w.stale {
-		if err := os.Remove(path); err != nil {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return w.errorf(path, err)
 		}
 	}
@@ -87,6 +113,7 @@ func (w *writer) plan(output Output) error {
 			return fault.Errorf("%s would get YAML", disk.Rel(w.dir, output.Path)).WithFix("name a .yaml file")
 		}
 		w.files = append(w.files, file{output.Path, output.Set})
+		w.stale = append(w.stale, disk.Leftovers(filepath.Dir(disk.Real(output.Path)), filepath.Base(disk.Real(output.Path)))...)
 		return nil
 	}
 	dir := disk.Real(output.Path)
@@ -94,7 +121,7 @@ func (w *writer) plan(output Output) error {
 	if err != nil {
 		return err
 	}
-	w.files = append(w.files, file{path: dir})
+	w.files, w.stale = append(w.files, file{path: dir}), append(w.stale, disk.Leftovers(dir, "")...)
 	for i, name := range fileNames(output.Set) {
 		path, content := filepath.Join(dir, name), append([]byte(header+"\n"), output.Set[i].YAML...)
 		if !bytes.Equal(old[path], content) {

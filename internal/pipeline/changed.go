@@ -17,9 +17,7 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 	if err != nil {
 		return err
 	}
-	p.findUntouched(ctx, h, func(t config.Target) bool {
-		return t.Manifests != "" && (h.affects(disk.Real(t.Manifests), true) || h.affects(filepath.Clean(t.Manifests), true))
-	})
+	p.findUntouched(ctx, h, func(t config.Target) bool { return p.manifestsChanged(ctx, t) })
 	if p.project.File == "" || !h.affects(p.project.File, false) && !h.affects(disk.Real(p.project.File), false) {
 		return ctx.Err()
 	}

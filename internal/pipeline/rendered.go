@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/check"
@@ -42,11 +41,7 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 // check reports the findings about a render.
 func (p *Pipeline) check(command report.Command, t config.Target, result *render.Result, outcome *report.Target) *rendered {
 	r := p.newRendered(t, result, outcome)
-	for _, name := range r.Sources {
-		if p.changes != nil {
-			p.read.Store(filepath.Join(t.Root, name), true)
-		}
-	}
+	p.noteRead(t, result)
 	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
 	for i, finding := range r.Findings {
 		if finding.Code == manifest.HelmReleaseExpanded {

@@ -6,10 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/manifestdir"
+	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 )
+
+func (p *Pipeline) noteRead(t config.Target, result *render.Result) {
+	for _, name := range result.Sources {
+		if p.changes != nil {
+			p.read.Store(filepath.Join(t.Root, name), true)
+		}
+	}
+}
 
 // noteUnread adds to a run the changed manifests that no target has read, since a green check says
 // nothing of those. With targets named on the command line, others are expected.

@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
+	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 )
 
@@ -41,13 +42,14 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 			committed, err = nil, nil
 		}
 		if err == nil {
-			err = p.compareCommitted(r, committed)
+			err = p.compareCommitted(r, &render.Result{Set: committed}, nil)
 		}
 		if err == nil {
 			outputs[i].Set, err = r.sealToStore(committed)
 		}
 		return err
 	})
+	p.warnOfOrphans(&run)
 	p.validate(ctx, &run)
 	if run.HeldBack = run.Failed() || run.Blocked(); run.HeldBack {
 		return run
@@ -79,9 +81,12 @@ func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
 	}
 	outputs := make([]manifestdir.Output, len(p.project.Targets))
 	for i, t := range p.project.Targets {
-		switch {
+		switch own, _, isBuilt := p.manifestsTarget(t); {
 		case t.Manifests == "":
 			continue
+		case isBuilt && !t.Loose:
+			return nil, fault.Errorf("%s: --update cannot write %s, since that is a kustomization with resources in other folders", t.Label, own.DisplayPath).
+				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")
 		case t.Loose || t.Subset:
 			return nil, fault.Errorf("%s: --update refuses --loose and --subset, since it would overwrite manifests that are kept by hand", t.Label).
 				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")

@@ -28,7 +28,7 @@ const minRepeats = 3
 
 // blocks lays out changes: the objects with changes of their own, then the
 // changes that many share.
-func blocks(changes []verify.Change) []block {
+func (t Target) blocks(changes []verify.Change) []block {
 	type repeat struct {
 		lines   []line
 		objects []int
@@ -37,7 +37,7 @@ func blocks(changes []verify.Change) []block {
 	byText := map[string]*repeat{}
 	entries := make([][]*repeat, len(changes))
 	for i, change := range changes {
-		for _, lines := range describe(change) {
+		for _, lines := range t.describe(change) {
 			key := fmt.Sprint(lines)
 			if byText[key] == nil {
 				byText[key] = &repeat{lines: lines}
@@ -50,7 +50,7 @@ func blocks(changes []verify.Change) []block {
 	}
 	var result []block
 	for i, change := range changes {
-		b := block{sign: signs[change.Type], heading: heading(change)}
+		b := block{sign: signs[change.Type], heading: t.heading(change)}
 		for _, r := range entries[i] {
 			if len(r.objects) < minRepeats {
 				b.detail = append(b.detail, r.lines...)
@@ -81,12 +81,14 @@ func blocks(changes []verify.Change) []block {
 
 var signs = map[verify.Type]string{verify.Added: "+", verify.Removed: "-", verify.Changed: "~"}
 
-func heading(change verify.Change) string {
+func (t Target) heading(change verify.Change) string {
 	text := change.ID.String()
 	if change.Origin != "" {
 		text += " (" + change.Origin + ")"
 	}
 	switch {
+	case t.Source != "" && change.Type != verify.Changed:
+		text += ", only in " + t.holder(change.Type)
 	case change.MovedFrom != "":
 		text += ", moved from the Kustomization " + change.MovedFrom
 	case change.IsOrphaned:
@@ -101,15 +103,15 @@ type section struct {
 	blocks []block
 }
 
-func sections(changes []verify.Change) []section {
+func (t Target) sections() []section {
 	var all []section
-	for len(changes) > 0 {
+	for changes := t.Changes; len(changes) > 0; {
 		owner := changes[0].Kustomization
 		n := slices.IndexFunc(changes, func(c verify.Change) bool { return c.Kustomization != owner })
 		if n < 0 {
 			n = len(changes)
 		}
-		s := section{blocks: blocks(changes[:n])}
+		s := section{blocks: t.blocks(changes[:n])}
 		if owner != "" {
 			s.title = "Kustomization " + owner
 		}
@@ -120,7 +122,7 @@ func sections(changes []verify.Change) []section {
 
 // describe returns the lines of each difference in an object. Those in one
 // schema count as one.
-func describe(change verify.Change) [][]line {
+func (t Target) describe(change verify.Change) [][]line {
 	var all [][]line
 	for fields := change.Fields; len(fields) > 0; {
 		depth := slices.Index(fields[0].Path, manifest.Key(manifest.SchemaKey)) + 1
@@ -129,9 +131,9 @@ func describe(change verify.Change) [][]line {
 			n++
 		}
 		if n > 1 {
-			all = append(all, summarizeSchema(fields[:n], depth))
+			all = append(all, t.summarizeSchema(fields[:n], depth))
 		} else {
-			all = append(all, describeField(fields[0]))
+			all = append(all, t.describeField(fields[0]))
 		}
 		fields = fields[n:]
 	}
@@ -139,7 +141,7 @@ func describe(change verify.Change) [][]line {
 }
 
 // summarizeSchema names the properties that come, go and change, and only counts new wording.
-func summarizeSchema(fields []verify.Field, depth int) []line {
+func (t Target) summarizeSchema(fields []verify.Field, depth int) []line {
 	const shown = 5
 	names, reworded := map[verify.Type][]string{}, 0
 	for _, f := range fields {
@@ -154,9 +156,9 @@ func summarizeSchema(fields []verify.Field, depth int) []line {
 	lines := []line{{text: fmt.Sprintf("%s: %s", fields[0].Path[:depth], count(len(fields), "schema change"))}}
 	for _, kind := range []verify.Type{verify.Removed, verify.Changed, verify.Added} {
 		if all := names[kind]; len(all) > shown {
-			lines = append(lines, line{text: fmt.Sprintf("  %d %s: %s, …", len(all), kind, strings.Join(all[:shown], ", "))})
+			lines = append(lines, line{text: fmt.Sprintf("  %d %s: %s, …", len(all), t.label(kind), strings.Join(all[:shown], ", "))})
 		} else if len(all) > 0 {
-			lines = append(lines, line{text: fmt.Sprintf("  %d %s: %s", len(all), kind, strings.Join(all, ", "))})
+			lines = append(lines, line{text: fmt.Sprintf("  %d %s: %s", len(all), t.label(kind), strings.Join(all, ", "))})
 		}
 	}
 	if reworded > 0 {
@@ -166,10 +168,14 @@ func summarizeSchema(fields []verify.Field, depth int) []line {
 }
 
 // dangerLines gives one line for each danger, and one for all the objects that share an image change.
-func dangerLines(dangers []verify.Danger) []string {
+func (t Target) dangerLines() []string {
+	// Neither side of a loose comparison is the newer one, so a change has no direction.
+	if t.IsLoose {
+		return nil
+	}
 	var lines []string
 	images := map[string]int{}
-	for _, danger := range dangers {
+	for _, danger := range t.Dangers {
 		if danger.Kind != verify.Image {
 			lines = append(lines, fmt.Sprintf("%s %s", danger.ID, danger.Message))
 		} else if i, ok := images[danger.Message]; ok {

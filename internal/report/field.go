@@ -16,9 +16,11 @@ import (
 // maxInline is the longest value that is shown on the line of its path.
 const maxInline = 240
 
-func describeField(f verify.Field) []line {
+func (t Target) describeField(f verify.Field) []line {
 	path := f.Path.String()
 	switch {
+	case t.Source != "" && (f.Note == "" || f.IsOrder):
+		return t.describeSides(f)
 	case f.Hidden:
 		return []line{{text: fmt.Sprintf("%s: %s (secret value hidden)", path, f.Type)}}
 	case f.Note != "":
@@ -34,6 +36,47 @@ func describeField(f verify.Field) []line {
 		to = "(absent)"
 	}
 	return []line{{text: fmt.Sprintf("%s: %s -> %s", path, from, to)}}
+}
+
+// holder names the one side that has what was added or removed.
+func (t Target) holder(kind verify.Type) string {
+	if kind == verify.Added {
+		return t.Source
+	}
+	return t.Against
+}
+
+// label says what has happened to an object or a field. Under loose, no side is the earlier one.
+func (t Target) label(kind verify.Type) string {
+	if t.IsLoose && kind != verify.Changed {
+		return "only in " + t.holder(kind)
+	}
+	return string(kind)
+}
+
+// describeSides says which side has what.
+func (t Target) describeSides(f verify.Field) []line {
+	path, from, to := f.Path.String(), inline(f.From), inline(f.To)
+	var text string
+	switch isTooLong := isLong(f.From, from) || isLong(f.To, to); {
+	case f.Hidden && f.Type == verify.Changed:
+		text = "differs (secret value hidden)"
+	case f.Hidden:
+		text = fmt.Sprintf("only %s has it (secret value hidden)", t.holder(f.Type))
+	case f.IsOrder:
+		text = fmt.Sprintf("%s has the order %v, %s has %v", t.Source, f.To, t.Against, f.From)
+	case !isTooLong && f.Type == verify.Changed:
+		text = fmt.Sprintf("%s has %s, %s has %s", t.Source, to, t.Against, from)
+	case !isTooLong && f.Type == verify.Added:
+		text = fmt.Sprintf("%s has %s, %s lacks it", t.Source, to, t.Against)
+	case !isTooLong:
+		text = fmt.Sprintf("%s lacks it, %s has %s", t.Source, t.Against, from)
+	case f.Type != verify.Changed && strings.HasPrefix(f.Path.Last(), "name="):
+		text = fmt.Sprintf("only %s has it", t.holder(f.Type))
+	default:
+		return append([]line{{text: fmt.Sprintf("%s: (- %s, + %s)", path, t.Against, t.Source)}}, lineDiff(f)...)
+	}
+	return []line{{text: path + ": " + text}}
 }
 
 func isLong(value any, inlined string) bool {

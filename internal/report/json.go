@@ -32,6 +32,8 @@ type (
 		Changes     []jsonChange  `json:"changes"`
 		Dangers     []jsonDanger  `json:"dangers,omitempty"`
 		Ignored     []jsonHit     `json:"ignored,omitempty"`
+		Pairs       []jsonPair    `json:"pairs,omitempty"`
+		Accepted    int           `json:"accepted,omitempty"`
 		Unstable    []jsonMark    `json:"unstable,omitempty"`
 		Unchecked   []jsonMark    `json:"unchecked,omitempty"`
 		Findings    []jsonFinding `json:"findings"`
@@ -66,6 +68,11 @@ type (
 		Type verify.DangerKind `json:"type"`
 		jsonObject
 		Message string `json:"message"`
+	}
+	jsonPair struct {
+		jsonObject
+		Path            string `json:"path,omitempty"`
+		NameInManifests string `json:"nameInManifests"`
 	}
 	jsonHit struct {
 		Rule  string `json:"rule"`
@@ -115,7 +122,7 @@ func JSON(r Run) string {
 
 func outcomeJSON(t Target) *jsonOutcome {
 	o := &jsonOutcome{
-		Objects: t.Objects, Unvalidated: t.Unvalidated, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
+		Objects: t.Objects, Unvalidated: t.Unvalidated, Accepted: t.Accepted, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
 		Unstable: marksJSON(t.Unstable), Unchecked: marksJSON(t.Unchecked), Artifact: t.Artifact, Error: errorJSON(t.Err),
 	}
 	for _, c := range t.Changes {
@@ -126,6 +133,9 @@ func outcomeJSON(t Target) *jsonOutcome {
 	}
 	for _, d := range t.Dangers {
 		o.Dangers = append(o.Dangers, jsonDanger{d.Kind, jsonObject(d.ID), d.Message})
+	}
+	for _, pair := range t.Pairs {
+		o.Pairs = append(o.Pairs, jsonPair{jsonObject(pair.ID), pair.Path.String(), pair.Was})
 	}
 	for _, hit := range t.Ignored {
 		o.Ignored = append(o.Ignored, jsonHit(hit))

@@ -81,7 +81,7 @@ func (b budget) markdown(r Run) string {
 
 func (b budget) target(t Target) string {
 	var out, log, changes strings.Builder
-	if dangers := dangerLines(t.Dangers); len(dangers) > 0 && !b.namesOnly {
+	if dangers := t.dangerLines(); len(dangers) > 0 && !b.namesOnly {
 		out.WriteString("\n**Look closely**\n\n")
 		for _, danger := range dangers {
 			out.WriteString("- " + code(shorten(danger, 4*b.width)) + "\n")
@@ -99,7 +99,7 @@ func (b budget) target(t Target) string {
 		}
 		return fenced("text", log.String()) + fenced("diff", changes.String())
 	}
-	for _, section := range sections(t.Changes) {
+	for _, section := range t.sections() {
 		if section.title != "" {
 			changes.WriteString("@@ " + clean(section.title) + " @@\n")
 		}

@@ -6,6 +6,7 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/verify"
 )
 
 // Message is an error or a finding, ready to be shown.
@@ -100,9 +101,12 @@ func (r Run) Drift() []Message {
 			continue
 		}
 		for _, change := range t.Changes {
-			text := fmt.Sprintf("%s: drift from %s: %s is %s", t.Label, t.Against, change.ID, change.Type)
+			text := fmt.Sprintf("%s: drift from %s: %s is changed", t.Label, t.Against, change.ID)
+			if change.Type != verify.Changed {
+				text = fmt.Sprintf("%s: drift from %s: %s is only in %s", t.Label, t.Against, change.ID, t.holder(change.Type))
+			}
 			for _, f := range change.Fields[:min(len(change.Fields), 5)] {
-				text += "\n" + shorten(describeField(f)[0].text, maxInline)
+				text += "\n" + shorten(t.describeField(f)[0].text, maxInline)
 			}
 			messages = append(messages, Message{Severity: manifest.SeverityError, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
 		}

@@ -52,6 +52,11 @@ type Target struct {
 	Findings    manifest.Findings
 	// Against names what the objects were compared with, or is "".
 	Against string
+	// Source is what verify calls the side that was rendered, such as "the chart". It is "" if the two sides are a before and an after.
+	Source  string
+	IsLoose bool
+	// AcceptedTo names the file to which the differences were written, or is "".
+	AcceptedTo string
 	verify.Comparison
 	// HasStandIns is true if made-up values stood for encrypted ones.
 	HasStandIns bool
@@ -114,7 +119,7 @@ func (r Run) verdict(t Target) string {
 	var counts []string
 	for _, kind := range []verify.Type{verify.Changed, verify.Added, verify.Removed} {
 		if n := t.Count(kind); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, kind))
+			counts = append(counts, fmt.Sprintf("%d %s", n, t.label(kind)))
 		}
 	}
 	changes, objects := strings.Join(counts, ", "), count(t.Objects, "object")
@@ -131,12 +136,16 @@ func (r Run) verdict(t Target) string {
 		return fmt.Sprintf("nothing written (%s)", cmp.Or(changes, objects))
 	case t.Updated:
 		return fmt.Sprintf("wrote %s to %s (%s)", objects, t.Against, cmp.Or(changes, "no changes"))
+	case t.AcceptedTo != "":
+		return fmt.Sprintf("wrote %s to %s (%s)", count(t.Accepted, "accepted difference"), t.AcceptedTo, objects)
 	case r.Command == Diff:
 		return fmt.Sprintf("%s (%s)", cmp.Or(changes, "no changes"), objects)
 	case changes != "":
 		return fmt.Sprintf("drift from %s: %s (%s)", t.Against, changes, objects)
 	case t.Findings.Blocking() && r.Command == Verify:
 		return fmt.Sprintf("not fit to ship (%s)", objects)
+	case t.Accepted > 0:
+		return fmt.Sprintf("no drift from %s, but for %s (%s)", t.Against, count(t.Accepted, "accepted difference"), objects)
 	case t.Against != "":
 		return fmt.Sprintf("no drift from %s (%s)", t.Against, objects)
 	}
@@ -181,6 +190,15 @@ func (t Target) remarks() []string {
 		if hit.Count > 0 {
 			lines = append(lines, fmt.Sprintf("ignored: %s, by the rule %s", count(hit.Count, "change"), hit.Rule))
 		}
+	}
+	// Once all is accepted, the pairs have been reviewed too.
+	if len(t.Changes) > 0 || t.Accepted == 0 || t.AcceptedTo != "" {
+		for _, pair := range t.Pairs {
+			lines = append(lines, fmt.Sprintf("paired: %s is %s in %s", strings.TrimSpace(pair.ID.String()+" "+pair.Path.String()), pair.Was, t.Against))
+		}
+	}
+	if t.Accepted > 0 && len(t.Changes) > 0 {
+		lines = append(lines, "accepted: "+count(t.Accepted, "difference"))
 	}
 	if t.Extra > 0 {
 		lines = append(lines, fmt.Sprintf("ignored: %s that the manifests lack, by --subset", count(t.Extra, "object")))

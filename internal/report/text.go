@@ -43,10 +43,10 @@ func Text(r Run, style Style) string {
 		if !t.showsDetail() {
 			continue
 		}
-		for _, danger := range dangerLines(t.Dangers) {
+		for _, danger := range t.dangerLines() {
 			put(2, red, "! "+danger)
 		}
-		for _, section := range sections(t.Changes) {
+		for _, section := range t.sections() {
 			indent := 2
 			if section.title != "" {
 				put(indent, bold, section.title)

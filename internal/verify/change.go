@@ -41,6 +41,8 @@ type Field struct {
 	Hidden bool
 	// Note, if not empty, tells the difference better than the values do.
 	Note string
+	// IsOrder is true if From and To only name the items of a list, whose order differs.
+	IsOrder bool
 }
 
 // Hit counts what one ignore rule hid.
@@ -53,6 +55,10 @@ type Hit struct {
 type Comparison struct {
 	Changes []Change
 	Dangers []Danger
+	// Pairs lists what a loose comparison has paired under different names.
+	Pairs []Pair
+	// Accepted counts the differences that are known and accepted.
+	Accepted int
 	// Ignored has an entry for every rule, and Extra counts the objects that subset let pass.
 	Ignored []Hit
 	Extra   int

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type Options struct {
 	// Subset lets the second set have objects that the first lacks.
 	Subset bool
 	Ignore []config.Ignore
+	// Accepts, if not nil, says whether a difference is known and accepted.
+	Accepts func(Difference) bool
 	// ClusterKinds lists cluster-scoped kinds whose CRDs may be in neither set.
 	ClusterKinds []manifest.ID
 	// Unstable and Unchecked mark fields of the second set that are not compared.
@@ -36,9 +39,13 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
 		c.marks[mark.ID] = append(c.marks[mark.ID], mark)
 	}
+	if options.Loose {
+		c.namePrefixes = slices.Concat(c.Prefixes, commonPrefixes(before), commonPrefixes(after))
+	}
 	pairs := matchIdentities(before, after, c.scopes, c.matchers())
 	if options.Loose {
-		c.renames = renamesOf(pairs)
+		pairs = c.pairByContent(pairs, [2]manifest.Set{before, after})
+		c.learnNames(pairs)
 	}
 	for _, p := range pairs {
 		c.add(p)
@@ -56,11 +63,31 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 
 type comparer struct {
 	Options
-	scopes  func() manifest.Scopes
-	rules   []*rule
-	marks   map[manifest.ID][]SkippedField
-	renames map[[2]string]bool
-	result  Comparison
+	scopes func() manifest.Scopes
+	rules  []*rule
+	marks  map[manifest.ID][]SkippedField
+	// namePrefixes and names are for a loose comparison.
+	namePrefixes []string
+	names        *names
+	result       Comparison
+}
+
+// learnNames finds all that is paired under different names, before any reference is compared.
+func (c *comparer) learnNames(pairs []pair) {
+	c.names = newNames()
+	for _, p := range pairs {
+		from, to := cmp.Or(p.before, &manifest.Object{}).ID, cmp.Or(p.after, &manifest.Object{}).ID
+		c.names.add(cmp.Or(from.Kind, to.Kind), manifest.ID{}, from.Name, to.Name)
+		if p.before == nil || p.after == nil || to.IsCRD() {
+			continue
+		}
+		if from.Name != to.Name {
+			c.result.Pairs = append(c.result.Pairs, Pair{ID: to, Was: from.Name})
+		}
+		d := newDiffer(to, c.names)
+		d.objects(p.before.Fields(), p.after.Fields())
+		c.result.Pairs = append(c.result.Pairs, d.pairs...)
+	}
 }
 
 func (c *comparer) add(p pair) {
@@ -72,7 +99,8 @@ func (c *comparer) add(p pair) {
 		change.Type = Added
 	case p.before.Owner != p.after.Owner && p.before.Owner != "" && p.after.Owner != "":
 		change.MovedFrom = p.before.Owner
-	case bytes.Equal(p.before.YAML, p.after.YAML):
+	// Under loose, equal text may refer to something that has another name on one side.
+	case bytes.Equal(p.before.YAML, p.after.YAML) && (len(c.result.Pairs) == 0 || object.ID.IsCRD()):
 		return
 	}
 	change.ID, change.Origin, change.Line, change.Kustomization = object.ID, object.Origin, object.Line, object.Owner
@@ -100,26 +128,47 @@ func (c *comparer) add(p pair) {
 	case change.Type == Added && c.Subset:
 		c.result.Extra++
 		return
-	case c.isIgnored(p, nil):
+	case c.isIgnored(p, nil), c.acceptsObject(p, change.Type):
 		return
 	case change.Type == Added && isRBAC(object.ID):
 		after = object.Fields()
 	}
 	c.result.Changes = append(c.result.Changes, change)
-	c.result.Dangers = append(c.result.Dangers, dangersOf(change, before, after)...)
+	for _, danger := range dangersOf(change, before, after) {
+		// Neither side of a loose comparison replaces the other in a cluster.
+		if !c.Loose || danger.Kind != Removal && danger.Kind != Immutable {
+			c.result.Dangers = append(c.result.Dangers, danger)
+		}
+	}
 }
 
 func (c *comparer) fields(p pair, before, after manifest.Map) []Field {
 	id := p.after.ID
-	d := differ{loose: c.Loose, renames: c.renames, isRBAC: isRBAC(id)}
+	d := newDiffer(id, c.names)
 	if c.Loose {
-		before, after = c.loosen(before, after)
+		c.loosen(before, after)
 	}
-	d.value(nil, before, after)
-	fields := slices.DeleteFunc(d.fields, func(f Field) bool { return c.isSkipped(id, &f) || c.isIgnored(p, f.Path) })
+	d.objects(before, after)
 	nestsSecret := !id.IsCore("Secret") && (holdsSecretObject(before) || holdsSecretObject(after))
+	var fields []Field
+	for _, f := range d.fields {
+		if c.isSkipped(id, &f) {
+			continue
+		}
+		f.Hidden = c.isSecret(id, f) || nestsSecret && slices.ContainsFunc(f.Path, isData)
+		inner, isEmbedded := d.inside(f)
+		switch {
+		case isEmbedded && len(inner) == 0 && c.Loose:
+		// The paths within a secret are secret too.
+		case len(inner) > 0 && !f.Hidden:
+			fields = append(fields, inner...)
+		default:
+			fields = append(fields, f)
+		}
+	}
+	fields = c.unaccepted(id, slices.DeleteFunc(fields, func(f Field) bool { return c.isIgnored(p, f.Path) }))
 	for i, f := range fields {
-		if c.isSecret(id, f) || nestsSecret && slices.ContainsFunc(f.Path, isData) {
+		if f.Hidden {
 			fields[i] = Field{Type: f.Type, Path: f.Path, Hidden: true}
 		}
 	}

@@ -138,7 +138,11 @@ func newSubjects(before, after manifest.Map) []string {
 	if roleOf(before) != roleOf(after) {
 		return names(after)
 	}
-	return slices.DeleteFunc(names(after), func(name string) bool { return slices.Contains(names(before), name) })
+	known := positions(names(before))
+	return slices.DeleteFunc(names(after), func(name string) bool {
+		_, isKnown := known[name]
+		return isKnown
+	})
 }
 
 // DangerousRemovals returns the objects of before that after lacks, and whose removal destroys more than the object.

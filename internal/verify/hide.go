@@ -59,6 +59,9 @@ func (c Comparison) masked(mask secret.Mask) Comparison {
 			change.Fields[j].Path = mask.Path(f.Path)
 		}
 	}
+	for i, pair := range c.Pairs {
+		c.Pairs[i] = Pair{ID: mask.ID(pair.ID), Path: mask.Path(pair.Path), Was: mask.Name(pair.Was)}
+	}
 	for i, danger := range c.Dangers {
 		c.Dangers[i].ID, c.Dangers[i].Message = mask.ID(danger.ID), mask.Text(danger.Message)
 	}

@@ -26,22 +26,29 @@ var mergeKeys = map[string][][]string{
 	"subjects":                  {{"name"}, {"name", "kind", "namespace"}},
 }
 
-func (d *differ) list(path manifest.Path, from, to []any) {
-	candidates, isUnordered := mergeKeys[path.Last()]
-	if !isUnordered {
+func (d *differ) list(path manifest.Path, at place, from, to []any) {
+	candidates, hasMergeKey := mergeKeys[path.Last()]
+	if !hasMergeKey {
 		candidates = [][]string{{"name"}}
+	}
+	// A custom resource or a schema may have a list of the same name, and go by its order.
+	isOwn := d.isBuiltIn && !d.id.IsCRD()
+	isUnordered := isOwn && (hasMergeKey || d.isLoose() && d.id.Kind == "ValidatingWebhookConfiguration" && path.Last() == "webhooks")
+	if isOwn && d.isLoose() && (path.Last() == "args" || path.Last() == "command") {
+		d.arguments(path, from, to)
+		return
 	}
 	for _, fields := range candidates {
 		fromKeys, fromOK := keysOf(from, fields)
 		if toKeys, toOK := keysOf(to, fields); fromOK && toOK {
-			d.keyed(path, side{from, fromKeys}, side{to, toKeys}, !isUnordered)
+			d.keyed(path, at, side{from, fromKeys}, side{to, toKeys}, !isUnordered)
 			return
 		}
 	}
-	if isUnordered || d.isRBAC {
-		d.bag(path, from, to)
+	if isUnordered || isRBAC(d.id) {
+		d.bag(path, at, from, to)
 	} else {
-		d.sequence(path, from, to)
+		d.sequence(path, at, from, to)
 	}
 }
 
@@ -83,53 +90,39 @@ func positions(keys []string) map[string]int {
 	return at
 }
 
-func (d *differ) keyed(path manifest.Path, from, to side, isOrdered bool) {
-	inFrom, inTo := positions(from.keys), positions(to.keys)
+func (d *differ) keyed(path manifest.Path, at place, from, to side, isOrdered bool) {
 	step := func(s side, i int) manifest.Path {
 		return append(path, manifest.Step{Key: s.keys[i], IsItem: true, Index: i})
 	}
-	matched := make([]bool, len(from.items))
+	partners := d.partners(path, from, to)
+	isMatched := make([]bool, len(from.items))
 	var order []int
-	for i, key := range to.keys {
-		j, ok := inFrom[key]
-		if !ok {
-			j, ok = d.renamedItem(from, to, i, inTo, matched)
-		}
-		if !ok {
-			d.value(step(to, i), absent{}, to.items[i])
+	for i, item := range to.items {
+		j, hasPartner := partners[i]
+		if !hasPartner {
+			d.noteName(path, nil, item)
+			d.value(step(to, i), at, absent{}, item)
 			continue
 		}
-		matched[j], order = true, append(order, j)
-		d.value(step(to, i), from.items[j], to.items[i])
+		isMatched[j], order = true, append(order, j)
+		old := from.items[j]
+		if was := d.noteName(path, old, item); was != "" {
+			d.pairs = append(d.pairs, Pair{ID: d.id, Path: slices.Clone(step(to, i)), Was: was})
+			old, item = withoutName(old), withoutName(item)
+		}
+		d.value(step(to, i), at, old, item)
 	}
 	for j, item := range from.items {
-		if !matched[j] {
-			d.value(step(from, j), item, absent{})
+		if !isMatched[j] {
+			d.noteName(path, item, nil)
+			d.value(step(from, j), at, item, absent{})
 		}
 	}
 	if isOrdered && !slices.IsSorted(order) {
 		d.add(path, shortKeys(from.keys), shortKeys(to.keys))
+		d.fields[len(d.fields)-1].IsOrder = true
 		d.fields[len(d.fields)-1].Note = fmt.Sprintf("the order changes from %v to %v", shortKeys(from.keys), shortKeys(to.keys))
 	}
-}
-
-// renamedItem finds the item that differs from to's i-th in nothing but its key.
-func (d *differ) renamedItem(from, to side, i int, inTo map[string]int, matched []bool) (int, bool) {
-	first, last := i, min(i+1, len(from.items))
-	if d.loose {
-		first, last = 0, len(from.items)
-	}
-	for j := first; j < last; j++ {
-		if _, isKept := inTo[from.keys[j]]; isKept || matched[j] {
-			continue
-		}
-		trial := differ{loose: d.loose, renames: d.renames}
-		trial.value(manifest.Path{manifest.Index(i)}, from.items[j], to.items[i])
-		if len(trial.fields) == 0 || len(trial.fields) == 1 && j == i {
-			return j, true
-		}
-	}
-	return 0, false
 }
 
 func shortKeys(keys []string) []any {
@@ -141,7 +134,7 @@ func shortKeys(keys []string) []any {
 }
 
 // sequence leaves out the equal ends, so that one insertion is one difference.
-func (d *differ) sequence(path manifest.Path, from, to []any) {
+func (d *differ) sequence(path manifest.Path, at place, from, to []any) {
 	start := 0
 	for start < min(len(from), len(to)) && reflect.DeepEqual(from[start], to[start]) {
 		start++
@@ -150,7 +143,7 @@ func (d *differ) sequence(path manifest.Path, from, to []any) {
 		from, to = from[:len(from)-1], to[:len(to)-1]
 	}
 	for i := start; i < max(len(from), len(to)); i++ {
-		d.value(append(path, manifest.Index(i)), item(from, i), item(to, i))
+		d.value(append(path, manifest.Index(i)), at, item(from, i), item(to, i))
 	}
 }
 
@@ -162,16 +155,16 @@ func item(items []any, i int) any {
 }
 
 // bag compares lists without keys whose order has no meaning.
-func (d *differ) bag(path manifest.Path, from, to []any) {
+func (d *differ) bag(path manifest.Path, at place, from, to []any) {
 	gone, come := d.lacking(from, to), d.lacking(to, from)
 	for n := range max(len(gone), len(come)) {
 		switch {
 		case n >= len(gone):
-			d.value(append(path, manifest.Index(come[n])), absent{}, to[come[n]])
+			d.value(append(path, manifest.Index(come[n])), at, absent{}, to[come[n]])
 		case n >= len(come):
-			d.value(append(path, manifest.Index(gone[n])), from[gone[n]], absent{})
+			d.value(append(path, manifest.Index(gone[n])), at, from[gone[n]], absent{})
 		default:
-			d.value(append(path, manifest.Index(come[n])), from[gone[n]], to[come[n]])
+			d.value(append(path, manifest.Index(come[n])), at, from[gone[n]], to[come[n]])
 		}
 	}
 }
@@ -195,13 +188,13 @@ func (d *differ) lacking(items, other []any) []int {
 // fingerprint is equal for equal values. In RBAC no list has an order.
 func (d *differ) fingerprint(value any) string {
 	var parts []string
-	if m, ok := value.(manifest.Map); ok && d.isRBAC {
+	if m, ok := value.(manifest.Map); ok && isRBAC(d.id) {
 		for _, key := range manifest.Keys(m) {
 			parts = append(parts, fmt.Sprintf("%q:%s", key, d.fingerprint(m[key])))
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	}
-	if items, ok := value.([]any); ok && d.isRBAC {
+	if items, ok := value.([]any); ok && isRBAC(d.id) {
 		for _, item := range items {
 			parts = append(parts, d.fingerprint(item))
 		}

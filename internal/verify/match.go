@@ -120,10 +120,10 @@ func sharedStem(a, b string) string {
 
 func (c *comparer) withoutPrefix(object manifest.Object, _ bool) []manifest.ID {
 	keys := []manifest.ID{object.ID}
-	for _, prefix := range c.Prefixes {
+	for _, prefix := range c.namePrefixes {
 		id := object.ID
 		rest, ok := strings.CutPrefix(id.Name+"-", prefix+"-")
-		if id.Name = strings.TrimSuffix(rest, "-"); ok && !slices.Contains(keys, id) {
+		if id.Name = strings.TrimSuffix(rest, "-"); ok && !slices.Contains(keys, id) && (!slices.Contains(knownByName, id.Kind) || slices.Contains(c.Prefixes, prefix)) {
 			keys = append(keys, id)
 		}
 	}
@@ -142,17 +142,6 @@ func (c *comparer) withoutNamespace(object manifest.Object, isAfter bool) []mani
 		}
 	}
 	return keys
-}
-
-// renamesOf returns the names under which loosely matched objects are known on the two sides.
-func renamesOf(pairs []pair) map[[2]string]bool {
-	renames := map[[2]string]bool{}
-	for _, p := range pairs {
-		if p.before != nil && p.after != nil && p.before.ID.Name != p.after.ID.Name {
-			renames[[2]string{p.before.ID.Name, p.after.ID.Name}] = true
-		}
-	}
-	return renames
 }
 
 // withOwner tells apart the copies of an object that several Flux Kustomizations apply.

@@ -8,7 +8,9 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-func isRBAC(id manifest.ID) bool { return id.Group == "rbac.authorization.k8s.io" }
+const rbacGroup = "rbac.authorization.k8s.io"
+
+func isRBAC(id manifest.ID) bool { return id.Group == rbacGroup }
 
 // permission is one thing that a role allows. It has a resource or a URL.
 type permission struct{ verb, group, resource, name, url string }
@@ -27,17 +29,29 @@ func (p permission) object() string {
 	return text
 }
 
-func (p permission) covers(other permission) bool {
-	fits := func(pattern, value string) bool { return pattern == "*" || pattern == value }
-	if !fits(p.verb, other.verb) || (p.url == "") != (other.url == "") {
-		return false
+// isIn reports whether a set of permissions allows p. It looks up each wildcard that would, so that the set's size does not matter.
+func (p permission) isIn(granted map[permission]bool) bool {
+	var wider []permission
+	for end := 0; p.url != "" && end <= len(p.url); end++ {
+		wider = append(wider, permission{url: p.url[:end] + "*"}, permission{url: p.url})
 	}
-	if prefix, ok := strings.CutSuffix(p.url, "*"); ok {
-		return strings.HasPrefix(other.url, prefix)
+	resources := []string{p.resource, "*"}
+	if _, sub, hasSub := strings.Cut(p.resource, "/"); hasSub {
+		resources = append(resources, "*/"+sub)
 	}
-	_, sub, _ := strings.Cut(other.resource, "/")
-	return p.url == other.url && fits(p.group, other.group) && (p.name == "" || p.name == other.name) &&
-		(fits(p.resource, other.resource) || sub != "" && p.resource == "*/"+sub)
+	for _, resource := range resources {
+		for _, group := range []string{p.group, "*"} {
+			if p.url == "" {
+				wider = append(wider, permission{group: group, resource: resource, name: p.name}, permission{group: group, resource: resource})
+			}
+		}
+	}
+	return slices.ContainsFunc(wider, func(w permission) bool {
+		w.verb = p.verb
+		isGranted := granted[w]
+		w.verb = "*"
+		return isGranted || granted[w]
+	})
 }
 
 func permissionsOf(rules []any) []permission {
@@ -74,12 +88,15 @@ func texts(m manifest.Map, key string) []string {
 
 // extraPermissions returns what rules allow and others do not, as "get, list pods".
 func extraPermissions(rules, others []any) []string {
-	granted := permissionsOf(others)
+	granted := map[permission]bool{}
+	for _, p := range permissionsOf(others) {
+		granted[p] = true
+	}
 	var objects []string
 	verbs := map[string][]string{}
 	for _, p := range permissionsOf(rules) {
 		object := p.object()
-		if slices.Contains(verbs[object], p.verb) || slices.ContainsFunc(granted, func(g permission) bool { return g.covers(p) }) {
+		if slices.Contains(verbs[object], p.verb) || p.isIn(granted) {
 			continue
 		}
 		if verbs[object] == nil {

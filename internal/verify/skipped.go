@@ -48,8 +48,8 @@ func Differences(set, other manifest.Set) []SkippedField {
 		if bytes.Equal(p.before.YAML, p.after.YAML) {
 			continue
 		}
-		var d differ
-		d.value(nil, p.before.Fields(), p.after.Fields())
+		d := newDiffer(p.after.ID, nil)
+		d.objects(p.before.Fields(), p.after.Fields())
 		mark := SkippedField{ID: p.after.ID, Origin: p.after.Origin, Line: p.after.Line}
 		if p.before.ID.Name != p.after.ID.Name {
 			mark.OtherName = p.before.ID.Name

@@ -3,6 +3,7 @@ package kustomization
 import (
 	"context"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/workspace"
 )
@@ -38,4 +39,32 @@ func (k *Kustomization) Inputs() (charts []Chart, complete bool) {
 		}
 	}
 	return charts, complete
+}
+
+// ReachesOutside reports whether the kustomization in a folder, or one beneath it that it lists, has a resource elsewhere.
+func ReachesOutside(files *workspace.Reader, top string) (bool, error) {
+	for queue, seen := []string{top}, map[string]bool{top: true}; len(queue) > 0; queue = queue[1:] {
+		path, err := Find(files, queue[0])
+		if err != nil || path == "" {
+			return false, err
+		}
+		data, err := files.ReadFile(path)
+		if err != nil {
+			return false, err
+		}
+		s, err := parseMaybeEmpty(files.Name(path), data)
+		if err != nil {
+			return false, err
+		}
+		for _, resource := range s.Resources {
+			next := workspace.Join(queue[0], resource)
+			if isAddress(resource) || !disk.Within(top, next) {
+				return true, nil
+			}
+			if kind, _, _ := files.Stat(next); kind == workspace.Dir && !seen[next] {
+				queue, seen[next] = append(queue, next), true
+			}
+		}
+	}
+	return false, nil
 }

@@ -1,0 +1,5 @@
+namespace: queue-system
+namePrefix: queue-
+resources:
+  - ../manager
+  - ../rbac

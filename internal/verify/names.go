@@ -1,0 +1,120 @@
+package verify
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"gitops-build/internal/manifest"
+)
+
+// Pair is one thing that has another name on each side: an object, or with a Path, an item of one of its lists.
+type Pair struct {
+	ID   manifest.ID
+	Path manifest.Path
+	// Was is its name in the first set.
+	Was string
+}
+
+// name is the name of an object of some kind, or of a port. A volume's or a container's counts only within its owner.
+type name struct {
+	kind, text string
+	owner      manifest.ID
+}
+
+// names knows what the things of two sets are called, so that a reference can be followed across a pairing.
+type names struct {
+	// exists and isRenamed have the first set's names, and then the second's.
+	exists, isRenamed [2]map[name]bool
+	pairs             map[[2]name]bool
+	// alike holds the pairs of every kind, for a field whose kind we do not know.
+	alike map[[2]string]bool
+}
+
+func newNames() *names {
+	return &names{exists: [2]map[name]bool{{}, {}}, isRenamed: [2]map[name]bool{{}, {}}, pairs: map[[2]name]bool{}, alike: map[[2]string]bool{}}
+}
+
+// add notes a thing by its name on each side. A side that lacks it gives "".
+func (n *names) add(kind string, owner manifest.ID, from, to string) {
+	both := [2]name{{kind, from, owner}, {kind, to, owner}}
+	for side, one := range both {
+		n.exists[side][one] = true
+		n.isRenamed[side][one] = n.isRenamed[side][one] || from != to && from != "" && to != ""
+	}
+	if from != "" && to != "" {
+		n.pairs[both], n.alike[[2]string{from, to}] = true, true
+	}
+}
+
+var namePart = regexp.MustCompile(`[a-zA-Z0-9_-]+`)
+
+// areAlike reports whether two texts differ only in the names of paired things, as two DNS names of one Service do.
+func (n *names) areAlike(from, to string) bool {
+	if n.alike[[2]string{from, to}] {
+		return true
+	}
+	if namePart.ReplaceAllString(from, "a") != namePart.ReplaceAllString(to, "a") {
+		return false
+	}
+	toParts := namePart.FindAllString(to, -1)
+	for i, part := range namePart.FindAllString(from, -1) {
+		if part != toParts[i] && !n.alike[[2]string{part, toParts[i]}] {
+			return false
+		}
+	}
+	return true
+}
+
+// The kinds of the list items that have names which other fields refer to.
+const (
+	containerKind = "container"
+	volumeKind    = "volume"
+	portKind      = "port"
+)
+
+// referenceKinds gives the kind that a field refers to, by its name, or by that and its parent's.
+var referenceKinds = map[string]string{
+	"serviceAccountName": "ServiceAccount", "claimName": "PersistentVolumeClaim", "serviceName": "Service", "service.name": "Service",
+	"secretName": "Secret", "secret.name": "Secret", "secretRef.name": "Secret", "secretKeyRef.name": "Secret", "imagePullSecrets.name": "Secret",
+	"configMap.name": "ConfigMap", "configMapRef.name": "ConfigMap", "configMapKeyRef.name": "ConfigMap",
+	"volumeMounts.name": volumeKind, "volumeDevices.name": volumeKind, "containerName": containerKind,
+	"targetPort": portKind, "httpGet.port": portKind, "tcpSocket.port": portKind, "endpoints.port": portKind, "port.name": portKind,
+}
+
+// kindNamedBy returns the kind of thing that a field of a mapping names, or "".
+func kindNamedBy(path manifest.Path, fields manifest.Map) string {
+	keys := strings.Split(path.Shape(), ".")
+	switch {
+	case path.Last() == "name" && manifest.GetString(fields, "kind") != "":
+		return manifest.GetString(fields, "kind")
+	case len(keys) > 1 && referenceKinds[path.Last()] == "":
+		return referenceKinds[strings.Join(keys[len(keys)-2:], ".")]
+	}
+	return referenceKinds[path.Last()]
+}
+
+func (d *differ) ownerOf(kind string) manifest.ID {
+	if kind == volumeKind || kind == containerKind {
+		return d.id
+	}
+	return manifest.ID{}
+}
+
+// reference compares a field by the things that it names. It reports false if those are not known.
+func (d *differ) reference(path manifest.Path, from, to manifest.Map) bool {
+	kind, n := kindNamedBy(path, to), d.names
+	was := name{kind, manifest.GetString(from, path.Last()), d.ownerOf(kind)}
+	now := name{kind, manifest.GetString(to, path.Last()), d.ownerOf(kind)}
+	switch {
+	case kind == "" || was.text == "" || now.text == "" || !n.exists[0][was] && !n.exists[1][now]:
+		return false
+	case n.pairs[[2]name{was, now}]:
+	case was != now:
+		d.add(path, was.text, now.text)
+	case n.isRenamed[0][was] || n.isRenamed[1][now]:
+		d.add(path, was.text, now.text)
+		d.fields[len(d.fields)-1].Note = fmt.Sprintf("both sides have %s, but on one of them that %s has another name", now.text, kind)
+	}
+	return true
+}
