@@ -6,10 +6,10 @@ branding:
 
 inputs:
   command:
-    description: The command to run, such as verify, diff or push. With none, the action only installs gitops-build.
+    description: The command to run, such as verify, diff, push or promote. With none, the action only installs gitops-build.
     default: ''
   targets:
-    description: Names or paths of targets, apart by spaces or lines. With none, every target of the config.
+    description: Names or paths of targets, separated by spaces or lines, or the source for promote. With none, every target of the config.
     default: ''
   args:
     description: More flags. Quotes group words as in a shell, and nothing is expanded.
@@ -32,7 +32,7 @@ outputs:
     description: '"true" if any object differs, or if list names a target.'
     value: ${{ steps.run.outputs.changed }}
   pushed:
-    description: '"true" if push uploaded anything.'
+    description: '"true" if push or promote uploaded anything.'
     value: ${{ steps.run.outputs.pushed }}
   digest:
     description: The digest of each artifact, one a line.

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -25,11 +26,11 @@ http:
 `
 
 // startDockerRegistry runs a real registry with TLS and the login user:sesame. It
-// sets REGISTRY and CA, and has the other programs trust the certificate.
-func startDockerRegistry(ts *testscript.TestScript, _ bool, _ []string) {
+// sets REGISTRY and CA, and has the other programs trust the certificate. A second one needs a name.
+func startDockerRegistry(ts *testscript.TestScript, _ bool, args []string) {
 	// A test server lends its certificate for 127.0.0.1, and a port that is free.
 	lender := httptest.NewTLSServer(nil)
-	address, dir := lender.Listener.Addr().String(), ts.MkAbs(".home/registry")
+	address, dir := lender.Listener.Addr().String(), ts.MkAbs(".home/registry-"+strings.Join(args, ""))
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	ts.Check(err)

@@ -43,7 +43,7 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 	dir, err := os.Getwd()
 	a.dir = disk.Real(dir)
 	// An unset variable in a script must not pass for a flag that was left out.
-	for _, name := range []string{"output", "key", "base", "changed-since", "config", "kustomize", "creds"} {
+	for _, name := range []string{"output", "key", "base", "changed-since", "config", "kustomize", "creds", "source-creds"} {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
 			return fault.Errorf("--%s is empty", name).WithFix("give it a value, or leave it out; is a variable unset?")
 		}

@@ -17,7 +17,8 @@ func (a *app) diffCommand() *cobra.Command {
 a published artifact. The work tree and the index are left alone. Exit 1 if
 anything differs, or on an error of --strict.`,
 		Example: `  gitops-build diff --base origin/main
-  gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest`,
+  gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest
+  gitops-build diff oci://ghcr.io/acme/config/shop:staging --base oci://ghcr.io/acme/config/shop:production`,
 	}
 	f := bindRendering(cmd, "ignore", "Seal", "subdir", "targetNamespace", "fluxNamespace", "decryptionSecret")
 	f.request.Lenient = true

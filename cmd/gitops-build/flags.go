@@ -68,6 +68,7 @@ func (f *targetFlags) bindChangedSince(cmd *cobra.Command) {
 func bindNetwork(set *pflag.FlagSet, access *oci.Access) {
 	set.StringArrayVar(&access.CAFiles, "ca-file", nil, "`file` of CA certificates to trust beside the system's")
 	set.BoolVar(&access.Insecure, "insecure-registry", false, "allow a registry without TLS")
+	set.Var(&access.Provider, "provider", "log in to the registries of this `cloud` with its own credentials: aws, azure or gcp")
 }
 
 func bindCreds(set *pflag.FlagSet, access *oci.Access) {

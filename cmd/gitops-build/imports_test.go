@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"git", "config", "render/generated"},
 	{"workspace", "oci", "verify", "fluxobjects", "check/validate"},
 	{"chart", "manifestdir", "check", "report", "accepted"},
-	{"render/helm", "render/kustomization", "render/strategicmerge", "ci"},
+	{"render/helm", "render/kustomization", "render/strategicmerge", "render/stages", "ci"},
 	{"render/kustomize", "render/ksops"},
 	{"render/flux"},
 	{"render"},

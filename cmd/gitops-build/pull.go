@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"gitops-build/internal/pipeline"
 )
@@ -20,18 +21,27 @@ has signed it.`,
 	}
 	var pull pipeline.Pull
 	to := a.bindOutput(cmd)
-	bindNetwork(cmd.Flags(), &pull.Access)
-	bindCreds(cmd.Flags(), &pull.Access)
-	cmd.Flags().StringVar(&pull.Key, "key", "", "cosign public `key` that must have signed it: a file or env://NAME")
-	cmd.Flags().StringVar(&pull.Subdir, "subdir", "", "`folder` to read, in an artifact that another tool packed")
+	bindSource(cmd.Flags(), &pull)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		pull.URL, pull.Access, pull.DecryptionOrder = args[0], withCreds(pull.Access), os.Getenv(decryptionOrderVariable)
 		defer a.pauseCommands()()
-		url, err := pull.Run(cmd.Context(), a.dir, *to)
+		url, err := completeSource(pull, args[0]).Run(cmd.Context(), a.dir, *to)
 		if err == nil && (a.verbose || to.Path != "") {
 			a.note("pulled %s", url)
 		}
 		return err
 	}
 	return cmd
+}
+
+// bindSource adds the flags that say how to read an artifact.
+func bindSource(set *pflag.FlagSet, pull *pipeline.Pull) {
+	bindNetwork(set, &pull.Access)
+	bindCreds(set, &pull.Access)
+	set.StringVar(&pull.Key, "key", "", "cosign public `key` that must have signed it: a file or env://NAME")
+	set.StringVar(&pull.Subdir, "subdir", "", "`folder` to read, in an artifact that another tool packed")
+}
+
+func completeSource(pull pipeline.Pull, url string) pipeline.Pull {
+	pull.URL, pull.Access, pull.DecryptionOrder = url, withCreds(pull.Access), os.Getenv(decryptionOrderVariable)
+	return pull
 }

@@ -40,7 +40,7 @@ func (p *faultyProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func TestPushSurvivesEachFailedRequest(t *testing.T) {
+func TestPushAndPromoteSurviveEachFailedRequest(t *testing.T) {
 	status := func(code int) func(http.Handler) http.HandlerFunc {
 		return func(http.Handler) http.HandlerFunc {
 			return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
@@ -61,33 +61,40 @@ func TestPushSurvivesEachFailedRequest(t *testing.T) {
 		"429, then refusal":  {status(http.StatusTooManyRequests), true},
 		"cut, then refusal":  {cut, true},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newSandbox(t)
-			w.check(testkit.WriteSigningKey(w.path("cosign"), ""))
-			w.write("old.yaml", namespace("old"))
-			w.write("new.yaml", namespace("new"))
-			for at := int64(1); ; at++ {
-				proxy := &faultyProxy{registry: testkit.Registry(false), at: at, isFatal: c.isFatal}
-				proxy.fail = c.fault(proxy.registry)
-				if checkFaultyPush(w, proxy); proxy.count.Load() < at {
-					if at < 10 {
-						t.Fatalf("a push made only %d requests", at-1)
-					}
-					return
+		for _, command := range []string{"push", "promote"} {
+			t.Run(command+", "+name, func(t *testing.T) {
+				t.Parallel()
+				w := newSandbox(t)
+				w.check(testkit.WriteSigningKey(w.path("cosign"), ""))
+				for _, version := range []string{"old", "new"} {
+					w.write(version+".yaml", namespace(version))
+					w.must(testkit.Program, "push", version+".yaml", "--to", "oci-layout://source:"+version, "--sign-key", "cosign.key")
 				}
-			}
-		})
+				for at := int64(1); ; at++ {
+					proxy := &faultyProxy{registry: testkit.Registry(false), at: at, isFatal: c.isFatal}
+					proxy.fail = c.fault(proxy.registry)
+					if checkFaultyPush(w, proxy, command); proxy.count.Load() < at {
+						if at < 10 {
+							t.Fatalf("it made only %d requests", at-1)
+						}
+						return
+					}
+				}
+			})
+		}
 	}
 }
 
-func checkFaultyPush(w sandbox, proxy *faultyProxy) {
+func checkFaultyPush(w sandbox, proxy *faultyProxy, command string) {
 	direct, faulty := httptest.NewServer(proxy.registry), httptest.NewServer(proxy)
 	defer direct.Close()
 	defer faulty.Close()
 	url := func(server *httptest.Server) string { return "oci://" + server.Listener.Addr().String() + "/app" }
-	push := func(file string, server *httptest.Server) outcome {
-		return w.run("push", file, "--to", url(server), "--tag", "latest,stable", "--sign-key", "cosign.key")
+	push := func(version string, server *httptest.Server) outcome {
+		if command == "promote" {
+			return w.run("promote", "oci-layout://source:"+version, "--to", url(server), "--tag", "latest,stable")
+		}
+		return w.run("push", version+".yaml", "--to", url(server), "--tag", "latest,stable", "--sign-key", "cosign.key")
 	}
 	checkTags := func(mustBeNew bool) {
 		for _, tag := range []string{"latest", "stable"} {
@@ -97,17 +104,17 @@ func checkFaultyPush(w sandbox, proxy *faultyProxy) {
 			}
 		}
 	}
-	if o := push("old.yaml", direct); o.code != exitOK {
+	if o := push("old", direct); o.code != exitOK {
 		w.Fatal(o.stderr)
 	}
-	o := push("new.yaml", faulty)
+	o := push("new", faulty)
 	if checkTags(o.code == exitOK); o.code == exitOK {
 		return
 	}
 	if !proxy.isFatal {
 		w.Fatalf("request %d was not retried:\n%s", proxy.at, o.stderr)
 	}
-	if o := push("new.yaml", direct); o.code != exitOK {
+	if o := push("new", direct); o.code != exitOK {
 		w.Fatalf("after request %d failed, the rerun fails:\n%s", proxy.at, o.stderr)
 	}
 	checkTags(true)

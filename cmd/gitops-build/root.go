@@ -36,7 +36,7 @@ bad signature); 2 could not run.`,
 	root.PersistentPreRunE = a.start
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "print notes too")
 	root.AddCommand(
-		a.buildCommand(), a.verifyCommand(), a.diffCommand(), a.pushCommand(), a.pullCommand(), a.fluxCommand(),
+		a.buildCommand(), a.verifyCommand(), a.diffCommand(), a.pushCommand(), a.pullCommand(), a.promoteCommand(), a.historyCommand(), a.fluxCommand(),
 		a.postRenderCommand(), a.lockCommand(), a.generateCommand(), a.listCommand(), a.initCommand(), a.versionCommand(), a.actionCommand(),
 	)
 	return root

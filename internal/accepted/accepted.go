@@ -31,6 +31,7 @@ type Entry struct {
 	Object    string    `yaml:"object"`
 	Group     string    `yaml:"group"`
 	Path      string    `yaml:"path"`
+	Context   string    `yaml:"context"`
 	OnlyIn    string    `yaml:"onlyIn"`
 	Rendered  yaml.Node `yaml:"rendered"`
 	Manifests yaml.Node `yaml:"manifests"`
@@ -50,7 +51,7 @@ func (e *Entry) String() string { return strings.TrimSuffix(e.Object+": "+e.Path
 
 // key is equal for entries that accept the same difference.
 func (e *Entry) key() (string, error) {
-	parts := []any{e.Object, e.Group, e.Path, e.OnlyIn, e.Digest}
+	parts := []any{e.Object, e.Group, e.Path, e.Context, e.OnlyIn, e.Digest}
 	for _, node := range []yaml.Node{e.Rendered, e.Manifests} {
 		var value any
 		if !node.IsZero() {

@@ -15,7 +15,7 @@ import (
 const header = "# The known differences between a target and its manifests, written by gitops-build verify --accept.\n# Give each a reason. Any other difference is drift."
 
 func entryFor(d verify.Difference) *Entry {
-	entry := &Entry{Object: d.ID.String(), Group: d.ID.Group, Path: d.Path.String(), Digest: d.Digest}
+	entry := &Entry{Object: d.ID.String(), Group: d.ID.Group, Path: d.Path.String(), Context: d.Context, Digest: d.Digest}
 	if len(d.Path) == 0 {
 		entry.OnlyIn = map[verify.Type]string{verify.Added: "rendered", verify.Removed: "manifests"}[d.Type]
 		return entry
@@ -89,7 +89,7 @@ func (e *Entry) newNode(reason string) *yaml.Node {
 			node.Content = append(node.Content, nodeOf(key), value)
 		}
 	}
-	for _, field := range [][2]string{{"object", e.Object}, {"group", e.Group}, {"path", e.Path}, {"onlyIn", e.OnlyIn}, {"digest", e.Digest}} {
+	for _, field := range [][2]string{{"object", e.Object}, {"group", e.Group}, {"path", e.Path}, {"context", e.Context}, {"onlyIn", e.OnlyIn}, {"digest", e.Digest}} {
 		if field[1] != "" {
 			add(field[0], nodeOf(field[1]))
 		}

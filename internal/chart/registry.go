@@ -20,7 +20,7 @@ var archiveTypes = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip
 func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string) (listing, error) {
 	access := oci.Access{
 		ConfigFile: helmFile(ref, "HELM_REGISTRY_CONFIG", "registry/config.json"),
-		CAFiles:    s.CAFiles, Insecure: s.Insecure || ref.PlainHTTP,
+		CAFiles:    s.CAFiles, Insecure: s.Insecure || ref.PlainHTTP, Provider: s.Provider,
 	}
 	repo, err := access.Registry(ctx, repository)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/memo"
+	"gitops-build/internal/oci"
 	"gitops-build/internal/workspace"
 )
 
@@ -44,6 +45,8 @@ type Options struct {
 	CAFiles []string
 	// Insecure allows registries without TLS.
 	Insecure bool
+	// Provider is the cloud whose credentials open its registries, or "".
+	Provider oci.Provider
 }
 
 // Source gets charts for one run, each of them once.

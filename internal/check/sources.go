@@ -101,6 +101,9 @@ func inPatch(root *yaml.Node, id manifest.ID, fields manifest.Map, steps []strin
 			return line
 		}
 	}
+	if line := inCommonMetadata(root, fields, steps); line > 0 {
+		return line
+	}
 	for _, operation := range root.Content {
 		if line := inOperation(operation, fields, steps); root.Kind == yaml.SequenceNode && line > 0 {
 			return line
@@ -111,6 +114,24 @@ func inPatch(root *yaml.Node, id manifest.ID, fields manifest.Map, steps []strin
 			if line := inInlinePatch(entry, id, fields, steps); line > 0 {
 				return line
 			}
+		}
+	}
+	return 0
+}
+
+// inCommonMetadata is inPatch for the labels and annotations that a kustomization gives to every object.
+func inCommonMetadata(root *yaml.Node, fields manifest.Map, steps []string) int {
+	var holder any = fields
+	for _, step := range steps[:len(steps)-1] {
+		holder = stepInto(holder, step)
+	}
+	mappings := []*yaml.Node{manifest.Child(root, "commonLabels"), manifest.Child(root, "commonAnnotations")}
+	for _, entry := range cmp.Or(manifest.Child(root, "labels"), &yaml.Node{}).Content {
+		mappings = append(mappings, manifest.Child(entry, "pairs"))
+	}
+	for _, mapping := range mappings {
+		if line, isExact := follow(cmp.Or(mapping, &yaml.Node{}), holder, steps[len(steps)-1:]); isExact {
+			return line
 		}
 	}
 	return 0
@@ -172,9 +193,11 @@ func follow(node *yaml.Node, value any, steps []string) (line int, isExact bool)
 		}
 		node, line = next, key.Line
 	}
-	switch value.(type) {
-	case manifest.Map, []any:
-		return line, node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode
+	switch value := value.(type) {
+	case manifest.Map:
+		return line, node.Kind == yaml.MappingNode && len(node.Content) == 2*len(value)
+	case []any:
+		return line, node.Kind == yaml.SequenceNode
 	}
 	return line, node.Kind == yaml.ScalarNode && (node.Value == fmt.Sprint(value) || node.Tag != "!!str" && value != nil)
 }

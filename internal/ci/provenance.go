@@ -18,7 +18,8 @@ import (
 const (
 	versionAnnotation     = "gitops-build.version"
 	kubeVersionAnnotation = "gitops-build.kube-version"
-	chartsAnnotation      = "gitops-build.charts"
+	// ChartsAnnotation lists the charts that were rendered, as JSON.
+	ChartsAnnotation = "gitops-build.charts"
 )
 
 // CompleteHead fills in what a CI's checkout hides: it is detached, and may have no Git at all.
@@ -87,6 +88,6 @@ func (p Provenance) Annotations() (map[string]string, error) {
 		ocispec.AnnotationRevision: cmp.Or(p.Revision, revisionOf(p.Head)),
 		versionAnnotation:          version.Program(),
 		kubeVersionAnnotation:      p.KubeVersion,
-		chartsAnnotation:           p.Charts,
+		ChartsAnnotation:           p.Charts,
 	}, nil
 }

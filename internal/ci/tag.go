@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -14,7 +15,7 @@ var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 // ExpandTag fills in a tag's placeholders, and makes it valid for a registry. It
 // asks for the head only if there is a placeholder.
 func ExpandTag(template string, findHead func() (git.Head, error)) (string, error) {
-	tag := template
+	tag, branch := template, ""
 	for _, name := range placeholder.FindAllString(template, -1) {
 		head, err := findHead()
 		if err != nil {
@@ -29,7 +30,14 @@ func ExpandTag(template string, findHead func() (git.Head, error)) (string, erro
 		case value == "":
 			return "", fault.Errorf("the tag %s needs %s, which this checkout does not have", template, name).WithFix("check out a commit that has it, or give the tag in full")
 		}
-		tag = strings.ReplaceAll(tag, name, value)
+		if branch = head.Branch; name != "{branch}" {
+			tag = strings.ReplaceAll(tag, name, value)
+		}
+	}
+	// A long branch gives way, so that the commit after it is kept.
+	if count := strings.Count(tag, "{branch}"); count > 0 {
+		room := max(1, (oci.MaxTagLength-len(tag))/count+len("{branch}"))
+		tag = strings.ReplaceAll(tag, "{branch}", fmt.Sprintf("%.*s", room, branch))
 	}
 	if tag = oci.ValidTag(tag); tag == "" {
 		return "", fault.Errorf("%q cannot be made a tag", template).WithFix("give letters and digits; is a variable unset?")

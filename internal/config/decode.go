@@ -90,6 +90,10 @@ func (d decoder) fields(node *yaml.Node, what string, into reflect.Value) ([]opt
 		if i < 0 {
 			return nil, d.errorf(key, "unknown key %q", key.Value).WithFix("did you mean %q?", nearestKey(key.Value, options))
 		}
+		// A key that is left blank is as if it were not there.
+		if manifest.IsNull(resolved(value)) {
+			continue
+		}
 		field := into.FieldByIndex(options[i].Index)
 		if err := d.value(value, key.Value, field); err != nil {
 			return nil, err

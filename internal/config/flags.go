@@ -173,3 +173,15 @@ func (p Pairs) Map() map[string]string {
 	}
 	return pairs
 }
+
+// Options returns the options of a command that has no targets, and so reads no config file. Paths are relative to dir.
+func (f *Flags) Options(dir string) (Options, error) {
+	options := BuiltIn()
+	given, _, err := f.layer(from(dir))
+	if err != nil {
+		return options, err
+	}
+	given.onto(&options, true)
+	err = options.check()
+	return options, err
+}

@@ -26,6 +26,7 @@ type Render struct {
 	HelmVersion        int           `key:"helmVersion" help:"Helm's major ~version~ whose rules apply, 3 or 4 (default: 3, and 4 for HelmReleases)"`
 	Generated          string        `key:"generated" is:"path,named" help:"SOPS ~file~ of the values that the charts generate, which generate writes"`
 	Raw                bool          `key:"raw" help:"print what kustomize and Helm print: no namespaces filled, no hooks changed, no patches corrected"`
+	Stages             bool          `key:"stages" help:"split the objects into pre, main and post, so that Flux keeps the order of Helm's hooks"`
 	Allow              []string      `key:"allow" is:"adds,commas" help:"let a finding through, as ~CODE[:KIND/NAME]~"`
 	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
 	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`

@@ -112,7 +112,7 @@ func nameOf(path, dir string) string {
 		return "stdin"
 	}
 	name := filepath.Base(from(dir)(path))
-	if i := strings.IndexAny(name, ":@"); i >= 0 && strings.HasPrefix(path, "oci://") {
+	if i := strings.IndexAny(name, ":@"); i >= 0 && strings.Contains(path, "://") {
 		return name[:i]
 	}
 	for _, extension := range []string{".yaml", ".yml", ".json", ".tgz"} {
@@ -214,7 +214,10 @@ func (r *resolver) applyOptions(t *Target, own *layer, locate func(string) strin
 	for _, path := range r.named {
 		t.AllowedPaths = append(t.AllowedPaths, filepath.Clean(strings.ReplaceAll(path, "{name}", t.Name)))
 	}
-	if t.DisplayPath = t.Path; strings.HasPrefix(t.Path, "oci://") {
+	if dir, isLayout := strings.CutPrefix(t.Path, layoutScheme); isLayout {
+		t.DisplayPath, t.Artifact, t.Repo = t.Path, layoutScheme+locate(dir), layoutScheme
+	} else if t.DisplayPath = t.Path; strings.HasPrefix(t.Path, "oci://") {
+		t.Artifact = t.Path
 		cut := strings.LastIndex(t.Path, "/")
 		t.Repo, t.Path = t.Path[:cut], t.Path[cut+1:]
 		if i := strings.IndexAny(t.Path, ":@"); i >= 0 {

@@ -20,6 +20,8 @@ type Target struct {
 	Name string
 	// Path is a file or folder, "-" for standard input, or the name of a chart in Repo.
 	Path string
+	// Artifact is the address under which the target may be a published artifact, or "". In a registry, it may also be a chart.
+	Artifact string
 	// DisplayPath is Path as the user would write it, and Label what messages call the target.
 	DisplayPath, Label string
 	Options
@@ -132,6 +134,8 @@ func (o *Options) check() error {
 		return fault.Errorf("the load restrictor cannot be %q", o.LoadRestrictor).WithFix("use LoadRestrictionsNone or LoadRestrictionsRootOnly")
 	case !slices.Contains([]int{0, 3, 4}, o.HelmVersion):
 		return fault.Errorf("the Helm version cannot be %d", o.HelmVersion).WithFix("use 3 or 4")
+	case o.Stages && (o.Recursive || o.Raw):
+		return fault.Errorf("stages cannot be used with recursive or raw").WithFix("make the release a target of its own, without those")
 	case o.PluginTimeout <= 0:
 		return fault.Errorf("the plugin timeout must be more than 0").WithFix("give a duration, such as 10m")
 	case len(o.PostRendererArgs) > 0 && o.PostRenderer == "":

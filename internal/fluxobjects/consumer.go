@@ -4,6 +4,7 @@ package fluxobjects
 import (
 	"cmp"
 	"encoding/json"
+	"path"
 	"regexp"
 	"strings"
 
@@ -32,6 +33,8 @@ type Consumer struct {
 	// Subdir is the artifact's folder of manifests.
 	Subdir                   string
 	Insecure, Signed, Sealed bool
+	// Staged asks for a Kustomization for each stage.
+	Staged bool
 }
 
 const defaultDecryptionSecret = "sops-age"
@@ -44,13 +47,13 @@ func NameFor(target string) string {
 	return strings.Trim(name[:min(len(name), validation.LabelValueMaxLength)], "-")
 }
 
-// Objects returns the OCIRepository and the Kustomization.
+// Objects returns the OCIRepository, and then each Kustomization.
 func (c Consumer) Objects() (manifest.Set, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
 	var set manifest.Set
-	for _, object := range []any{c.repository(), c.kustomization()} {
+	for _, object := range c.typedObjects() {
 		data, err := json.Marshal(object)
 		if err != nil {
 			return nil, err
@@ -65,9 +68,30 @@ func (c Consumer) Objects() (manifest.Set, error) {
 	return set, nil
 }
 
+func (c Consumer) typedObjects() []any {
+	if !c.Staged {
+		return []any{c.repository(), c.kustomization()}
+	}
+	objects := []any{c.repository()}
+	for _, stage := range manifest.Stages {
+		part := c
+		part.KustomizationName, part.Subdir, part.Wait = c.nameOf(stage), path.Join(c.Subdir, stage), true
+		objects, c.DependsOn = append(objects, part.kustomization()), []string{part.KustomizationName}
+	}
+	return objects
+}
+
+// nameOf gives the main stage the name that a Kustomization without stages has, so that it can be taken over.
+func (c Consumer) nameOf(stage string) string {
+	if !c.Staged || stage == manifest.MainStage {
+		return c.Name
+	}
+	return c.Name + "-" + stage
+}
+
 func (c Consumer) check() error {
 	// Flux puts the name in a label of each object that it applies.
-	for _, name := range []string{c.Name, c.FluxNamespace, cmp.Or(c.TargetNamespace, "unset")} {
+	for _, name := range []string{c.Name, c.nameOf(manifest.PostStage), c.FluxNamespace, cmp.Or(c.TargetNamespace, "unset")} {
 		if len(validation.IsDNS1123Subdomain(name)) > 0 || len(name) > validation.LabelValueMaxLength {
 			return fault.Errorf("%q cannot name a Flux object or a namespace", name).WithFix("use at most 63 lower-case letters, digits and dashes; --name sets the name")
 		}

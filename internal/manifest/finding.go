@@ -81,6 +81,10 @@ const (
 	KustomizationIgnored   Code = "kustomization-ignored"
 	ManifestsOrphaned      Code = "manifests-orphaned"
 	AcceptedUnused         Code = "accepted-unused"
+	StageMoved             Code = "stage-moved"
+	HookOrderLost          Code = "hook-order-lost"
+	TagMisleading          Code = "tag-misleading"
+	NameShortened          Code = "name-shortened"
 	InvalidObject          Code = "invalid-object"
 	UnknownField           Code = "unknown-field"
 	APIRemoved             Code = "api-removed"
@@ -104,7 +108,7 @@ var Codes = []Code{
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
 	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored, RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged, VariableUnreplaced, SchemaUnchecked,
-	KustomizationIgnored, ManifestsOrphaned, AcceptedUnused,
+	KustomizationIgnored, ManifestsOrphaned, AcceptedUnused, StageMoved, HookOrderLost, TagMisleading, NameShortened,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.
@@ -114,6 +118,7 @@ var StrictCodes = []Code{
 	PathMissing, DependencyMissing, DependencyCycle, VariableUnset, OwnerConflict, DecryptionMissing, FluxUnbuildable, ImageAmbiguous,
 	RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged,
+	StageMoved, HookOrderLost, TagMisleading,
 }
 
 // Finding is something that the user should know about a target.

@@ -71,3 +71,16 @@ func NameHooks(drafts []Draft) {
 		}
 	}
 }
+
+// The stages of a release. Each is the Owner of its objects.
+const (
+	PreStage  = "pre"
+	MainStage = "main"
+	PostStage = "post"
+)
+
+// Stages lists them in the order in which they are applied.
+var Stages = []string{PreStage, MainStage, PostStage}
+
+// IsStage reports whether an object's Owner is a stage, and not a Flux Kustomization of a cluster.
+func IsStage(owner string) bool { return slices.Contains(Stages, owner) }

@@ -4,16 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
-	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
@@ -23,6 +21,8 @@ import (
 type Access struct {
 	// Creds is user:password, or a token. It comes before every other login.
 	Creds string
+	// Provider is the cloud whose own credentials open its registries, or "". It comes next.
+	Provider Provider
 	// ConfigFile is a file in Docker's format that comes before Docker's own.
 	ConfigFile string
 	CAFiles    []string
@@ -41,10 +41,7 @@ func (a Access) Registry(ctx context.Context, repository string) (*remote.Reposi
 	if err != nil {
 		return nil, err
 	}
-	repo.Client = &auth.Client{
-		Client: client, Cache: auth.NewCache(), Credential: a.credential,
-		Header: http.Header{"User-Agent": {"gitops-build"}},
-	}
+	repo.Client = newRegistryClient(client, a.credential)
 	// Few registries let a client delete the referrers index that it replaces.
 	repo.SkipReferrersGC = true
 	host := repo.Reference.Host()
@@ -72,6 +69,9 @@ func (a Access) credential(ctx context.Context, host string) (auth.Credential, e
 	} else if a.Creds != "" {
 		return auth.Credential{AccessToken: a.Creds}, nil
 	}
+	if login, err := a.Provider.login(ctx, host); err != nil || login != auth.EmptyCredential {
+		return login, err
+	}
 	stores := []func() (*credentials.DynamicStore, error){
 		func() (*credentials.DynamicStore, error) {
 			return credentials.NewStore(a.ConfigFile, credentials.StoreOptions{})
@@ -92,7 +92,9 @@ func (a Access) credential(ctx context.Context, host string) (auth.Credential, e
 			return login, err
 		}
 	}
-	if token := os.Getenv("GITHUB_TOKEN"); token != "" && host == "ghcr.io" {
+	// The token of a GitHub Enterprise Server is nothing that github.com should see.
+	isFromGitHub := slices.Contains([]string{"", "https://github.com"}, strings.TrimRight(os.Getenv("GITHUB_SERVER_URL"), "/"))
+	if token := os.Getenv("GITHUB_TOKEN"); token != "" && host == "ghcr.io" && isFromGitHub {
 		return auth.Credential{Username: "x-access-token", Password: token}, nil
 	}
 	return auth.EmptyCredential, nil
@@ -110,44 +112,4 @@ func storedLogin(ctx context.Context, open func() (*credentials.DynamicStore, er
 		return login, fault.Errorf("cannot get the login for %s from %s", host, store.ConfigPath()).WithFix(fix)
 	}
 	return login, nil
-}
-
-// IsNotFound reports whether a registry or layout said that it lacks something.
-func IsNotFound(err error) bool {
-	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		// A 404 from a token service is a broken login, not a missing artifact.
-		return response.StatusCode == http.StatusNotFound && strings.HasPrefix(response.URL.Path, "/v2/")
-	}
-	return errors.Is(err, errdef.ErrNotFound)
-}
-
-// Explain turns a registry client's error into one that says what to do, and
-// holds no URL, since those may carry tokens.
-func Explain(err error) error {
-	const login = "log in with docker login; for a chart helm registry login works too, and for an artifact GITOPS_BUILD_CREDS=user:password"
-	response, isResponse := errors.AsType[*errcode.ErrorResponse](err)
-	if e, ok := errors.AsType[*fault.Error](err); ok {
-		return e
-	}
-	switch {
-	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return fault.Errorf("the registry wants a login (401 Unauthorized)").WithFix(login)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return fault.Errorf("the registry speaks plain HTTP").WithFix("give it TLS, or pass --insecure-registry")
-	case isResponse && response.StatusCode == http.StatusUnauthorized:
-		return fault.Errorf("the registry refused the login (401 Unauthorized)").WithFix(login)
-	case isResponse && response.StatusCode == http.StatusForbidden:
-		return fault.Errorf("the registry denied access (403 Forbidden)").
-			WithFix("check the repository's name, and that this login may use it; on GitHub Actions, grant `packages: write`")
-	case IsNotFound(err):
-		return fault.Errorf("%w (404)", errdef.ErrNotFound).WithFix("check the repository and the tag; some registries need a repository created before the first push")
-	case isResponse:
-		codes := ""
-		for _, e := range response.Errors {
-			codes += ", " + e.Code
-		}
-		return fault.Errorf("%w%s", httpclient.StatusError{Code: response.StatusCode}, codes).WithFix("check the registry, then run again; a rerun is safe")
-	}
-	explained := httpclient.Explain(err)
-	return fault.Errorf("%s", httpclient.Redact(fmt.Sprint(explained))).WithFix("%s", fault.Fix(explained))
 }

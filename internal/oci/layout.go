@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	manifestsFile     = "manifests.yaml"
-	kustomizationFile = "kustomization.yaml"
-	kustomization     = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
+	manifestsFile       = "manifests.yaml"
+	kustomizationFile   = "kustomization.yaml"
+	kustomization       = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
+	stagesKustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- pre\n- main\n- post\n"
 	// ownerComment starts the kustomization of each folder of a cluster.
 	ownerComment = "# The objects of the Flux Kustomization "
 )
@@ -24,6 +25,8 @@ type Layout struct {
 	// Kustomizations names each Flux Kustomization of a cluster, as "namespace/name". Each gets
 	// a folder for the objects that it owns. With none, all objects lie in Subdir.
 	Kustomizations []string
+	// IsStaged gives each of manifest.Stages a folder for its objects, beside a kustomization that lists them all.
+	IsStaged bool
 }
 
 // Folder returns the folder of a Kustomization. It has no dot, since Flux drops a folder such as "logo.png".
@@ -38,7 +41,7 @@ type file struct {
 }
 
 func (l Layout) files(set manifest.Set) []file {
-	if len(l.Kustomizations) == 0 {
+	if len(l.Kustomizations) == 0 && !l.IsStaged {
 		return []file{{path.Join(l.Subdir, kustomizationFile), []byte(kustomization)}, {path.Join(l.Subdir, manifestsFile), set.YAML()}}
 	}
 	owned := map[string]manifest.Set{}
@@ -46,6 +49,12 @@ func (l Layout) files(set manifest.Set) []file {
 		owned[object.Owner] = append(owned[object.Owner], object)
 	}
 	var files []file
+	if l.IsStaged {
+		files = append(files, file{path.Join(l.Subdir, kustomizationFile), []byte(stagesKustomization)})
+		for _, stage := range manifest.Stages {
+			files = append(files, Layout{Subdir: l.Folder(stage)}.files(owned[stage])...)
+		}
+	}
 	for _, name := range slices.Sorted(slices.Values(l.Kustomizations)) {
 		files = append(files,
 			file{path.Join(l.Folder(name), kustomizationFile), []byte(ownerComment + name + "\n" + kustomization)},
@@ -57,12 +66,15 @@ func (l Layout) files(set manifest.Set) []file {
 // Manifests is a file of objects that Pack has written.
 type Manifests struct {
 	Name string
-	// Owner names their Flux Kustomization, if the artifact holds a cluster.
+	// Owner names their Flux Kustomization, if the artifact holds a cluster, or their stage.
 	Owner string
 }
 
 // ManifestsIn returns the files of objects in an artifact that Pack has made, and none for any other.
 func ManifestsIn(files map[string][]byte) []Manifests {
+	if staged := stagesIn(files); staged != nil {
+		return staged
+	}
 	var found []Manifests
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		head, isOurs := strings.CutSuffix(string(files[path.Join(path.Dir(name), kustomizationFile)]), kustomization)
@@ -73,6 +85,26 @@ func ManifestsIn(files map[string][]byte) []Manifests {
 		}
 	}
 	if 2*len(found) != len(files) {
+		return nil
+	}
+	return found
+}
+
+// stagesIn is ManifestsIn for an artifact with stages.
+func stagesIn(files map[string][]byte) []Manifests {
+	var found []Manifests
+	for name, data := range files {
+		if path.Base(name) != kustomizationFile || string(data) != stagesKustomization {
+			continue
+		}
+		for _, stage := range manifest.Stages {
+			dir := path.Join(path.Dir(name), stage)
+			if _, exists := files[path.Join(dir, manifestsFile)]; exists && string(files[path.Join(dir, kustomizationFile)]) == kustomization {
+				found = append(found, Manifests{Name: path.Join(dir, manifestsFile), Owner: stage})
+			}
+		}
+	}
+	if len(found) != len(manifest.Stages) || len(files) != 2*len(found)+1 {
 		return nil
 	}
 	return found

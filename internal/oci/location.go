@@ -69,6 +69,12 @@ func (l Location) URL() string {
 	return registryScheme + l.Repository
 }
 
+// Host returns the host of a registry.
+func (l Location) Host() string {
+	host, _, _ := strings.Cut(l.Repository, "/")
+	return host
+}
+
 // Reference returns the digest, else the tag, else "latest".
 func (l Location) Reference() string {
 	switch {
@@ -90,12 +96,12 @@ func (l Location) At(reference string) string {
 
 var notInTag = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
-const maxTagLength = 128
+// MaxTagLength is the most characters that a tag may have.
+const MaxTagLength = 128
 
-// ValidTag turns text into a tag that a registry accepts. A "+" becomes "_",
-// which Helm and Flux read back as semver's "+".
+// ValidTag turns text into a tag that a registry accepts. A "+" becomes "_", as in the tag of a chart.
 func ValidTag(text string) string {
 	tag := notInTag.ReplaceAllString(strings.ReplaceAll(text, "+", "_"), "-")
 	tag = strings.TrimLeft(tag, ".-")
-	return tag[:min(len(tag), maxTagLength)]
+	return tag[:min(len(tag), MaxTagLength)]
 }

@@ -25,8 +25,9 @@ const (
 // Artifact is a set packed for Flux, or what a repository holds.
 type Artifact struct {
 	manifest blob
-	// blobs is empty for an artifact that was fetched.
-	blobs []blob
+	// parsed is set for an artifact that was fetched, and blobs then holds only its first layer.
+	parsed ocispec.Manifest
+	blobs  []blob
 	// tar is the layer, uncompressed.
 	tar []byte
 }
@@ -47,6 +48,9 @@ func jsonBlob(mediaType string, value any) (blob, error) {
 
 // Digest returns the digest of the artifact's manifest.
 func (a *Artifact) Digest() string { return a.manifest.Digest.String() }
+
+// IsFlux reports whether a fetched artifact was packed for Flux, by us or by flux push artifact.
+func (a *Artifact) IsFlux() bool { return a.parsed.Config.MediaType == configType }
 
 // Holds reports whether the artifact's content is set, under subdir. It looks
 // beneath the compression, which may differ between releases of Go.

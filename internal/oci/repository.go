@@ -1,21 +1,14 @@
 package oci
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
-	"oras.land/oras-go/v2/content/memory"
-	layout "oras.land/oras-go/v2/content/oci"
-	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
@@ -38,11 +31,7 @@ func Open(ctx context.Context, location Location, access Access) (*Repository, e
 		r.store, err = access.Registry(ctx, location.Repository)
 		return r, err
 	}
-	if _, err := os.Stat(filepath.Join(location.Repository, ocispec.ImageIndexFile)); errors.Is(err, os.ErrNotExist) {
-		r.store = emptyLayout{memory.New()}
-		return r, nil
-	}
-	if r.store, err = layout.NewFromFS(ctx, os.DirFS(location.Repository)); err != nil {
+	if r.store, err = directory(location.Repository).open(ctx); err != nil {
 		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new folder")
 	}
 	return r, nil
@@ -55,21 +44,6 @@ func (r *Repository) ForPush(ctx context.Context) context.Context {
 		return auth.AppendRepositoryScope(ctx, repo.Reference, auth.ActionPull, auth.ActionPush)
 	}
 	return ctx
-}
-
-// emptyLayout has no methods to write with.
-type emptyLayout struct{ oras.ReadOnlyGraphTarget }
-
-func (r *Repository) writable(ctx context.Context) (oras.GraphTarget, error) {
-	if target, ok := r.store.(oras.GraphTarget); ok {
-		return target, nil
-	}
-	target, err := layout.NewWithContext(ctx, r.Location.Repository)
-	if err != nil {
-		return nil, fault.Errorf("cannot write %s: %w", r.Location.URL(), fault.Bare(err)).WithFix("name a folder that can be written")
-	}
-	r.store = target
-	return target, nil
 }
 
 // Fetch returns the artifact at a tag or digest. If there is none, IsNotFound
@@ -101,7 +75,7 @@ func (r *Repository) fetch(ctx context.Context, reference string) (*Artifact, er
 	}
 	archive, err := gunzip(layer)
 	descriptor.Annotations = nil
-	return &Artifact{manifest: blob{Descriptor: descriptor, data: data}, tar: archive}, err
+	return &Artifact{manifest: blob{descriptor, data}, parsed: parsed, blobs: []blob{{parsed.Layers[0], layer}}, tar: archive}, err
 }
 
 // FetchManifest downloads and parses a manifest.
@@ -131,48 +105,4 @@ func FetchBlob(ctx context.Context, store content.Fetcher, descriptor ocispec.De
 			WithFix("check the registry and any proxy before it")
 	}
 	return data, nil
-}
-
-// Upload stores the artifact under its digest, and moves no tag.
-func (r *Repository) Upload(ctx context.Context, artifact *Artifact) error {
-	target, err := r.writable(ctx)
-	if err != nil {
-		return err
-	}
-	for _, b := range artifact.blobs {
-		exists, err := target.Exists(ctx, b.Descriptor)
-		if err == nil && !exists {
-			err = push(ctx, target, b)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot upload to %s: %w", r.Location.URL(), Explain(err))
-		}
-	}
-	// Always sent: a run that died may have stored it and not listed it as a referrer.
-	if err := push(ctx, target, artifact.manifest); err != nil {
-		return fmt.Errorf("cannot upload to %s: %w", r.Location.URL(), Explain(err))
-	}
-	return nil
-}
-
-func push(ctx context.Context, target content.Pusher, b blob) error {
-	if err := target.Push(ctx, b.Descriptor, bytes.NewReader(b.data)); !errors.Is(err, errdef.ErrAlreadyExists) {
-		return err
-	}
-	return nil
-}
-
-// Tag points a tag at an artifact that the repository holds, unless it points there already.
-func (r *Repository) Tag(ctx context.Context, artifact *Artifact, tag string) error {
-	if current, err := r.store.Resolve(ctx, tag); err == nil && current.Digest == artifact.manifest.Digest {
-		return nil
-	}
-	target, err := r.writable(ctx)
-	if err != nil {
-		return err
-	}
-	if err := target.Tag(ctx, artifact.manifest.Descriptor, tag); err != nil {
-		return fmt.Errorf("cannot set %s: %w", r.Location.At(tag), Explain(err))
-	}
-	return nil
 }

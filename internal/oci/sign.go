@@ -7,7 +7,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 
+	"github.com/opencontainers/go-digest"
 	"github.com/opencontainers/image-spec/specs-go"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
@@ -16,6 +18,8 @@ import (
 	protodsse "github.com/sigstore/protobuf-specs/gen/pb-go/dsse"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"google.golang.org/protobuf/encoding/protojson"
+
+	"gitops-build/internal/fault"
 )
 
 // The names in cosign's bundle format.
@@ -64,7 +68,27 @@ func (r *Repository) Sign(ctx context.Context, artifact *Artifact, key *SigningK
 	if err != nil {
 		return err
 	}
-	return r.Upload(ctx, &Artifact{manifest: top, blobs: []blob{layer, config}})
+	if err := r.Upload(ctx, &Artifact{manifest: top, blobs: []blob{layer, config}}); err != nil {
+		return err
+	}
+	return r.checkListed(ctx, artifact, top.Digest)
+}
+
+// checkListed reads signatures back, since Flux would refuse the artifact if the registry has lost them.
+func (r *Repository) checkListed(ctx context.Context, artifact *Artifact, signatures ...digest.Digest) error {
+	err := readBack(ctx, func() error {
+		listed, err := r.referrers(ctx, artifact.manifest.Descriptor)
+		for _, signature := range signatures {
+			if err == nil && !slices.ContainsFunc(listed, func(d ocispec.Descriptor) bool { return d.Digest == signature }) {
+				err = fault.Errorf("the registry took the signature, and %w", errNotServed).WithFix("use a registry that serves the referrers API, or tags such as sha256-…; no tag has moved")
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot read back the signature of %s: %w", r.Location.At(artifact.Digest()), Explain(err))
+	}
+	return nil
 }
 
 func (k *SigningKey) bundle(artifact *Artifact) ([]byte, error) {

@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 	protobundle "github.com/sigstore/protobuf-specs/gen/pb-go/bundle/v1"
@@ -18,6 +20,8 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/payload"
 	"google.golang.org/protobuf/encoding/protojson"
 	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 )
 
 // Signed reports whether key has signed the artifact. As in Flux, cosign's
@@ -33,16 +37,32 @@ func (r *Repository) Signed(ctx context.Context, artifact *Artifact, key *Public
 	return signed, nil
 }
 
+// referrers lists what is attached to a manifest. Some clients list a bundle under its config's type, so no type is asked for.
+func (r *Repository) referrers(ctx context.Context, subject ocispec.Descriptor) ([]ocispec.Descriptor, error) {
+	found, err := registry.Referrers(ctx, r.store, subject, "")
+	// Without the referrers API, some registries answer one of these in place of 404. cosign and Flux then use the fallback tag too.
+	response, isResponse := errors.AsType[*errcode.ErrorResponse](err)
+	if isResponse && slices.Contains([]int{http.StatusBadRequest, http.StatusNotAcceptable}, response.StatusCode) && strings.Contains(response.URL.Path, "/referrers/") &&
+		r.store.(*remote.Repository).SetReferrersCapability(false) == nil {
+		return registry.Referrers(ctx, r.store, subject, "")
+	}
+	return found, err
+}
+
+// legacyTag returns the tag under which cosign's older format keeps something about an artifact, such as ".sig".
+func legacyTag(artifact digest.Digest, suffix string) string {
+	return strings.Replace(artifact.String(), ":", "-", 1) + suffix
+}
+
 func (r *Repository) hasBundle(ctx context.Context, artifact *Artifact, key signature.Verifier) (signed, anyBundle bool, err error) {
-	// Some clients list a bundle under its config's type, so no type is asked for.
-	referrers, err := registry.Referrers(ctx, r.store, artifact.manifest.Descriptor, "")
+	referrers, err := r.referrers(ctx, artifact.manifest.Descriptor)
 	if err != nil {
 		return false, false, err
 	}
 	for _, referrer := range referrers {
 		err := r.eachLayer(ctx, referrer, bundleType, func(_ ocispec.Descriptor, data []byte) {
 			anyBundle = true
-			signed = signed || bundleSigns(data, artifact, key)
+			signed = signed || key != nil && bundleSigns(data, artifact, key)
 		})
 		if err != nil || signed {
 			return signed, anyBundle, err
@@ -69,7 +89,7 @@ func bundleSigns(data []byte, artifact *Artifact, key signature.Verifier) bool {
 }
 
 func (r *Repository) hasLegacySignature(ctx context.Context, artifact *Artifact, key signature.Verifier) (bool, error) {
-	top, err := r.store.Resolve(ctx, strings.Replace(artifact.Digest(), ":", "-", 1)+".sig")
+	top, err := r.store.Resolve(ctx, legacyTag(artifact.manifest.Digest, ".sig"))
 	if IsNotFound(err) {
 		return false, nil
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
@@ -37,8 +38,12 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 	}
 	outputs := make([]manifestdir.Output, len(p.project.Targets))
 	for i, t := range p.project.Targets {
-		if d.Path != "" {
-			outputs[i] = p.output(d, t)
+		if d.Path == "" {
+			continue
+		}
+		if outputs[i] = p.output(d, t); !disk.Within(filepath.Clean(p.request.Locate(d.Path)), filepath.Clean(outputs[i].Path)) {
+			err := fault.Errorf("the name %s would put its folder outside %s", t.Name, d.Path).At(t.File, t.Line).WithFix("give the target a name without ..")
+			return report.Run{Command: report.Build, Err: err}
 		}
 	}
 	guard := newSourceGuard(outputs)

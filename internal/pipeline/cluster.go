@@ -54,7 +54,7 @@ func (r *rendered) asPublished() (*rendered, error) {
 }
 
 func (r *rendered) layout() oci.Layout {
-	layout := oci.Layout{Subdir: r.target.Subdir}
+	layout := oci.Layout{Subdir: r.target.Subdir, IsStaged: r.target.Stages}
 	for _, k := range r.kustomizations() {
 		if k.IsFollowed {
 			layout.Kustomizations = append(layout.Kustomizations, k.Name)

@@ -27,7 +27,7 @@ func (p *Pipeline) manifestsTarget(t config.Target) (own config.Target, hasOne, 
 		return own, false, false
 	}
 	own = config.Target{Name: t.Name, Label: t.Label, Path: disk.Real(dir), DisplayPath: disk.Rel(p.request.Dir, dir), Options: config.Options{Render: t.Render}}
-	own.Recursive, own.Generated = false, ""
+	own.Recursive, own.Stages, own.Generated = false, false, ""
 	// A path from the command line may lie outside the root, and its resources beside it.
 	if slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)) && !disk.Within(own.Root, own.Path) {
 		own.Root = cmp.Or(config.GitTop(own.Path), filepath.Dir(own.Path))

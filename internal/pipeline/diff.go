@@ -14,6 +14,7 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
+	"gitops-build/internal/render/stages"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
@@ -67,9 +68,10 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 			return err
 		}
 		outcome.Against = repo.Location.At(tag)
-		if t.Recursive && len(published) > 0 && published[0].Owner == "" {
+		if t.Recursive && len(published) > 0 && !strings.Contains(published[0].Owner, "/") {
 			return fault.Errorf("%s does not hold a cluster that push --recursive has published", outcome.Against).WithFix("compare with a Git ref, or drop --recursive")
 		}
+		r.report(stages.Moves(published, r.Set)...)
 		// Both sides have their variables left for Flux.
 		now := p.newRendered(t, new(*r.Result), outcome)
 		now.Cluster = nil
@@ -174,6 +176,7 @@ func (r *rendered) compareRendered(before *rendered) error {
 		// A HelmRelease has fields of its own, such as suspend, that none of its objects shows.
 		sets[0], sets[1] = slices.Concat(before.HelmReleases, sets[0]), slices.Concat(r.HelmReleases, sets[1])
 	}
+	r.report(stages.Moves(before.Set, r.Set)...)
 	r.compare(sets[0], sets[1], options)
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/fluxobjects"
@@ -34,6 +36,7 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 		case location.IsLayout:
 			return fault.Errorf("Flux cannot read an OCI layout").WithFix("give --to the registry's oci:// address")
 		}
+		t.Artifact = ""
 		r, err := p.renderToPublish(ctx, report.Build, t, outcome)
 		if err != nil {
 			return err
@@ -45,8 +48,12 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 		t.Digest = cmp.Or(t.Digest, location.Digest)
 		consumer := fluxobjects.Consumer{
 			Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
-			Insecure: p.Access.Insecure, Signed: t.SignKey != "",
+			Insecure: p.Access.Insecure, Signed: t.SignKey != "", Staged: t.Stages,
 			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasStandIns && len(t.Recipients) > 0,
+		}
+		if name == "" && len(t.Name) > validation.LabelValueMaxLength {
+			r.report(manifest.NewFinding(manifest.NameShortened, manifest.SeverityWarning, "its name is too long for Flux, and is cut to %s, which another target may get too", consumer.Name).
+				WithFix("give it a shorter name in %s, or with --name", config.FileName))
 		}
 		if t.Recursive {
 			sets[i], err = r.rootOf(consumer)

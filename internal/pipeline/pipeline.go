@@ -88,7 +88,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt, Builds: &render.SharedBuilds{},
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
-			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure,
+			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure, Provider: options.Access.Provider,
 		}, lock),
 		Remotes: sync.OnceValue(func() []string {
 			if top := p.gitTop(); top != "" {

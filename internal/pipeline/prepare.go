@@ -10,6 +10,8 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
+	"gitops-build/internal/render"
+	"gitops-build/internal/render/stages"
 	"gitops-build/internal/report"
 	"gitops-build/internal/verify"
 )
@@ -47,13 +49,19 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	if err != nil {
 		return nil, err
 	}
+	if r.Kind == render.Artifact {
+		return nil, fault.Errorf("it is an artifact, and a push would lose its digest and its signatures").WithFix("use gitops-build promote")
+	}
+	if err := p.checkTags(ctx, r); err != nil {
+		return nil, err
+	}
 	if err := r.checkPlaintext(manifest.SeverityError); err != nil || outcome.Findings.Blocking() {
 		return nil, err
 	}
 	if rel.repo, err = oci.Open(ctx, location, p.Access); err != nil {
 		return nil, err
 	}
-	existing, err := p.existing(rel.repo.ForPush(ctx), r, rel, immutable)
+	existing, err := p.existing(ctx, r, rel, immutable)
 	if err != nil {
 		return nil, err
 	}
@@ -76,34 +84,43 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	return rel, rel.keepImmutable(existing, immutable, outcome)
 }
 
-// existing returns the tags that exist. Only the first and the immutable ones can hold the content.
-func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immutable []string) ([]published, error) {
+// fetchTags returns the tags of a release that exist.
+func (rel *release) fetchTags(ctx context.Context) ([]published, error) {
 	var found []published
 	for _, tag := range rel.tags {
-		artifact, err := rel.repo.Fetch(ctx, tag)
-		switch {
+		switch artifact, err := rel.repo.Fetch(rel.repo.ForPush(ctx), tag); {
 		case oci.IsNotFound(err):
-			continue
 		case errors.Is(err, oci.ErrForeign):
 			found = append(found, published{tag: tag, unreadable: err})
-			continue
 		case err != nil:
 			return nil, err
+		default:
+			found = append(found, published{tag: tag, artifact: artifact})
 		}
-		e := published{tag: tag, artifact: artifact}
-		mayHold := len(found) == 0 || slices.Contains(immutable, tag)
-		if len(r.target.Recipients) == 0 && artifact.Holds(r.Set, r.layout()) {
+	}
+	return found, nil
+}
+
+// existing returns the tags that exist. Only the first and the immutable ones can hold the content.
+func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immutable []string) ([]published, error) {
+	found, err := rel.fetchTags(ctx)
+	for i := range found {
+		e := &found[i]
+		mayHold := i == 0 || slices.Contains(immutable, e.tag)
+		if e.artifact == nil {
+			continue
+		}
+		if len(r.target.Recipients) == 0 && e.artifact.Holds(r.Set, r.layout()) {
 			e.holds = mayHold
-		} else if e.set, _, e.unreadable = p.renderer.Artifact(ctx, artifact, r.target.Subdir); mayHold {
+		} else if e.set, _, e.unreadable = p.renderer.Artifact(ctx, e.artifact, r.target.Subdir); mayHold {
 			sealed, err := r.seal(e.set)
 			if err != nil {
 				return nil, err
 			}
-			e.holds = artifact.Holds(sealed, r.layout())
+			e.holds = e.artifact.Holds(sealed, r.layout())
 		}
-		found = append(found, e)
 	}
-	return found, nil
+	return found, err
 }
 
 // describePush warns of what any tag loses, and reports the changes to the first.
@@ -111,9 +128,10 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 	for _, e := range existing {
 		if e.unreadable != nil {
 			r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
-				"what this push removes cannot be told: %v", e.unreadable).WithFix("check that the tag %s is meant to be replaced", e.tag))
+				"it is not known which objects this removes: %v", e.unreadable).WithFix("check that the tag %s is meant to be replaced", e.tag))
 		}
 		r.report(check.Removals(e.set, r.Set, r.ClusterKinds)...)
+		r.report(stages.Moves(e.set, r.Set)...)
 	}
 	first := published{tag: rel.tags[0]}
 	if len(existing) > 0 {
@@ -138,11 +156,14 @@ func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed m
 	return err
 }
 
-// keepImmutable leaves each immutable tag that exists where it is.
+// keepImmutable leaves each immutable tag that exists where it is, and notes the other tags that move.
 func (r *release) keepImmutable(existing []published, immutable []string, outcome *report.Target) error {
 	for _, e := range existing {
 		switch {
 		case !slices.Contains(immutable, e.tag):
+			if e.artifact != nil && e.artifact.Digest() != r.artifact.Digest() {
+				r.moves = append(r.moves, report.Move{Tag: e.tag, From: e.artifact.Digest()})
+			}
 		case !e.holds:
 			outcome.Refused = true
 			return fault.Errorf("the immutable tag %s already holds other content", r.repo.Location.At(e.tag)).WithFix("publish this under a new tag")

@@ -30,18 +30,11 @@ type Pull struct {
 
 // Run writes the artifact's objects, as build does, and returns its address by digest.
 func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error) {
-	repo, err := openRepository(ctx, p.URL, p.Access)
-	if err != nil {
-		return "", err
-	}
-	artifact, err := repo.Fetch(ctx, repo.Location.Reference())
+	repo, artifact, err := p.fetch(ctx)
 	if err != nil {
 		return "", err
 	}
 	url := repo.Location.At(artifact.Digest())
-	if err := p.checkSignature(ctx, repo, artifact); err != nil {
-		return "", err
-	}
 	set, _, err := render.Renderer{Keys: secret.NewKeys(p.DecryptionOrder)}.Artifact(ctx, artifact, p.Subdir)
 	switch {
 	case err != nil:
@@ -53,7 +46,20 @@ func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error
 	return url, manifestdir.Write(dir, byKustomization(output)...)
 }
 
-// byKustomization gives each Flux Kustomization of a cluster the folder that it has in the artifact.
+// fetch returns the artifact, if the key has signed it.
+func (p Pull) fetch(ctx context.Context) (*oci.Repository, *oci.Artifact, error) {
+	repo, err := openRepository(ctx, p.URL, p.Access)
+	if err != nil {
+		return nil, nil, err
+	}
+	artifact, err := repo.Fetch(ctx, repo.Location.Reference())
+	if err != nil {
+		return nil, nil, err
+	}
+	return repo, artifact, p.checkSignature(ctx, repo, artifact)
+}
+
+// byKustomization gives each stage, or each Flux Kustomization of a cluster, the folder that it has in the artifact.
 func byKustomization(output manifestdir.Output) []manifestdir.Output {
 	if !output.IsFolder || len(output.Set) == 0 || output.Set[0].Owner == "" {
 		return []manifestdir.Output{output}
@@ -82,4 +88,30 @@ func (p Pull) checkSignature(ctx context.Context, repo *oci.Repository, artifact
 		return fault.Errorf("%s %w", repo.Location.At(artifact.Digest()), ErrUnsigned).WithFix("check the key; do not use the artifact until you know who published it")
 	}
 	return err
+}
+
+// renderOrPull takes an address in a registry for a chart's, and if that fails, for an artifact's.
+func (p *Pipeline) renderOrPull(ctx context.Context, t config.Target) (*render.Result, error) {
+	location, _ := oci.ParseLocation(t.Artifact) // A target without an address has none.
+	var chartErr error
+	if !location.IsLayout {
+		result, err := p.renderer.Render(ctx, t)
+		if chartErr = err; err == nil || t.Artifact == "" || p.Offline || len(t.ChartOnly) > 0 {
+			return result, err
+		}
+	}
+	pull := Pull{URL: t.Artifact, Access: p.Access}
+	if t.File != "" {
+		// A config file must not send an artifact's credentials to the host of a chart.
+		pull.Access.Creds = ""
+	}
+	_, artifact, err := pull.fetch(ctx)
+	if chartErr != nil && (err == nil && !artifact.IsFlux() || errors.Is(err, oci.ErrForeign) || err != nil && pull.Access.Creds == "") {
+		return nil, chartErr
+	}
+	if err != nil {
+		return nil, err
+	}
+	set, mask, err := p.renderer.Artifact(ctx, artifact, t.Subdir)
+	return &render.Result{Set: set, Trace: secret.Trace{Mask: mask}, Description: render.Description{Kind: render.Artifact}}, err
 }

@@ -1,12 +1,10 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"gitops-build/internal/config"
-	"gitops-build/internal/fault"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/report"
 )
@@ -31,20 +29,25 @@ func (p *Pipeline) Push(ctx context.Context, options PushOptions) report.Run {
 		return err
 	})
 	p.validate(ctx, &run)
+	p.publish(ctx, &run, releases, options.DryRun)
+	return run
+}
+
+// publish carries out the releases of a run, unless one of its targets is unfit.
+func (p *Pipeline) publish(ctx context.Context, run *report.Run, releases []*release, dryRun bool) {
 	if run.Failed() || run.Blocked() {
-		return run
+		return
 	}
-	if !options.DryRun {
-		p.each(ctx, &run, func(ctx context.Context, i int, _ config.Target, _ *report.Target) error {
+	if !dryRun {
+		p.each(ctx, run, func(ctx context.Context, i int, _ config.Target, _ *report.Target) error {
 			return releases[i].upload(ctx)
 		})
 	}
 	if !run.Failed() {
-		p.each(ctx, &run, func(ctx context.Context, i int, _ config.Target, outcome *report.Target) error {
-			return releases[i].finish(ctx, outcome, options.DryRun)
+		p.each(ctx, run, func(ctx context.Context, i int, _ config.Target, outcome *report.Target) error {
+			return releases[i].finish(ctx, outcome, dryRun)
 		})
 	}
-	return run
 }
 
 // release is all that one target's push will do.
@@ -57,6 +60,9 @@ type release struct {
 	tags     []string
 	// pinned holds the artifacts of immutable tags that have this content under another digest.
 	pinned []*oci.Artifact
+	moves  []report.Move
+	// promotion is nil unless the artifact comes from another place.
+	promotion *promotion
 }
 
 func openRepository(ctx context.Context, url string, access oci.Access) (*oci.Repository, error) {
@@ -67,35 +73,11 @@ func openRepository(ctx context.Context, url string, access oci.Access) (*oci.Re
 	return oci.Open(ctx, location, access)
 }
 
-// destination returns where a target is published, its tags in order, and which of them are immutable.
-func (p *Pipeline) destination(ctx context.Context, t config.Target) (location oci.Location, tags, immutable []string, err error) {
-	if t.To == "" {
-		return location, nil, nil, fault.Errorf("there is nowhere to publish it").At(t.File, t.Line).WithFix("give --to oci://host/repo, or set to in %s", config.FileName)
-	}
-	if location, err = oci.ParseLocation(t.To); err != nil {
-		return location, nil, nil, err
-	}
-	templates := slices.Concat(t.Tag, t.ImmutableTag)
-	if location.Tag != "" || len(templates) == 0 {
-		templates = slices.Insert(templates, 0, cmp.Or(location.Tag, "latest"))
-	}
-	for i, template := range templates {
-		tag, err := p.tagFor(ctx, t, template)
-		if err != nil {
-			return location, nil, nil, err
-		}
-		if !slices.Contains(tags, tag) {
-			tags = append(tags, tag)
-		}
-		if i >= len(templates)-len(t.ImmutableTag) {
-			immutable = append(immutable, tag)
-		}
-	}
-	return location, tags, immutable, nil
-}
-
 func (r *release) upload(ctx context.Context) error {
 	ctx = r.repo.ForPush(ctx)
+	if r.promotion != nil {
+		return r.promotion.store(ctx, r)
+	}
 	if r.isNew {
 		if err := r.repo.Upload(ctx, r.artifact); err != nil {
 			return err
@@ -123,7 +105,8 @@ func (r *release) finish(ctx context.Context, outcome *report.Target, dryRun boo
 	}
 	outcome.Artifact = &report.Artifact{
 		URL: r.repo.Location.At(r.artifact.Digest()), Digest: r.artifact.Digest(), Tags: append([]string{}, r.tags...),
-		Pushed: r.isNew && !dryRun, Signed: r.key != nil && !dryRun, DryRun: dryRun, WouldPush: r.isNew && dryRun,
+		Pushed: r.isNew && !dryRun, Signed: r.key != nil && !dryRun || r.promotion != nil && r.promotion.IsSigned(), Moves: r.moves,
+		DryRun: dryRun, WouldPush: r.isNew && dryRun,
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ type rendered struct {
 
 // render renders and checks a target for a command.
 func (p *Pipeline) render(ctx context.Context, command report.Command, t config.Target, outcome *report.Target) (*rendered, error) {
-	result, err := p.renderer.Render(ctx, t)
+	result, err := p.renderOrPull(ctx, t)
 	if err != nil {
 		return nil, err
 	}

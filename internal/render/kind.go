@@ -20,6 +20,8 @@ const (
 	Kustomization Kind = "kustomization"
 	Chart         Kind = "chart"
 	Manifests     Kind = "manifests"
+	// Artifact is one that is published. It is pulled, and not rendered.
+	Artifact Kind = "artifact"
 )
 
 // detect returns the target's kind, and the path to render it from.

@@ -86,6 +86,14 @@ type ChartInfo struct {
 
 // Render renders a target, or takes the result from the cache.
 func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) {
+	result, err := r.objects(ctx, t)
+	if err == nil && t.Stages {
+		result.splitIntoStages()
+	}
+	return result, err
+}
+
+func (r Renderer) objects(ctx context.Context, t config.Target) (*Result, error) {
 	if result := r.cached(t); result != nil {
 		return result, nil
 	}

@@ -83,21 +83,28 @@ var signs = map[verify.Type]string{verify.Added: "+", verify.Removed: "-", verif
 
 func (t Target) heading(change verify.Change) string {
 	text := change.ID.String()
-	if change.Origin != "" {
+	if change.Origin != "" && change.Origin != t.Against {
 		text += " (" + change.Origin + ")"
 	}
 	switch {
 	case t.Source != "" && change.Type != verify.Changed:
 		text += ", only in " + t.holder(change.Type)
 	case change.MovedFrom != "":
-		text += ", moved from the Kustomization " + change.MovedFrom
+		text += ", moved from the " + ownerName(change.MovedFrom)
 	case change.IsOrphaned:
 		text += ", which Flux does not prune"
 	}
 	return text
 }
 
-// section holds the changes of one Flux Kustomization. For a target that is no cluster, it has no title.
+func ownerName(owner string) string {
+	if manifest.IsStage(owner) {
+		return "stage " + owner
+	}
+	return "Kustomization " + owner
+}
+
+// section holds the changes of one stage or one Flux Kustomization. For any other target, it has no title.
 type section struct {
 	title  string
 	blocks []block
@@ -113,7 +120,7 @@ func (t Target) sections() []section {
 		}
 		s := section{blocks: t.blocks(changes[:n])}
 		if owner != "" {
-			s.title = "Kustomization " + owner
+			s.title = ownerName(owner)
 		}
 		all, changes = append(all, s), changes[n:]
 	}

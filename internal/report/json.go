@@ -52,6 +52,8 @@ type (
 		PreviousName          string      `json:"previousName,omitempty"`
 		Kustomization         string      `json:"kustomization,omitempty"`
 		PreviousKustomization string      `json:"previousKustomization,omitempty"`
+		Stage                 string      `json:"stage,omitempty"`
+		PreviousStage         string      `json:"previousStage,omitempty"`
 		Orphaned              bool        `json:"orphaned,omitempty"`
 		Origin                string      `json:"origin,omitempty"`
 		Fields                []jsonField `json:"fields"`
@@ -108,14 +110,19 @@ func JSON(r Run) string {
 		}
 		run.Targets = append(run.Targets, target)
 	}
+	// A list is one line, so that it can be a step's output as it is.
+	if r.Command == List {
+		return encode(run, "")
+	}
+	return encode(run, "  ")
+}
+
+func encode(report any, indent string) string {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	// A list is one line, so that it can be a step's output as it is.
-	if r.Command != List {
-		encoder.SetIndent("", "  ")
-	}
-	_ = encoder.Encode(run) // Decoded fields hold nothing that JSON cannot.
+	encoder.SetIndent("", indent)
+	_ = encoder.Encode(report) // Decoded fields hold nothing that JSON cannot.
 	// A CI runner takes these characters for a command wherever they stand in its log.
 	return strings.ReplaceAll(b.String(), "##[", `#\u0023[`)
 }
@@ -155,7 +162,11 @@ func outcomeJSON(t Target) *jsonOutcome {
 
 func changeJSON(c verify.Change) jsonChange {
 	change := jsonChange{Type: c.Type, jsonObject: jsonObject(c.ID), PreviousName: c.Was.Name, Origin: c.Origin, Fields: []jsonField{}}
-	change.Kustomization, change.PreviousKustomization, change.Orphaned = c.Kustomization, c.MovedFrom, c.IsOrphaned
+	if change.Orphaned = c.IsOrphaned; manifest.IsStage(c.Kustomization) {
+		change.Stage, change.PreviousStage = c.Kustomization, c.MovedFrom
+	} else {
+		change.Kustomization, change.PreviousKustomization = c.Kustomization, c.MovedFrom
+	}
 	for _, f := range c.Fields {
 		field := jsonField{Path: f.Path.String(), From: f.From, To: f.To, Type: f.Type, Hidden: f.Hidden, Note: f.Note}
 		if f.Hidden && f.Type != verify.Added {

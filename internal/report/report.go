@@ -17,11 +17,12 @@ type Command string
 
 // The commands that have a report.
 const (
-	Build  Command = "build"
-	Verify Command = "verify"
-	Diff   Command = "diff"
-	Push   Command = "push"
-	List   Command = "list"
+	Build   Command = "build"
+	Verify  Command = "verify"
+	Diff    Command = "diff"
+	Push    Command = "push"
+	Promote Command = "promote"
+	List    Command = "list"
 )
 
 // Run is the outcome of one command. It holds no secret.
@@ -78,9 +79,17 @@ type Artifact struct {
 	// Pushed is true if content was uploaded.
 	Pushed bool `json:"pushed"`
 	Signed bool `json:"signed"`
+	// Moves lists the tags that pointed at another artifact.
+	Moves []Move `json:"moves,omitempty"`
 	// DryRun is true if nothing was sent, and WouldPush if content would have been.
 	DryRun    bool `json:"dryRun,omitempty"`
 	WouldPush bool `json:"wouldPush,omitempty"`
+}
+
+// Move is a tag, and the digest that it pointed at before.
+type Move struct {
+	Tag  string `json:"tag"`
+	From string `json:"from"`
 }
 
 // Failed reports whether something could not run.
@@ -132,6 +141,8 @@ func (r Run) verdict(t Target) string {
 		return strings.TrimSuffix(t.Artifact.summary()+"; "+changes, "; ")
 	case r.Command == Push:
 		return "not pushed"
+	case r.Command == Promote:
+		return "not promoted"
 	case r.HeldBack:
 		return fmt.Sprintf("nothing written (%s)", cmp.Or(changes, objects))
 	case t.Updated:
@@ -159,16 +170,28 @@ func (a Artifact) summary() string {
 		what = "pushed"
 	case a.WouldPush:
 		what = "would push"
+	case len(a.Moves) > 0 && a.DryRun:
+		what = "would tag"
+	case len(a.Moves) > 0:
+		what = "tagged"
 	}
 	text := fmt.Sprintf("%s %s as %s", what, a.URL, strings.Join(a.Tags, ", "))
 	if a.Signed {
 		text += ", signed"
 	}
+	// New content moves its tags as a matter of course.
+	if len(a.Moves) > 0 && !a.Pushed && !a.WouldPush {
+		for _, move := range a.Moves {
+			text += fmt.Sprintf("; %s moves from %s", move.Tag, move.From)
+		}
+	}
 	return text
 }
 
 // showsDetail is false where the changes are done already, and their count is enough.
-func (t Target) showsDetail() bool { return !t.Updated && (t.Artifact == nil || t.Artifact.DryRun) }
+func (r Run) showsDetail(t Target) bool {
+	return !t.Updated && (t.Artifact == nil || t.Artifact.DryRun || r.Command == Promote)
+}
 
 func (r Run) skipped() string {
 	n := 0

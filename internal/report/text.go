@@ -40,7 +40,7 @@ func Text(r Run, style Style) string {
 			continue
 		}
 		put(0, bold, t.Label+": "+r.summary(t))
-		if !t.showsDetail() {
+		if !r.showsDetail(t) {
 			continue
 		}
 		for _, danger := range t.dangerLines() {

@@ -93,6 +93,11 @@ func (m Mask) Contains(value any) bool {
 	return found
 }
 
+// IsDerived reports whether a text may hold a secret, or even a hash of one.
+func (m Mask) IsDerived(text string) bool {
+	return m.Contains(text) || slices.ContainsFunc(m.renders, func(r *maskedRender) bool { return len(r.hashes.find(text)) > 0 })
+}
+
 func (m Mask) containsText(text string) bool {
 	isCleared := false
 	for _, r := range m.renders {

@@ -55,6 +55,7 @@ func Params(dir string) testscript.Params {
 			"nowhere":   command(nowhere).needs(2, "nowhere TEXT PATH..."),
 			"registry":  command(startRegistry).needs(0, "registry [referrers] [USER:PASSWORD]"),
 			"serve":     command(serve).needs(1, "serve DIR [USER:PASSWORD]"),
+			"internet":  command(startInternet).needs(0, "internet"),
 			"github":    command(startGitHub).needs(0, "github"),
 			"action":    command(runAction).needs(1, "action EXIT-CODE INPUT=VALUE..."),
 			"package":   command(packageChart).needs(2, "package CHART DIR|oci://REPOSITORY [VERSION]"),

@@ -22,7 +22,7 @@ type Difference struct {
 }
 
 func (c *comparer) accepts(d Difference) bool {
-	d.ID, d.Path = c.Mask.ID(d.ID), c.Mask.Path(d.Path)
+	d.ID, d.Path, d.Context = c.Mask.ID(d.ID), c.Mask.Path(d.Path), c.Mask.Text(d.Context)
 	isAccepted := c.Accepts(d)
 	if isAccepted {
 		c.result.Accepted++
@@ -38,7 +38,7 @@ func (c *comparer) unaccepted(id manifest.ID, fields []Field) []Field {
 	var secrets []any
 	for _, f := range fields {
 		if f.Hidden {
-			secrets = append(secrets, f.Path.String(), f.Type, f.From, f.To)
+			secrets = append(secrets, f.Path.String(), f.Type, f.From, f.To, f.Context)
 		}
 	}
 	acceptsSecrets := len(secrets) > 0 && c.accepts(Difference{ID: id, Field: Field{Type: Changed, Hidden: true}, Digest: digest(id, secrets, true)})
@@ -55,7 +55,7 @@ func (c *comparer) acceptsObject(p pair, kind Type) bool {
 	object := cmp.Or(p.after, p.before)
 	fields := object.Fields()
 	if c.Loose {
-		c.dropHelmMetadata(fields, "")
+		c.dropHelmMetadata(fields, "", nil)
 	}
 	hasData := fields["data"] != nil || fields["stringData"] != nil
 	isSecret := hasData && (object.ID.IsCore("Secret") || c.Sealed[object.ID]) || holdsSecretObject(fields) || c.Mask.Contains(fields)

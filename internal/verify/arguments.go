@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"gitops-build/internal/manifest"
 )
@@ -28,7 +29,9 @@ func argumentKeys(arguments []any) []argumentKey {
 			after, areFlagsOver = after+1, areFlagsOver || argument == "--"
 			continue
 		}
-		key := argumentKey{after: after, flag: match[1]}
+		// These spellings mean one flag to many programs.
+		name := strings.TrimPrefix(strings.TrimLeft(strings.ReplaceAll(match[1], "_", "-"), "-"), "no-")
+		key := argumentKey{after: after, flag: "--" + name}
 		keys[i].flag, keys[i].repeat = key.flag, repeats[key]
 		repeats[key]++
 	}

@@ -41,6 +41,8 @@ type Field struct {
 	Hidden bool
 	// Note, if not empty, tells the difference better than the values do.
 	Note string
+	// Context, if not empty, is what else must stay the same for an accepted difference to mean the same.
+	Context string
 	// IsOrder is true if From and To only name the items of a list, whose order differs.
 	IsOrder bool
 }

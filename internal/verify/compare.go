@@ -46,6 +46,8 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 	if options.Loose {
 		pairs = c.pairByContent(pairs, [2]manifest.Set{before, after})
 		c.learnNames(pairs)
+		c.podLabels[0], c.allLabels[0] = selectableIn(before)
+		c.podLabels[1], c.allLabels[1] = selectableIn(after)
 	}
 	for _, p := range pairs {
 		c.add(p)
@@ -66,10 +68,11 @@ type comparer struct {
 	scopes func() manifest.Scopes
 	rules  []*rule
 	marks  map[manifest.ID][]SkippedField
-	// namePrefixes and names are for a loose comparison.
-	namePrefixes []string
-	names        *names
-	result       Comparison
+	// These are for a loose comparison. The labels are those of each side.
+	podLabels, allLabels [2]labels
+	namePrefixes         []string
+	names                *names
+	result               Comparison
 }
 
 // learnNames finds all that is paired under different names, before any reference is compared.
@@ -179,7 +182,7 @@ func (c *comparer) fields(p pair, before, after manifest.Map) []Field {
 // A marked field that comes or goes is still a change.
 func (c *comparer) isSkipped(id manifest.ID, f *Field) bool {
 	return slices.ContainsFunc(c.marks[id], func(mark SkippedField) bool {
-		return len(mark.Path) == 0 || f != nil && f.Path.HasPrefix(mark.Path) && (f.Type == Changed || mark.isOptional || len(f.Path) > len(mark.Path))
+		return len(mark.Path) == 0 || f != nil && mark.covers(f.Path) && (f.Type == Changed || mark.isOptional || len(f.Path) > len(mark.Path))
 	})
 }
 

@@ -35,6 +35,9 @@ func (d *differ) inside(f Field) (fields []Field, isEmbedded bool) {
 func parseEmbedded(key string, value any) (parsed any, isEmbedded bool) {
 	text, _ := value.(string)
 	isNamedSo := slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(key)) || json.Valid([]byte(text))
+	if path.Ext(key) == ".json" && !json.Valid([]byte(text)) || strings.HasPrefix(text, "#cloud-config") {
+		return nil, false
+	}
 	// A script or a sentence may happen to parse, and what looks like a comment in it may matter.
 	if !isNamedSo && (!strings.Contains(text, "\n") || strings.HasPrefix(text, "#!") || slices.Contains(otherFormats, path.Ext(key))) {
 		return nil, false
@@ -85,6 +88,9 @@ func valueOf(node *yaml.Node) (value any, isPlain bool) {
 	switch tag := node.ShortTag(); {
 	case tag == "!!null":
 		return nil, true
+	case tag == "!!str" && node.Style == 0 && slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(node.Value)):
+		// YAML 1.1 takes these for Booleans, unless they are quoted.
+		return "!!bool " + node.Value, true
 	case tag == "!!str":
 		return node.Value, true
 	case tag == "!!bool":

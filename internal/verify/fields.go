@@ -54,6 +54,8 @@ func (d *differ) value(path manifest.Path, at place, from, to any) {
 		d.list(path, at.in(""), fromList, toList)
 	case !reflect.DeepEqual(from, to) && (d.names == nil || !d.looselyEqual(path, from, to)):
 		d.add(path, from, to)
+	case d.names != nil && from == to:
+		d.staleName(path, to)
 	}
 }
 

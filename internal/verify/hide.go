@@ -15,7 +15,7 @@ func (c *comparer) isSecret(id manifest.ID, f Field) bool {
 		return !slices.Contains(f.Path, manifest.Key("recipients")) && f.Path.Last() != "recipient"
 	case id.IsCore("Secret"):
 		// kubectl keeps a copy of the data in an annotation.
-		if isData(f.Path[0]) || f.Path.Last() == "kubectl.kubernetes.io/last-applied-configuration" {
+		if !slices.Contains([]string{"apiVersion", "metadata", "type", "immutable"}, top) || f.Path.Last() == "kubectl.kubernetes.io/last-applied-configuration" {
 			return true
 		}
 	case c.Sealed[id] && (top == "data" || top == "binaryData"):

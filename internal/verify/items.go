@@ -8,7 +8,7 @@ import (
 )
 
 // pairedItems gives the kind of the items that a loose comparison pairs although their names differ.
-var pairedItems = map[string]string{"containers": containerKind, "initContainers": containerKind, "volumes": volumeKind, "ports": portKind, "webhooks": "webhook"}
+var pairedItems = map[string]string{"containers": manifest.ContainerKind, "initContainers": manifest.ContainerKind, "volumes": manifest.VolumeKind, "ports": manifest.PortKind, "webhooks": "webhook"}
 
 // partners gives, for the index of an item of to, that of the same item in from.
 func (d *differ) partners(path manifest.Path, from, to side) map[int]int {
@@ -28,7 +28,7 @@ func (d *differ) partners(path manifest.Path, from, to side) map[int]int {
 	}
 	if d.isLoose() && (pairedItems[path.Last()] != "" || isRBAC(d.id)) {
 		atLeast := minSimilarity
-		if len(gone) == 1 && len(come) == 1 && (len(from.items) == 1 && len(to.items) == 1 || pairedItems[path.Last()] == containerKind) {
+		if len(gone) == 1 && len(come) == 1 && (len(from.items) == 1 && len(to.items) == 1 || pairedItems[path.Last()] == manifest.ContainerKind) {
 			atLeast = 0
 		}
 		for _, found := range mostSimilar(itemTraits(from.items, gone), itemTraits(to.items, come), atLeast) {

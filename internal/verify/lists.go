@@ -102,6 +102,7 @@ func (d *differ) keyed(path manifest.Path, at place, from, to side, isOrdered bo
 		if !hasPartner {
 			d.noteName(path, nil, item)
 			d.value(step(to, i), at, absent{}, item)
+			d.notePosition(to, i, isOrdered)
 			continue
 		}
 		isMatched[j], order = true, append(order, j)
@@ -116,12 +117,23 @@ func (d *differ) keyed(path manifest.Path, at place, from, to side, isOrdered bo
 		if !isMatched[j] {
 			d.noteName(path, item, nil)
 			d.value(step(from, j), at, item, absent{})
+			d.notePosition(from, j, isOrdered)
 		}
 	}
 	if isOrdered && !slices.IsSorted(order) {
 		d.add(path, shortKeys(from.keys), shortKeys(to.keys))
 		d.fields[len(d.fields)-1].IsOrder = true
 		d.fields[len(d.fields)-1].Note = fmt.Sprintf("the order changes from %v to %v", shortKeys(from.keys), shortKeys(to.keys))
+	}
+}
+
+// notePosition adds to the last difference where its item stands, if that counts.
+func (d *differ) notePosition(s side, i int, isOrdered bool) {
+	switch last := &d.fields[len(d.fields)-1]; {
+	case isOrdered && i == 0:
+		last.Context = "comes first"
+	case isOrdered:
+		last.Context = "comes after " + s.keys[i-1]
 	}
 }
 
@@ -137,13 +149,22 @@ func shortKeys(keys []string) []any {
 func (d *differ) sequence(path manifest.Path, at place, from, to []any) {
 	start := 0
 	for start < min(len(from), len(to)) && reflect.DeepEqual(from[start], to[start]) {
+		d.equalItem(path, at, to, start)
 		start++
 	}
 	for len(from) > start && len(to) > start && reflect.DeepEqual(from[len(from)-1], to[len(to)-1]) {
+		d.equalItem(path, at, to, len(to)-1)
 		from, to = from[:len(from)-1], to[:len(to)-1]
 	}
 	for i := start; i < max(len(from), len(to)); i++ {
 		d.value(append(path, manifest.Index(i)), at, item(from, i), item(to, i))
+	}
+}
+
+// equalItem looks into an item that both sides have, since the same text may refer to something that has another name on one of them.
+func (d *differ) equalItem(path manifest.Path, at place, items []any, i int) {
+	if d.isLoose() {
+		d.value(append(path, manifest.Index(i)), at, items[i], items[i])
 	}
 }
 
@@ -157,6 +178,11 @@ func item(items []any, i int) any {
 // bag compares lists without keys whose order has no meaning.
 func (d *differ) bag(path manifest.Path, at place, from, to []any) {
 	gone, come := d.lacking(from, to), d.lacking(to, from)
+	for i := range to {
+		if _, isNew := slices.BinarySearch(come, i); !isNew {
+			d.equalItem(path, at, to, i)
+		}
+	}
 	for n := range max(len(gone), len(come)) {
 		switch {
 		case n >= len(gone):

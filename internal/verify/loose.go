@@ -3,11 +3,13 @@ package verify
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 )
 
@@ -19,17 +21,23 @@ var (
 	}
 	// helmAnnotations are prefixes. Flux's three stand in for Helm's.
 	helmAnnotations = []string{
-		"helm.sh/", "meta.helm.sh/",
+		"helm.sh/", "meta.helm.sh/", "checksum/",
 		"kustomize.toolkit.fluxcd.io/prune", "kustomize.toolkit.fluxcd.io/force", "kustomize.toolkit.fluxcd.io/ssa",
 	}
+	hexDigest = regexp.MustCompile(`^[0-9a-f]{8,}$`)
 	// quantityFields hold quantities, or mappings of them.
 	quantityFields = []string{"limits", "requests", "hard", "capacity", "overhead", "sizeLimit", "divisor", "averageValue"}
 )
 
 // loosen takes out of two objects the metadata that a loose comparison overlooks.
 func (c *comparer) loosen(before, after manifest.Map) {
-	c.dropHelmMetadata(before, "")
-	c.dropHelmMetadata(after, "")
+	for side, fields := range []manifest.Map{before, after} {
+		selectable := c.allLabels[side]
+		if kubeapi.IsBuiltIn(manifest.IDOf(fields).Group) {
+			selectable = c.podLabels[side]
+		}
+		c.dropHelmMetadata(fields, "", selectable)
+	}
 	if manifest.IDOf(before).Namespace == "" || manifest.IDOf(after).Namespace == "" {
 		delete(manifest.GetMap(before, "metadata"), "namespace")
 		delete(manifest.GetMap(after, "metadata"), "namespace")
@@ -39,21 +47,51 @@ func (c *comparer) loosen(before, after manifest.Map) {
 	delete(after, "status")
 }
 
-func (c *comparer) dropHelmMetadata(value any, parent string) {
+// dropHelmMetadata leaves a label in a selector if that selects nothing with it, or everything without it.
+func (c *comparer) dropHelmMetadata(value any, parent string, selectable labels) {
 	switch value := value.(type) {
 	case manifest.Map:
+		isSelector := parent == "selector" || parent == "matchLabels"
+		hasOthers := slices.ContainsFunc(manifest.Keys(value), func(key string) bool { return !c.isHelms(parent, key, value[key]) })
 		for key, child := range value {
-			if c.isHelms(parent, key, child) {
+			switch {
+			case key == manifest.SchemaKey:
+			case !c.isHelms(parent, key, child):
+				c.dropHelmMetadata(child, key, selectable)
+			case isSelector && len(selectable) > 0 && !selectable[[2]string{key, fmt.Sprint(child)}]:
+			case isSelector && !hasOthers:
+				value[key] = "(Helm's)"
+			default:
 				delete(value, key)
-			} else if key != manifest.SchemaKey {
-				c.dropHelmMetadata(child, key)
 			}
 		}
 	case []any:
 		for _, item := range value {
-			c.dropHelmMetadata(item, parent)
+			c.dropHelmMetadata(item, parent, selectable)
 		}
 	}
+}
+
+// labels holds keys with their values.
+type labels map[[2]string]bool
+
+// selectableIn returns the labels of a set's Pods, which the built-in kinds select, and those of all its objects.
+func selectableIn(set manifest.Set) (ofPods, ofAny labels) {
+	ofPods, ofAny = labels{}, labels{}
+	for _, object := range set {
+		if object.ID.IsCRD() {
+			continue
+		}
+		manifest.Walk(object.Fields(), func(path manifest.Path, scalar any) {
+			if shape := path[:len(path)-1].Shape(); strings.HasSuffix(shape, "metadata.labels") {
+				label := [2]string{path.Last(), fmt.Sprint(scalar)}
+				if ofAny[label] = true; shape != "metadata.labels" || object.ID.IsCore("Pod") {
+					ofPods[label] = true
+				}
+			}
+		})
+	}
+	return ofPods, ofAny
 }
 
 func (c *comparer) isHelms(parent, key string, value any) bool {
@@ -62,7 +100,7 @@ func (c *comparer) isHelms(parent, key string, value any) bool {
 		// Many use this word for something else than Helm's release.
 		return slices.Contains(helmLabels, key) || key == "release" && slices.Contains(c.Prefixes, fmt.Sprint(value))
 	case "annotations":
-		return strings.Contains(key, "checksum") || slices.ContainsFunc(helmAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		return strings.Contains(key, "checksum") && hexDigest.MatchString(fmt.Sprint(value)) || slices.ContainsFunc(helmAnnotations, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	}
 	return false
 }
@@ -108,7 +146,7 @@ func isEmpty(value any) bool {
 func (d *differ) looselyEqual(path manifest.Path, from, to any) bool {
 	fromText, fromIsText := from.(string)
 	toText, toIsText := to.(string)
-	if fromIsText && toIsText && d.names.areAlike(fromText, toText) {
+	if fromIsText && toIsText && path.Last() != "image" && d.names.areAlike(fromText, toText) {
 		return true
 	}
 	if !slices.ContainsFunc(path[max(0, len(path)-2):], func(step manifest.Step) bool { return slices.Contains(quantityFields, step.Key) }) {

@@ -40,6 +40,10 @@ func TestLooseGoesByMeaning(t *testing.T) {
 		{"v1 Pod", container, "args: [--a=1, --b, --c=1, run]", "args: [--c=1, --b, --a=1, run]", ""},
 		{"v1 Pod", container, "args: [--a=1, --a=2]", "args: [--a=2, --a=1]", "spec.containers[name=a].args[--a] spec.containers[name=a].args[--a]"},
 		{"v1 Pod", container, "args: [--a=1, run]", "args: [run, --a=1]", "spec.containers[name=a].args[--a] spec.containers[name=a].args[--a]"},
+		{"v1 Pod", container, "args: [--a, --no-a]", "args: [--no-a, --a]", "spec.containers[name=a].args[--a] spec.containers[name=a].args[--a]"},
+		{"v1 Service", "spec: {selector: {%s}}", "", "app.kubernetes.io/instance: a", `spec.selector["app.kubernetes.io/instance"]`},
+		{"apps/v1 Deployment", "spec: {selector: {matchLabels: {app: a, %s}}, template: {metadata: {labels: {app: a, chart: one}}}}", "", "chart: one", ""},
+		{"apps/v1 Deployment", "spec: {selector: {matchLabels: {app: a, %s}}, template: {metadata: {labels: {app: a, chart: one}}}}", "", "chart: two", "spec.selector.matchLabels.chart"},
 		{"apps/v1 Deployment", "spec: {%s}", "", "replicas: 1, strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%}}", ""},
 		{"apps/v1 Deployment", "spec: {%s}", "replicas: 1", "replicas: 0", "spec.replicas"},
 		{"v1 ConfigMap", "data: {%s}", "", "a: ''", "data.a"},
@@ -67,9 +71,9 @@ func TestLooseGoesByMeaning(t *testing.T) {
 func TestLooseFollowsPairsInReferences(t *testing.T) {
 	side := func(names ...any) string {
 		return fmt.Sprintf(object("v1", "ServiceAccount", "%[1]s", "")+object("v1", "ServiceAccount", "%[2]s", "")+
-			object("v1", "Service", "%[3]s", "spec: {ports: [{port: 443, targetPort: %[4]s}]}")+
+			object("v1", "ConfigMap", "%[1]s-settings", "data: {a: b}")+object("v1", "Service", "%[3]s", "spec: {ports: [{port: 443, targetPort: %[4]s}]}")+
 			object("v1", "Pod", "pod", `spec: {serviceAccountName: %[1]s, volumes: [{name: %[5]s, secret: {secretName: tls}}], containers: [{name: %[6]s, image: a,
-  args: ['--host=%[3]s.system.svc'], ports: [{name: %[4]s, containerPort: 9443}], volumeMounts: [{name: %[5]s, mountPath: /tls}]}]}`), names...)
+  envFrom: [{configMapRef: {name: %[1]s-settings}}], args: ['--host=%[3]s.system.svc'], ports: [{name: %[4]s, containerPort: 9443}], volumeMounts: [{name: %[5]s, mountPath: /tls}]}]}`), names...)
 	}
 	before, after := side("runner", "spare", "hooks", "https", "cert", "manager"), side("worker", "idle", "admission", "webhook", "tls", "operator")
 	for _, c := range []struct{ old, changed, want string }{
@@ -78,6 +82,8 @@ func TestLooseFollowsPairsInReferences(t *testing.T) {
 		{"targetPort: webhook", "targetPort: https", "spec.ports[port=443].targetPort"},
 		{"serviceAccountName: worker", "serviceAccountName: runner", "spec.serviceAccountName"},
 		{"serviceAccountName: worker", "serviceAccountName: admission", "spec.serviceAccountName"},
+		{"admission.system", "hooks.system", "spec.containers[name=operator].args[--host]"},
+		{"{name: worker-settings}}]", "{name: runner-settings}}]", "spec.containers[name=operator].envFrom[0].configMapRef.name"},
 		{"admission.system", "admission.other", "spec.containers[name=operator].args[--host]"},
 	} {
 		if got := differences(t, before, strings.Replace(after, c.old, c.changed, 1), true); got != c.want {
@@ -107,6 +113,8 @@ func TestEmbeddedDataIsComparedByPath(t *testing.T) {
 		{"config", `a: []\nb: 1\n`, `b: 1\n`, "data.config.a", "data.config.a"},
 		{"config", `a: 1.10\n`, `a: 1.1\n`, "data.config.a", "data.config.a"},
 		{"config", `a: !secret b\n`, `a: b\n`, "data.config.a", "data.config.a"},
+		{"config", `a: yes\n`, `a: 'yes'\n`, "data.config.a", "data.config.a"},
+		{"c.json", `{\"a\": 1}`, `{\"a\": 1,}`, `data["c.json"]`, `data["c.json"]`},
 		{"script", `#!/bin/sh\nnote: a\n`, `#!/bin/bash\nnote: a\n`, "data.script", "data.script"},
 		{"script", `echo a: b\n`, `echo a:   b\n`, "data.script", "data.script"},
 	} {
@@ -129,6 +137,37 @@ func TestOrderCountsInACustomResource(t *testing.T) {
 	side := func(ports string) string { return object("example.com/v1", "App", "a", "spec: {ports: ["+ports+"]}") }
 	if got := differences(t, side("{port: 1}, {port: 2}"), side("{port: 2}, {port: 1}"), false); got != "spec.ports" {
 		t.Errorf("got %q, want the order of spec.ports", got)
+	}
+}
+
+func TestAnAcceptedDifferenceHidesNoOther(t *testing.T) {
+	role := func(verbs string) string {
+		return object("rbac.authorization.k8s.io/v1", "Role", "a", "rules: [{apiGroups: [''], resources: [pods], verbs: ["+verbs+"]}]")
+	}
+	pod := func(names string) string { return object("v1", "Pod", "a", "spec: {initContainers: ["+names+"]}") }
+	for _, sides := range [][3]string{
+		{role("'*'"), role("get"), role("get, delete")},
+		{pod("{name: a, image: a}"), pod("{name: b, args: [b]}, {name: a, image: a}"), pod("{name: a, image: a}, {name: b, args: [b]}")},
+	} {
+		seen := map[string]bool{}
+		accepts := func(d verify.Difference) bool {
+			defer func() { seen[fmt.Sprint(d.Path, d.From, d.To, d.Context)] = true }()
+			return seen[fmt.Sprint(d.Path, d.From, d.To, d.Context)]
+		}
+		for i, wantsDrift := range []bool{true, false, true} {
+			if c := verify.Compare(parse(t, sides[0]), parse(t, sides[max(i, 1)]), verify.Options{Loose: true, Accepts: accepts}); len(c.Changes) > 0 != wantsDrift {
+				t.Errorf("comparison %d of %v: got %v", i, sides, c.Changes)
+			}
+		}
+	}
+}
+
+func TestAnUncheckedArgumentIsNoDifference(t *testing.T) {
+	pod := func(password string) manifest.Set {
+		return parse(t, object("v1", "Pod", "a", "spec: {containers: [{name: a, args: [--password="+password+"]}]}"))
+	}
+	if c := verify.Compare(pod("true"), pod("one"), verify.Options{Loose: true, Unchecked: verify.Differences(pod("one"), pod("other"))}); len(c.Changes) > 0 {
+		t.Errorf("got %v", c.Changes)
 	}
 }
 

@@ -66,36 +66,8 @@ func (n *names) areAlike(from, to string) bool {
 	return true
 }
 
-// The kinds of the list items that have names which other fields refer to.
-const (
-	containerKind = "container"
-	volumeKind    = "volume"
-	portKind      = "port"
-)
-
-// referenceKinds gives the kind that a field refers to, by its name, or by that and its parent's.
-var referenceKinds = map[string]string{
-	"serviceAccountName": "ServiceAccount", "claimName": "PersistentVolumeClaim", "serviceName": "Service", "service.name": "Service",
-	"secretName": "Secret", "secret.name": "Secret", "secretRef.name": "Secret", "secretKeyRef.name": "Secret", "imagePullSecrets.name": "Secret",
-	"configMap.name": "ConfigMap", "configMapRef.name": "ConfigMap", "configMapKeyRef.name": "ConfigMap",
-	"volumeMounts.name": volumeKind, "volumeDevices.name": volumeKind, "containerName": containerKind,
-	"targetPort": portKind, "httpGet.port": portKind, "tcpSocket.port": portKind, "endpoints.port": portKind, "port.name": portKind,
-}
-
-// kindNamedBy returns the kind of thing that a field of a mapping names, or "".
-func kindNamedBy(path manifest.Path, fields manifest.Map) string {
-	keys := strings.Split(path.Shape(), ".")
-	switch {
-	case path.Last() == "name" && manifest.GetString(fields, "kind") != "":
-		return manifest.GetString(fields, "kind")
-	case len(keys) > 1 && referenceKinds[path.Last()] == "":
-		return referenceKinds[strings.Join(keys[len(keys)-2:], ".")]
-	}
-	return referenceKinds[path.Last()]
-}
-
 func (d *differ) ownerOf(kind string) manifest.ID {
-	if kind == volumeKind || kind == containerKind {
+	if kind == manifest.VolumeKind || kind == manifest.ContainerKind {
 		return d.id
 	}
 	return manifest.ID{}
@@ -103,7 +75,7 @@ func (d *differ) ownerOf(kind string) manifest.ID {
 
 // reference compares a field by the things that it names. It reports false if those are not known.
 func (d *differ) reference(path manifest.Path, from, to manifest.Map) bool {
-	kind, n := kindNamedBy(path, to), d.names
+	kind, n := manifest.KindNamedBy(path, to), d.names
 	was := name{kind, manifest.GetString(from, path.Last()), d.ownerOf(kind)}
 	now := name{kind, manifest.GetString(to, path.Last()), d.ownerOf(kind)}
 	switch {
@@ -112,9 +84,28 @@ func (d *differ) reference(path manifest.Path, from, to manifest.Map) bool {
 	case n.pairs[[2]name{was, now}]:
 	case was != now:
 		d.add(path, was.text, now.text)
-	case n.isRenamed[0][was] || n.isRenamed[1][now]:
-		d.add(path, was.text, now.text)
-		d.fields[len(d.fields)-1].Note = fmt.Sprintf("both sides have %s, but on one of them that %s has another name", now.text, kind)
+	default:
+		d.checkSameName(path, now.text, now)
 	}
 	return true
+}
+
+// checkSameName adds a difference if a text that both sides have names something that is called otherwise on one of them.
+func (d *differ) checkSameName(path manifest.Path, text string, named name) {
+	if n := d.names; !n.pairs[[2]name{named, named}] && (n.isRenamed[0][named] || n.isRenamed[1][named]) {
+		d.add(path, text, text)
+		d.fields[len(d.fields)-1].Note = fmt.Sprintf("both sides have %s, but on one of them that %s has another name", text, named.kind)
+	}
+}
+
+var serviceHost = regexp.MustCompile(`([a-z0-9-]+)\.[a-z0-9-]+\.svc\b`)
+
+// staleName is checkSameName for the names within a longer text.
+func (d *differ) staleName(path manifest.Path, value any) {
+	text, _ := value.(string)
+	if match := serviceHost.FindStringSubmatch(text); match != nil {
+		d.checkSameName(path, text, name{kind: "Service", text: match[1]})
+	} else if _, certificate, _ := strings.Cut(text, "/"); path.Last() == "cert-manager.io/inject-ca-from" {
+		d.checkSameName(path, text, name{kind: "Certificate", text: certificate})
+	}
 }

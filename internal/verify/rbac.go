@@ -2,6 +2,7 @@ package verify
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,7 +60,9 @@ func permissionsOf(rules []any) []permission {
 	for _, rule := range rules {
 		rule, _ := rule.(manifest.Map)
 		names := texts(rule, "resourceNames")
-		if len(names) == 0 {
+		if i := slices.Index(names, ""); i >= 0 {
+			names[i] = `""`
+		} else if len(names) == 0 {
 			names = []string{""}
 		}
 		for _, verb := range texts(rule, "verbs") {
@@ -112,10 +115,40 @@ func extraPermissions(rules, others []any) []string {
 
 // permissions compares the rules of hand-kept manifests with a chart's, by what they allow.
 func (d *differ) permissions(path manifest.Path, from, to []any) {
+	inFrom, inTo := allowedBy(from), allowedBy(to)
 	for _, text := range extraPermissions(from, to) {
-		d.fields = append(d.fields, Field{Type: Removed, Path: slices.Clone(path), From: text, Note: "the chart lacks: " + text})
+		d.fields = append(d.fields, Field{Type: Removed, Path: slices.Clone(path), From: text, Note: "the chart lacks: " + text, Context: inTo.within(text)})
 	}
 	for _, text := range extraPermissions(to, from) {
-		d.fields = append(d.fields, Field{Type: Added, Path: slices.Clone(path), To: text, Note: "the manifests lack: " + text})
+		d.fields = append(d.fields, Field{Type: Added, Path: slices.Clone(path), To: text, Note: "the manifests lack: " + text, Context: inFrom.within(text)})
 	}
+}
+
+// allowed holds a role's permissions by their resource or URL.
+type allowed map[string][]string
+
+func allowedBy(rules []any) allowed {
+	a := allowed{}
+	for _, p := range permissionsOf(rules) {
+		resource := resourceIn(p.verb + " " + p.object())
+		a[resource] = append(a[resource], p.verb+" "+p.object())
+	}
+	return a
+}
+
+func resourceIn(permission string) string {
+	permission, _, _ = strings.Cut(permission, " named ")
+	return permission[strings.LastIndex(permission, " ")+1:]
+}
+
+// within returns the permissions that a wider one of the other side covers. A change to those shows in no difference.
+func (a allowed) within(wider string) string {
+	covered := slices.DeleteFunc(slices.Clone(a[resourceIn(wider)]), func(p string) bool { return !strings.Contains(wider, "*") && !strings.Contains(p, " named ") })
+	if strings.Contains(resourceIn(wider), "*") {
+		covered = slices.Concat(slices.Collect(maps.Values(a))...)
+	}
+	if slices.Sort(covered); len(covered) == 0 {
+		return ""
+	}
+	return "the other side allows " + strings.Join(slices.Compact(covered), ", ")
 }

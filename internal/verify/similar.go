@@ -79,6 +79,11 @@ func mostSimilar(from, to []traits, atLeast float64) [][2]int {
 // knownByName lists the kinds whose names are what other objects and people rely on.
 var knownByName = []string{"CustomResourceDefinition", "APIService", "Namespace", "StorageClass", "IngressClass", "CSIDriver"}
 
+// isKnownByName also holds for the objects that Kubernetes itself looks for by their names.
+func isKnownByName(id manifest.ID) bool {
+	return slices.Contains(knownByName, id.Kind) || id.IsCore("ServiceAccount") && id.Name == "default" || id.IsCore("ConfigMap") && id.Namespace == "kube-system"
+}
+
 // commonPrefixes returns the prefixes that most names of a set have, such as a kustomization's namePrefix.
 func commonPrefixes(set manifest.Set) []string {
 	counts, total := map[string]int{}, 0
@@ -101,7 +106,7 @@ func commonPrefixes(set manifest.Set) []string {
 func (c *comparer) pairByContent(pairs []pair, sets [2]manifest.Set) []pair {
 	left := map[manifest.ID][2][]int{}
 	for i, p := range pairs {
-		if object := cmp.Or(p.before, p.after); (p.before == nil || p.after == nil) && !slices.Contains(knownByName, object.ID.Kind) {
+		if object := cmp.Or(p.before, p.after); (p.before == nil || p.after == nil) && !isKnownByName(object.ID) {
 			sides, side := left[object.ID.GroupKind()], 0
 			if p.before == nil {
 				side = 1
@@ -148,12 +153,10 @@ func (c *comparer) usesIn(set manifest.Set) map[name][]string {
 		if object.ID.IsCRD() {
 			continue
 		}
-		manifest.Walk(object.Fields(), func(path manifest.Path, scalar any) {
-			if kind := kindNamedBy(path, nil); kind != "" {
-				used := name{kind: kind, text: fmt.Sprint(scalar)}
-				uses[used] = append(uses[used], "used by a "+object.ID.Kind, "used by "+c.stem(object.ID.Name))
-			}
-		})
+		for _, id := range manifest.References(object.Fields()) {
+			used := name{kind: id.Kind, text: id.Name}
+			uses[used] = append(uses[used], "used by a "+object.ID.Kind, "used by "+c.stem(object.ID.Name))
+		}
 	}
 	return uses
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/manifest"
 )
@@ -28,6 +29,13 @@ type SkippedField struct {
 	isOptional bool
 	Origin     string
 	Line       int
+}
+
+// covers reports whether a field lies at or under the mark. An item that the mark knows by its position may have a key in the field.
+func (m SkippedField) covers(path manifest.Path) bool {
+	return len(path) >= len(m.Path) && slices.EqualFunc(path[:len(m.Path)], m.Path, func(step, marked manifest.Step) bool {
+		return step.IsItem == marked.IsItem && (step.Key == marked.Key || marked == manifest.Index(step.Index) && strings.HasPrefix(step.Key, "-"))
+	})
 }
 
 // StableName returns the start of the object's name that both renders share.

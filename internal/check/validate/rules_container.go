@@ -127,5 +127,8 @@ func checkResources(a at, r *corev1.ResourceRequirements) {
 		limit, isLimited := r.Limits[name]
 		isKnown := !a.isSkipped(a.in("limits").key(string(name)).path.String())
 		a.in("requests").key(string(name)).refuse(isLimited && isKnown && request.Cmp(limit) > 0, "", "must not be more than its limit")
+		// An extended resource cannot be overcommitted.
+		isExtended := strings.Contains(string(name), "/") && !strings.Contains(string(name), "kubernetes.io/")
+		a.in("limits").key(string(name)).conflict(isExtended && (!isLimited || request.Cmp(limit) < 0), "", "must equal the request for this kind of resource")
 	}
 }

@@ -40,6 +40,9 @@ func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, manifest.F
 	return kept, findings, err
 }
 
+// StagesAdvice ends the fix of a finding about a Job that should finish before an upgrade.
+const StagesAdvice = "; to have Flux wait for it before it upgrades the other objects, pass --stages"
+
 // flattenHook returns the finding that says whether the hook is kept or dropped.
 func flattenHook(draft manifest.Draft, hook manifest.Hook) manifest.Finding {
 	id := draft.ID()
@@ -56,6 +59,9 @@ func flattenHook(draft manifest.Draft, hook manifest.Hook) manifest.Finding {
 	case !install && isJob:
 		finding = describe(manifest.HookKept, manifest.SeverityWarning, "and will also run at the first install",
 			"check that the Job is safe to run on the first install, or turn it off in the chart's values")
+	}
+	if isJob && slices.Contains(hook, "pre-upgrade") {
+		finding = finding.WithFix("%s", strings.TrimPrefix(finding.Fix+StagesAdvice, "; "))
 	}
 	if isJob {
 		// Flux would make a Job that has been cleaned up again, at every interval.

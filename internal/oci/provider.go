@@ -1,0 +1,60 @@
+package oci
+
+import (
+	"context"
+	"errors"
+
+	fluxauth "github.com/fluxcd/pkg/auth"
+	"github.com/fluxcd/pkg/auth/aws"
+	"github.com/fluxcd/pkg/auth/azure"
+	"github.com/fluxcd/pkg/auth/gcp"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/httpclient"
+	"gitops-build/internal/memo"
+)
+
+// Provider names a cloud, as the flag of flux push artifact does. It is a flag's value.
+type Provider string
+
+var providers = map[Provider]fluxauth.ArtifactRegistryCredentialsProvider{"aws": aws.Provider{}, "azure": azure.Provider{}, "gcp": gcp.Provider{}}
+
+func (p *Provider) String() string { return string(*p) }
+
+// Type is for the flag's help.
+func (*Provider) Type() string { return "cloud" }
+
+// Set takes the name of a cloud, or "generic" for none.
+func (p *Provider) Set(name string) error {
+	if *p = Provider(name); providers[*p] == nil && name != "generic" {
+		return errors.New("use aws, azure, gcp or generic")
+	}
+	return nil
+}
+
+var cloudLogins memo.Map[string, auth.Credential]
+
+// login returns the cloud's credentials for one of its own registries, and none for any other host.
+func (p Provider) login(ctx context.Context, host string) (auth.Credential, error) {
+	cloud := providers[p]
+	if cloud == nil {
+		return auth.EmptyCredential, nil
+	}
+	if _, err := cloud.ParseArtifactRepository(host); err != nil {
+		return auth.EmptyCredential, nil //nolint:nilerr // It says that the host is not this cloud's.
+	}
+	return cloudLogins.Do(host, func() (auth.Credential, error) {
+		// In CI, Azure's login is that of its command line program.
+		found, err := fluxauth.GetArtifactRegistryCredentials(ctx, cloud, host, fluxauth.WithAllowShellOut())
+		if err != nil {
+			return auth.EmptyCredential, fault.Errorf("cannot get a login for %s from %s: %s", host, string(p), httpclient.Redact(err.Error())).
+				WithFix("log in to that cloud first, as its own command line program would, or drop --provider")
+		}
+		login, err := found.Authorization()
+		if err != nil {
+			return auth.EmptyCredential, err
+		}
+		return auth.Credential{Username: login.Username, Password: login.Password}, nil
+	})
+}
