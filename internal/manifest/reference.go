@@ -1,6 +1,9 @@
 package manifest
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The kinds of the list items that have names which other fields refer to.
 const (
@@ -39,7 +42,7 @@ func appendReferences(ids []ID, path Path, value any) []ID {
 	switch value := value.(type) {
 	case Map:
 		for _, key := range Keys(value) {
-			field := append(path[:len(path):len(path)], Key(key))
+			field := append(slices.Clip(path), Key(key))
 			if name, isText := value[key].(string); isText && KindNamedBy(field, value) != "" {
 				ids = append(ids, ID{Kind: KindNamedBy(field, value), Name: name})
 			}

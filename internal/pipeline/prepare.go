@@ -157,19 +157,19 @@ func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed m
 }
 
 // keepImmutable leaves each immutable tag that exists where it is, and notes the other tags that move.
-func (r *release) keepImmutable(existing []published, immutable []string, outcome *report.Target) error {
+func (rel *release) keepImmutable(existing []published, immutable []string, outcome *report.Target) error {
 	for _, e := range existing {
 		switch {
 		case !slices.Contains(immutable, e.tag):
-			if e.artifact != nil && e.artifact.Digest() != r.artifact.Digest() {
-				r.moves = append(r.moves, report.Move{Tag: e.tag, From: e.artifact.Digest()})
+			if e.artifact != nil && e.artifact.Digest() != rel.artifact.Digest() {
+				rel.moves = append(rel.moves, report.Move{Tag: e.tag, From: e.artifact.Digest()})
 			}
 		case !e.holds:
 			outcome.Refused = true
-			return fault.Errorf("the immutable tag %s already holds other content", r.repo.Location.At(e.tag)).WithFix("publish this under a new tag")
-		case e.artifact.Digest() != r.artifact.Digest():
-			r.pinned = append(r.pinned, e.artifact)
-			r.tags = slices.DeleteFunc(r.tags, func(tag string) bool { return tag == e.tag })
+			return fault.Errorf("the immutable tag %s already holds other content", rel.repo.Location.At(e.tag)).WithFix("publish this under a new tag")
+		case e.artifact.Digest() != rel.artifact.Digest():
+			rel.pinned = append(rel.pinned, e.artifact)
+			rel.tags = slices.DeleteFunc(rel.tags, func(tag string) bool { return tag == e.tag })
 		}
 	}
 	return nil

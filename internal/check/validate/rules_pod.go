@@ -57,7 +57,6 @@ func checkPodSpec(a at, s *corev1.PodSpec) {
 	for i, c := range s.InitContainers {
 		isTaken := slices.ContainsFunc(s.Containers, func(other corev1.Container) bool { return other.Name == c.Name })
 		hasProbes := c.LivenessProbe != nil || c.ReadinessProbe != nil || c.StartupProbe != nil || c.Lifecycle != nil
-		oneOf(a.in("initContainers").item(i), "restartPolicy", ptr.Deref(c.RestartPolicy, ""), "Always", "OnFailure", "Never")
 		a.in("initContainers").item(i).refuse(c.Name != "" && isTaken, "name", "is also the name of a container")
 		a.in("initContainers").item(i).refuse(hasProbes && c.RestartPolicy == nil, "restartPolicy", "must be Always for an init container with probes or hooks")
 	}
