@@ -24,7 +24,7 @@ inputs:
     description: The token for the comment, and for ghcr.io.
     default: ${{ github.token }}
   cache:
-    description: Whether to keep charts and renders between runs.
+    description: Whether to keep charts, renders and a source build between runs.
     default: 'true'
 
 outputs:
@@ -53,27 +53,56 @@ runs:
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        USE_CACHE: ${{ inputs.cache }}
+        CACHE_SCOPE: ${{ github.workflow }} ${{ github.job }} ${{ toJSON(matrix) }} ${{ inputs.working-directory }} ${{ inputs.targets }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" release
 
-    - name: Set up Go
-      if: steps.release.outputs.installed != 'true'
-      uses: actions/setup-go@v6
+    - name: Restore an earlier source build
+      if: steps.release.outputs.binary-key != ''
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        go-version: ${{ steps.release.outputs.go }}
+        path: ${{ steps.release.outputs.bin }}
+        key: ${{ steps.release.outputs.binary-key }}
+
+    - name: Look for Go
+      id: go
+      if: steps.release.outputs.installed != 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh" find-go
+
+    - name: Set up Go
+      if: steps.go.outputs.needed != ''
+      uses: actions/setup-go@924ae3a1cded613372ab5595356fb5720e22ba16 # v6.5.0
+      with:
+        go-version: ${{ steps.go.outputs.needed }}
         cache: false
 
     - name: Build from source
+      id: source
       if: steps.release.outputs.installed != 'true'
       shell: bash
+      env:
+        JOB_GO: ${{ steps.go.outputs.replaced }}
+        BINARY_KEY: ${{ steps.release.outputs.binary-key }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh" source
 
+    - name: Save the source build
+      if: steps.source.outputs.save == 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.release.outputs.bin }}
+        key: ${{ steps.release.outputs.binary-key }}
+
+    # Only one job can save a key, so each job of a matrix has its own scope.
     - name: Keep charts and renders
       if: inputs.cache == 'true'
-      uses: actions/cache@v5
+      uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.release.outputs.cache }}
-        key: gitops-build-${{ runner.os }}-${{ github.job }}-${{ github.sha }}
-        restore-keys: gitops-build-${{ runner.os }}-
+        key: gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-${{ strategy.job-index }}-${{ github.sha }}
+        restore-keys: |
+          gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-
+          gitops-build-${{ runner.os }}-
 
     - name: Run
       id: run

@@ -1,12 +1,9 @@
 #!/usr/bin/env bash
-# Puts gitops-build on a job's PATH: "release" downloads the one that matches the
-# action's ref if there is one, and "source" builds the action's own code.
+# Puts gitops-build on a job's PATH. action.yml calls it once for each step:
+#   release  downloads the release that matches the action's ref, if there is one
+#   find-go  says whether a source build needs Go to be installed
+#   source   builds the action's own code, unless the cache has restored that build
 set -euo pipefail
-
-fail() {
-  echo "::error title=gitops-build::$1"
-  exit 2
-}
 
 # Git Bash's tar takes the colon of a Windows path for a host.
 temp=$(cd "$RUNNER_TEMP" && pwd)
@@ -15,17 +12,37 @@ name=gitops-build-$(printf %s "$GITHUB_ACTION_PATH" | cksum | cut -d ' ' -f 1)
 bin=$temp/$name
 mkdir -p "$bin"
 
+# Inside another composite action, the runner's context names the outer action. The path is always ours.
+if [[ ${GITHUB_ACTION_PATH//\\//} =~ /_actions/([^/]+/[^/]+)/(.*[^/.]) ]]; then
+  repository=${BASH_REMATCH[1]} ref=${BASH_REMATCH[2]}
+else
+  repository=${ACTION_REPOSITORY:-} ref=${ACTION_REF:-}
+fi
+
+output() {
+  printf '%s\n' "$@" >>"$GITHUB_OUTPUT"
+}
+
 download() {
-  curl --silent --show-error --location --retry 3 --output "$2" --write-out '%{http_code}' \
-    "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$ACTION_REF/$1"
+  curl --silent --fail --location --retry 3 --connect-timeout 30 "$GITHUB_SERVER_URL/$repository$1"
 }
 
 sha256() {
   if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
 }
 
+# Prints the tags that the action's ref may be released under. For a commit, those are the tags that point at it.
+release_tags() {
+  if [[ $ref =~ ^[0-9a-f]{40}$ ]]; then
+    download '.git/info/refs?service=git-upload-pack' | tr -d '\0' | sed -n "s|^.*$ref refs/tags/\(v[0-9A-Za-z.+-]*\).*|\1|p"
+  else
+    echo "$ref"
+  fi
+}
+
+# Any answer that is not our release, such as a login page, leaves the install to the source build.
 install_release() {
-  local os arch archive status
+  local tag=$1 os arch archive expected
   case $RUNNER_OS in
     Linux) os=linux ;;
     macOS) os=darwin ;;
@@ -37,34 +54,57 @@ install_release() {
     ARM64) arch=arm64 ;;
     *) return 0 ;;
   esac
-  archive=gitops-build_${ACTION_REF#v}_${os}_$arch.tar.gz
-  status=$(download checksums.txt "$bin/checksums.txt")
-  [[ $status != 404 ]] || return 0
-  [[ $status == 200 ]] || fail "The release $ACTION_REF answers $status. Run the job again."
-  status=$(download "$archive" "$bin/$archive")
-  [[ $status == 200 ]] || fail "$archive answers $status. Run the job again."
-  grep -qxF "$(sha256 <"$bin/$archive")  $archive" "$bin/checksums.txt" ||
-    fail "$archive does not have the SHA-256 in checksums.txt. Do not use this release."
-  tar -xzf "$bin/$archive" -C "$bin"
+  archive=gitops-build_${tag#v}_${os}_$arch.tar.gz
+  expected=$(download "/releases/download/$tag/checksums.txt" | awk -v archive="$archive" '$2 == archive { print $1 }') || return 0
+  [[ $expected =~ ^[0-9a-f]{64}$ ]] || return 0
+  download "/releases/download/$tag/$archive" >"$temp/$name.tar.gz" || return 0
+  if [[ $(sha256 <"$temp/$name.tar.gz") != "$expected" ]]; then
+    echo "::error title=gitops-build::$archive does not have the SHA-256 in checksums.txt. Do not use this release."
+    exit 2
+  fi
+  tar -xzf "$temp/$name.tar.gz" -C "$bin"
   touch "$bin/installed"
+}
+
+source_digest() {
+  (cd "$GITHUB_ACTION_PATH" && find go.mod go.sum cmd internal -type f -print0 | LC_ALL=C sort -z | xargs -0 cat) | sha256
 }
 
 case $1 in
   release)
-    if [[ ! -e $bin/installed && -n $ACTION_REPOSITORY && -n $ACTION_REF ]]; then
-      install_release
+    if [[ ! -e $bin/installed && -n $repository && -n $ref ]]; then
+      for tag in $(release_tags); do
+        [[ -e $bin/installed ]] || install_release "$tag"
+      done
     fi
     cache=${GITOPS_BUILD_CACHE:-$RUNNER_TEMP/gitops-build-cache}
     echo "$RUNNER_TEMP/$name" >>"$GITHUB_PATH"
     echo "GITOPS_BUILD_CACHE=$cache" >>"$GITHUB_ENV"
-    {
-      echo "installed=$([[ -e $bin/installed ]] && echo true || echo false)"
-      echo "go=$(sed -n 's/^go \([0-9.]*\).*/\1/p' "$GITHUB_ACTION_PATH/go.mod")"
-      echo "cache=$cache"
-    } >>"$GITHUB_OUTPUT"
+    output "cache=$cache" "bin=$RUNNER_TEMP/$name" "scope=$(printf %s "${CACHE_SCOPE:-}" | sha256 | cut -c 1-16)"
+    if [[ -e $bin/installed ]]; then
+      output installed=true
+    else
+      echo "No release was found for ${repository:-this action}@$ref, so it is built from source."
+      output installed=false
+      [[ ${USE_CACHE:-} != true ]] || output "binary-key=gitops-build-binary-$RUNNER_OS-$RUNNER_ARCH-$(source_digest)"
+    fi
+    ;;
+  find-go)
+    # Since 1.21, Go downloads the toolchain that go.mod asks for.
+    if [[ ! -e $bin/installed && ! $(GOTOOLCHAIN=local go version 2>/dev/null) =~ go1\.(2[1-9]|[3-9][0-9]) ]]; then
+      output "needed=$(sed -n 's/^go \([0-9.]*\).*/\1/p' "$GITHUB_ACTION_PATH/go.mod")" "replaced=$(command -v go || true)"
+    fi
     ;;
   source)
-    CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/$name/" ./cmd/gitops-build
-    touch "$bin/installed"
+    if [[ ! -e $bin/installed ]]; then
+      # The job's own Go settings neither steer this build, nor get its modules into their cache.
+      env -u GOOS -u GOARCH -u GOROOT CGO_ENABLED=0 GOWORK=off GOTOOLCHAIN=auto GOFLAGS=-modcacherw \
+        GOCACHE="$RUNNER_TEMP/gitops-build-go/build" GOMODCACHE="$RUNNER_TEMP/gitops-build-go/modules" \
+        go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/$name/" ./cmd/gitops-build
+      touch "$bin/installed"
+      [[ -z ${BINARY_KEY:-} ]] || output save=true
+    fi
+    # setup-go has put its Go before the job's own.
+    [[ -z ${JOB_GO:-} ]] || dirname "$JOB_GO" >>"$GITHUB_PATH"
     ;;
 esac

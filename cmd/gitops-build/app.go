@@ -19,6 +19,7 @@ import (
 // app is what the commands share: the streams, and how to write to them.
 type app struct {
 	stdout, stderr io.Writer
+	args           []string
 	verbose        bool
 	// dir is the working folder. started is true once the command line is understood.
 	dir     string

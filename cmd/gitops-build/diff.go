@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/pipeline"
 )
@@ -26,9 +27,10 @@ anything differs, or on an error of --strict.`,
 	out := a.bindReport(cmd)
 	ref := cmd.Flags().String("base", "", "Git `ref`, oci://… or oci-layout://… (default on GitHub Actions: the event's base)")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		base, err := a.base(ctx, *ref)
-		if err != nil {
-			return err
+		base, isKnown := a.base(ctx, *ref)
+		if !isKnown {
+			return fault.Errorf("there is no base to compare with").
+				WithFix("name a Git ref, as in --base origin/main; on GitHub Actions, a pull request or a push has one")
 		}
 		run := p.Diff(ctx, base)
 		return out.report(ctx, run, run.Changed() && !a.isAction || run.HasError(manifest.StrictCodes...))

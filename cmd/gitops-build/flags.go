@@ -11,7 +11,6 @@ import (
 
 	"gitops-build/internal/ci"
 	"gitops-build/internal/config"
-	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/pipeline"
@@ -98,11 +97,9 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 		}
 		defer p.Close()
 		if f.changedSince != "" {
-			base, err := a.base(ctx, f.changedSince)
-			if err == nil {
-				err = p.SelectChanged(ctx, base)
-			}
-			if err != nil {
+			// An event without a base selects every target.
+			base, _ := a.base(ctx, f.changedSince)
+			if err := p.SelectChanged(ctx, base); err != nil {
 				return err
 			}
 		}
@@ -113,13 +110,15 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 // eventRef, in place of a Git ref, asks for the base of the GitHub event.
 const eventRef = "event"
 
-func (a *app) base(ctx context.Context, ref string) (pipeline.Base, error) {
+// base returns what to compare with. isKnown is false if neither ref nor the event says.
+func (a *app) base(ctx context.Context, ref string) (base pipeline.Base, isKnown bool) {
 	if ref != "" && (ref != eventRef || !ci.InGitHubActions()) {
-		return pipeline.Base{Ref: ref}, nil
+		return pipeline.Base{Ref: ref}, true
 	}
-	if commit := ci.ReadEvent().Base(git.Repo{Top: a.dir}.Parents(ctx)); commit != "" {
-		return pipeline.Base{Ref: commit, Fetch: true}, nil
+	event := ci.ReadEvent()
+	if commit := event.Base(git.Repo{Top: git.Top(a.dir)}.Parents(ctx)); commit != "" {
+		return pipeline.Base{Ref: commit, Fetch: true}, true
 	}
-	return pipeline.Base{}, fault.Errorf("there is no base to compare with").
-		WithFix("name a Git ref, as in --base origin/main; on GitHub Actions, a pull request or a push to an existing branch has one")
+	commit, isPush := event.Replaced()
+	return pipeline.Base{Ref: commit, IsExact: true, Fetch: true}, isPush
 }

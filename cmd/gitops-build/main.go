@@ -9,7 +9,9 @@ import (
 	"syscall"
 	"time"
 
+	"gitops-build/internal/ci"
 	"gitops-build/internal/gctune"
+	"gitops-build/internal/git"
 
 	"github.com/getsops/sops/v3/logging"
 	"github.com/sirupsen/logrus"
@@ -34,18 +36,22 @@ func run(args []string) int {
 	// A second signal ends a template that never returns.
 	context.AfterFunc(ctx, stop)
 	a := newApp(os.Stdout, os.Stderr)
-	settleProcess()
+	setProcessGlobals()
 	return a.execute(ctx, args)
 }
 
-// settleProcess sets the globals that the libraries go by.
-func settleProcess() {
+// setProcessGlobals sets the process-wide settings that libraries read.
+func setProcessGlobals() {
 	// Templates print dates in the local zone, which must not show in a digest.
 	time.Local = time.UTC
 	// Kustomize and sops log values, which may be secret. The chart package takes what Helm logs.
 	logging.SetLevel(logrus.PanicLevel)
 	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = null
+	}
+	// In a container job the checkout belongs to another user, and git would refuse it.
+	if workspace := ci.Workspace(); workspace != "" {
+		git.Trust(workspace)
 	}
 	gctune.Start()
 }

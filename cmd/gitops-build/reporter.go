@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
@@ -73,14 +74,22 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 	return r.finish(run, answerIsNo)
 }
 
-// commentKey is the same for each run of one step. It leaves out the flags that
-// may change with the commit.
+// commitOrRun matches what changes from one run of a step to the next: a commit, a digest or a run's number.
+var commitOrRun = regexp.MustCompile(`[0-9a-f]{7,}`)
+
+var flagsOutsideCommentKey = []string{"comment", "format", "max-size", "verbose", "jobs", "cache-dir", "no-cache", "creds", "source-creds"}
+
+// commentKey is the same for each run of one step, and differs between steps whose flags would give another report.
 func (r *reporter) commentKey() string {
-	parts := []string{r.cmd.Name(), disk.Rel(disk.Real(os.Getenv("GITHUB_WORKSPACE")), r.dir)}
-	for _, name := range []string{"config", "values", "namespace", "release-name", "manifests", "kube-version"} {
-		if r.cmd.Flags().Changed(name) {
-			parts = append(parts, r.cmd.Flag(name).Value.String())
+	parts := []string{r.cmd.Name(), disk.Rel(disk.Real(ci.Workspace()), r.dir)}
+	given := pflag.NewFlagSet("", pflag.ContinueOnError)
+	given.AddFlagSet(r.cmd.Flags())
+	// The command has parsed the same arguments, so this cannot fail.
+	_ = given.ParseAll(r.args, func(flag *pflag.Flag, value string) error {
+		if !slices.Contains(flagsOutsideCommentKey, flag.Name) {
+			parts = append(parts, flag.Name+"="+commitOrRun.ReplaceAllString(value, ""))
 		}
-	}
+		return nil
+	})
 	return strings.Join(append(parts, r.cmd.Flags().Args()...), "\n")
 }

@@ -49,6 +49,7 @@ func usageError(cmd *cobra.Command, err error) error {
 // execute runs one command line, and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
+	a.args = args
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	// A failure must replace the last run's report wherever that is shown.

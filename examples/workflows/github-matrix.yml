@@ -1,4 +1,5 @@
-# For more targets than one machine should take: one job for each that changed.
+# For more targets than one machine should take: the changed targets are shared among up to 20 jobs.
+# A matrix may have 256 jobs at most, so one job for each target would not do.
 name: Check changed targets
 
 on: pull_request
@@ -11,7 +12,7 @@ jobs:
     runs-on: ubuntu-latest
     outputs:
       changed: ${{ steps.list.outputs.changed }}
-      report: ${{ steps.read.outputs.report }}
+      batches: ${{ steps.split.outputs.batches }}
     steps:
       - uses: actions/checkout@v6
       - id: list
@@ -19,19 +20,20 @@ jobs:
         with:
           command: list
           args: --changed-since event
-      - id: read
-        run: echo "report=$(cat "$REPORT")" >>"$GITHUB_OUTPUT"
+      - id: split
+        run: jq -r '.targets | to_entries | group_by(.key % 20) | map(map(.value.name) | @sh) | "batches=\(.)"' "$REPORT" >>"$GITHUB_OUTPUT"
         env:
           REPORT: ${{ steps.list.outputs.report }}
 
   verify:
+    name: verify ${{ strategy.job-index }}
     needs: list
     if: needs.list.outputs.changed == 'true'
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        target: ${{ fromJSON(needs.list.outputs.report).targets }}
+        targets: ${{ fromJSON(needs.list.outputs.batches) }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -39,5 +41,5 @@ jobs:
       - uses: OWNER/gitops-build@v1.0.0
         with:
           command: verify
-          targets: ${{ matrix.target.name }}
+          targets: ${{ matrix.targets }}
           args: --strict --no-decrypt

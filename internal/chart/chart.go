@@ -31,6 +31,8 @@ type Chart struct {
 	contained, fetched []*Chart
 	// stale holds the contained subcharts of a wrong version, and fresh what was fetched in their place.
 	stale, fresh []*Chart
+	// absent holds the files that the checkout lacks, and that only .Files could reach.
+	absent []absentFile
 	// findings are about the chart's own files.
 	findings manifest.Findings
 }

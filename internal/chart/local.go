@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/ignore"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -71,7 +72,7 @@ func readChart(r *workspace.Reader, at string, kind workspace.Kind) (*Chart, err
 	if err != nil {
 		return nil, err
 	}
-	c.Folder = r.Name(at)
+	c.Folder, c.absent = r.Name(at), w.absent
 	return c, nil
 }
 
@@ -94,6 +95,7 @@ type folderWalk struct {
 	reader *workspace.Reader
 	rules  *ignore.Rules
 	files  []*loader.BufferedFile
+	absent []absentFile
 	size   int
 }
 
@@ -119,7 +121,9 @@ func (w *folderWalk) walk(dir, prefix string, parents []string) error {
 		default:
 			err = w.walk(at, name, append(parents, resolved))
 		}
-		if err != nil {
+		if git.IsGap(err) && !isAlwaysUsed(name) {
+			w.absent = append(w.absent, absentFile{name: name, cause: err})
+		} else if err != nil {
 			return err
 		}
 	}

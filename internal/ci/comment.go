@@ -1,18 +1,14 @@
 package ci
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 
-	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/report"
@@ -21,6 +17,12 @@ import (
 type comment struct {
 	ID   int64  `json:"id,omitempty"`
 	Body string `json:"body"`
+	User user   `json:"user,omitzero"`
+}
+
+type user struct {
+	Login string `json:"login"`
+	Type  string `json:"type"`
 }
 
 // Comment keeps one comment with the report on the event's pull request. key
@@ -30,21 +32,21 @@ func Comment(ctx context.Context, run report.Run, key string) error {
 	if number == 0 {
 		return nil
 	}
-	client, err := httpclient.NewClient(httpclient.TLS{})
+	a, err := newAPI()
 	if err != nil {
 		return err
 	}
-	a := api{client: client, token: os.Getenv("GITHUB_TOKEN"), issues: fmt.Sprintf("%s/repos/%s/issues",
-		strings.TrimRight(cmp.Or(os.Getenv("GITHUB_API_URL"), "https://api.github.com"), "/"), os.Getenv("GITHUB_REPOSITORY"))}
-	marker := fmt.Sprintf("<!-- gitops-build %.8x -->\n", sha256.Sum256([]byte(key)))
-	wanted := comment{Body: marker + report.Markdown(run, report.CommentLimit-len(marker))}
-	old, err := a.find(ctx, number, marker)
+	issues := a.url + "/repos/" + os.Getenv("GITHUB_REPOSITORY") + "/issues"
+	comments := fmt.Sprintf("%s/%d/comments", issues, number)
+	marker := fmt.Sprintf("<!-- gitops-build %.8x -->", sha256.Sum256([]byte(key)))
+	wanted := comment{Body: marker + "\n" + report.Markdown(run, report.CommentLimit-len(marker)-1)}
+	old, err := a.findOwn(ctx, comments, marker)
 	switch {
 	case err != nil:
 	case old.ID == 0:
-		_, err = a.call(ctx, http.MethodPost, fmt.Sprintf("/%d/comments", number), &wanted, nil)
+		_, _, err = call[struct{}](ctx, a, http.MethodPost, comments, wanted)
 	case old.Body != wanted.Body:
-		_, err = a.call(ctx, http.MethodPatch, fmt.Sprintf("/comments/%d", old.ID), &wanted, nil)
+		_, _, err = call[struct{}](ctx, a, http.MethodPatch, fmt.Sprintf("%s/comments/%d", issues, old.ID), wanted)
 	}
 	if err != nil {
 		return fault.Errorf("cannot comment on the pull request: %w", httpclient.Explain(err)).
@@ -53,23 +55,18 @@ func Comment(ctx context.Context, run report.Run, key string) error {
 	return nil
 }
 
-// api is the part of GitHub's API that is about one repository's issues.
-type api struct {
-	client        *http.Client
-	issues, token string
-}
-
 const pageSize = 100
 
-func (a api) find(ctx context.Context, number int, marker string) (comment, error) {
+// findOwn returns our token's comment with a marker, or the zero comment. Anyone can write the
+// marker, and could edit a report that we wrote into their comment.
+func (a api) findOwn(ctx context.Context, url, marker string) (comment, error) {
 	for page := 1; ; page++ {
-		var comments []comment
-		header, err := a.call(ctx, http.MethodGet, fmt.Sprintf("/%d/comments?per_page=%d&page=%d", number, pageSize, page), nil, &comments)
+		comments, header, err := call[[]comment](ctx, a, http.MethodGet, fmt.Sprintf("%s?per_page=%d&page=%d", url, pageSize, page), nil)
 		if err != nil {
 			return comment{}, err
 		}
 		for _, c := range comments {
-			if strings.HasPrefix(c.Body, strings.TrimSpace(marker)) {
+			if strings.HasPrefix(c.Body, marker) && a.isOwn(ctx, c.User) {
 				return c, nil
 			}
 		}
@@ -79,33 +76,21 @@ func (a api) find(ctx context.Context, number int, marker string) (comment, erro
 	}
 }
 
-func (a api) call(ctx context.Context, method, path string, send *comment, receive *[]comment) (http.Header, error) {
-	if a.token == "" {
-		return nil, errors.New("GITHUB_TOKEN is not set")
+// actionsBot is the author of what a job's own token writes.
+const actionsBot = "github-actions[bot]"
+
+// isOwn reports whether our token writes as author. If GitHub does not say, the token is taken for the job's own.
+func (a api) isOwn(ctx context.Context, author user) bool {
+	if me, _, err := call[user](ctx, a, http.MethodGet, a.url+"/user", nil); err == nil && me.Login != "" {
+		return me.Login == author.Login
 	}
-	var body []byte
-	if send != nil {
-		body, _ = json.Marshal(send) // It holds only a string.
+	// The token of a job or an app may not ask for /user, but GraphQL knows who it is.
+	if url := os.Getenv("GITHUB_GRAPHQL_URL"); url != "" && author.Type == "Bot" {
+		type viewer struct{ Data struct{ Viewer user } }
+		me, _, err := call[viewer](ctx, a, http.MethodPost, url, map[string]string{"query": "{viewer{login}}"})
+		if login := me.Data.Viewer.Login; err == nil && login != "" {
+			return strings.TrimSuffix(login, "[bot]")+"[bot]" == author.Login
+		}
 	}
-	req, err := http.NewRequestWithContext(ctx, method, a.issues+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header = http.Header{
-		"Authorization": {"Bearer " + a.token}, "Accept": {"application/vnd.github+json"},
-		"Content-Type": {"application/json"}, "User-Agent": {"gitops-build"},
-	}
-	resp, err := a.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode/100 != 2 {
-		return nil, httpclient.StatusError{Code: resp.StatusCode}
-	}
-	data, err := disk.ReadAll(resp.Body)
-	if err == nil && receive != nil {
-		err = json.Unmarshal(data, receive)
-	}
-	return resp.Header, err
+	return cmp.Or(author.Login, actionsBot) == actionsBot
 }

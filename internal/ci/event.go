@@ -34,16 +34,28 @@ func ReadEvent() Event {
 	return event
 }
 
-// Base returns the commit that the event's changes start from, or "". parents
+// Base returns the commit that a pull request or merge group would be merged into, or "". parents
 // are those of the commit that is checked out.
 func (e Event) Base(parents []string) string {
 	// GitHub's merge commit knows the base better than the event, which may be older.
 	if pr := e.PullRequest; len(parents) == 2 && parents[1] == pr.Head.SHA {
 		return parents[0]
 	}
-	before := e.Before
-	if strings.Trim(before, "0") == "" {
-		before = ""
+	return cmp.Or(e.PullRequest.Base.SHA, e.MergeGroup.BaseSHA)
+}
+
+// Replaced returns the commit that a push replaced. It is "" for a new branch or tag.
+func (e Event) Replaced() (commit string, isPush bool) {
+	if strings.Trim(e.Before, "0") == "" {
+		return "", e.Before != ""
 	}
-	return cmp.Or(e.PullRequest.Base.SHA, e.MergeGroup.BaseSHA, before)
+	return e.Before, true
+}
+
+// Workspace returns the folder that the CI has checked out for this job, or "".
+func Workspace() string {
+	if InGitHubActions() {
+		return os.Getenv("GITHUB_WORKSPACE")
+	}
+	return os.Getenv("CI_PROJECT_DIR")
 }

@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 )
@@ -65,7 +65,7 @@ func inWorkspace(m report.Message) string {
 		path = filepath.Join(m.Root, path)
 	}
 	path = disk.Real(path)
-	top := cmp.Or(config.GitTop(path), disk.Real(os.Getenv("GITHUB_WORKSPACE")))
+	top := cmp.Or(git.Top(path), disk.Real(os.Getenv("GITHUB_WORKSPACE")))
 	if info, err := os.Stat(path); m.File == "" || err != nil || info.IsDir() || !disk.Within(top, path) {
 		return ""
 	}

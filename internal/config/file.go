@@ -83,18 +83,6 @@ func (d decoder) read(path string) ([]byte, error) {
 	return data, nil
 }
 
-// GitTop returns the top of the Git repository that holds path, or "".
-func GitTop(path string) string {
-	for dir := path; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if filepath.Dir(dir) == dir {
-			return ""
-		}
-	}
-}
-
 // findUpward returns the nearest file of this name from dir up to top, or "".
 func findUpward(dir, top, name string) string {
 	for ; ; dir = filepath.Dir(dir) {

@@ -2,28 +2,36 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 )
 
 // match is a path that a glob stands for. Its name has the parts with a wildcard, and its stem only the text in place of those.
 type match struct{ name, stem, path string }
 
-// expand returns a glob's matches. Hidden folders never match, and files
-// only if the pattern ends in an extension.
-func expand(glob, dir string) ([]match, error) {
+// expand returns a glob's matches. Hidden folders never match, and files only if the pattern
+// ends in an extension. gaps holds what might match if the checkout were complete.
+func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []git.Gap, err error) {
 	start, pattern := dir, filepath.ToSlash(filepath.Clean(glob))
 	if filepath.IsAbs(glob) {
 		start = string(filepath.Separator)
 	}
 	if strings.Contains(pattern, "**") {
-		return nil, fault.Errorf("** is not a wildcard here").WithFix("use one * for each level, with one entry for each depth")
+		return nil, nil, fault.Errorf("** is not a wildcard here").WithFix("use one * for each level, with one entry for each depth")
 	}
-	found := []match{{path: start}}
+	found = []match{{path: start}}
+	noteGap := func(err error) {
+		if gap, ok := errors.AsType[git.Gap](err); ok {
+			gaps = append(gaps, gap)
+		}
+	}
 	for part := range strings.SplitSeq(pattern, "/") {
 		var next []match
 		for _, m := range found {
@@ -31,41 +39,60 @@ func expand(glob, dir string) ([]match, error) {
 				next = append(next, match{m.name, m.stem, filepath.Join(m.path, part)})
 				continue
 			}
-			children, _ := os.ReadDir(m.path) // What is no folder matches nothing.
+			children, err := checkouts.List(disk.Real(m.path))
+			noteGap(err) // What is no folder matches nothing.
 			for _, child := range children {
-				ok, err := filepath.Match(part, child.Name())
+				ok, err := filepath.Match(part, child)
 				if err != nil {
-					return nil, fault.Errorf("%q is not a valid pattern", glob).WithFix("close its brackets")
+					return nil, nil, fault.Errorf("%q is not a valid pattern", glob).WithFix("close its brackets")
 				}
-				if ok && !strings.HasPrefix(child.Name(), ".") {
-					stem := strings.TrimSuffix(strings.TrimPrefix(child.Name(), part[:strings.IndexAny(part, "*?[")]), part[strings.LastIndexAny(part, "*?]")+1:])
-					next = append(next, match{joinNames(m.name, child.Name()), joinNames(m.stem, stem), filepath.Join(m.path, child.Name())})
+				if ok && !strings.HasPrefix(child, ".") {
+					stem := strings.TrimSuffix(strings.TrimPrefix(child, part[:strings.IndexAny(part, "*?[")]), part[strings.LastIndexAny(part, "*?]")+1:])
+					next = append(next, match{joinNames(m.name, child), joinNames(m.stem, stem), filepath.Join(m.path, child)})
 				}
 			}
 		}
 		found = next
 	}
-	return slices.DeleteFunc(found, func(m match) bool {
+	found = slices.DeleteFunc(found, func(m match) bool {
 		info, err := os.Stat(m.path)
+		if err != nil {
+			if isFile, _, _ := checkouts.Lookup(disk.Real(m.path)); !isFile || filepath.Ext(pattern) != "" {
+				noteGap(checkouts.Explain(disk.Real(m.path)))
+			}
+		}
 		return err != nil || !info.IsDir() && filepath.Ext(pattern) == ""
-	}), nil
+	})
+	return found, gaps, nil
+}
+
+// expand also adds the glob's gaps to the project.
+func (r *resolver) expand(glob, dir string) ([]match, error) {
+	found, gaps, err := expand(glob, dir, r.Checkouts)
+	if len(found) == 0 && len(gaps) > 0 && !r.Lenient && len(r.Args) == 0 {
+		return nil, fault.Errorf("%s matches nothing, since %w", glob, gaps[0])
+	}
+	r.LeftOut = append(r.LeftOut, gaps...)
+	return found, err
 }
 
 func hasWildcard(path string) bool { return strings.ContainsAny(path, "*?[") }
 
 func joinNames(a, b string) string { return strings.Trim(a+"-"+b, "-") }
 
-// expand returns the targets that an entry stands for, without their options. Unless isLenient, a glob must match something.
-func (e *entry) expand(dir string, isLenient bool) ([]Target, error) {
+// targetsOf returns the targets that an entry stands for, without their options.
+func (r *resolver) targetsOf(e *entry, dir string) ([]Target, error) {
+	known := len(r.LeftOut)
+	mustMatch := func() bool { return !r.Lenient && len(r.LeftOut) == known }
 	paths, files := []match{{name: nameOf(e.Path, dir), path: e.Path}}, []match{{}}
 	var err error
 	if hasWildcard(e.Path) {
-		if paths, err = expand(e.Path, dir); err == nil && len(paths) == 0 && !isLenient {
+		if paths, err = r.expand(e.Path, dir); err == nil && len(paths) == 0 && mustMatch() {
 			err = fault.Errorf("%s matches no folder", e.Path).WithFix("correct the path, or remove the entry")
 		}
 	}
 	if e.ForEachValues != "" && err == nil {
-		if files, err = expand(e.ForEachValues, dir); err == nil && (len(files) == 0 && !isLenient || !hasWildcard(e.ForEachValues)) {
+		if files, err = r.expand(e.ForEachValues, dir); err == nil && (len(files) == 0 && mustMatch() || !hasWildcard(e.ForEachValues)) {
 			err = fault.Errorf("forEachValues: %s is not a glob that matches a file", e.ForEachValues).WithFix("write it as ci/*.yaml, with its extension")
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 )
 
 // Project is the targets of a run.
@@ -19,6 +20,8 @@ type Project struct {
 	Targets []Target
 	// All is true if the targets were not picked by arguments.
 	All bool
+	// LeftOut holds what a glob might match if the checkout were complete.
+	LeftOut []git.Gap
 
 	dir, top string
 }
@@ -90,7 +93,7 @@ func (r *resolver) configured() ([]Target, error) {
 	dir := filepath.Dir(r.Project.File)
 	for i := range r.config.Targets {
 		e := &r.config.Targets[i]
-		found, err := e.expand(dir, r.Lenient)
+		found, err := r.targetsOf(e, dir)
 		for _, t := range found {
 			if err != nil {
 				break
@@ -171,6 +174,14 @@ func (r *resolver) unconfigured(arg string, configured []Target) (Target, error)
 	}
 	if t.Exists() || r.Lenient {
 		return t, nil
+	}
+	if err := r.Checkouts.Explain(t.Path); err != nil {
+		return t, err
+	}
+	for _, gap := range r.LeftOut {
+		if filepath.Base(gap.Name) == arg {
+			return t, gap
+		}
 	}
 	if len(configured) == 0 {
 		return t, fault.Errorf("%s does not exist", arg).WithFix("give the path of a kustomization, a chart or manifests")

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/git"
 )
 
 // Request is what a command line asks for.
@@ -19,6 +20,8 @@ type Request struct {
 	// comparison in which the other side may have them.
 	Lenient bool
 
+	// Checkouts, if not nil, explains a path that Git has and the checkout lacks.
+	Checkouts *git.Checkouts
 	// IsForOutput is true if the objects of all targets go to one place, where those of one path would collide.
 	IsForOutput bool
 	// top stands for the top of the Git repository, and move leads there.
@@ -50,5 +53,5 @@ func (r Request) gitTop(path string) string {
 	if r.top != "" && disk.Within(r.top, path) {
 		return r.top
 	}
-	return GitTop(path)
+	return git.Top(path)
 }

@@ -44,7 +44,7 @@ func Starter(entries []StarterEntry) []byte {
 func (e StarterEntry) Expand(dir string) (names, paths []string) {
 	found := []match{{name: nameOf(e.Path, dir), path: from(dir)(e.Path)}}
 	if hasWildcard(e.Path) {
-		found, _ = expand(e.Path, dir) // A pattern that is not valid matches nothing.
+		found, _, _ = expand(e.Path, dir, nil) // A pattern that is not valid matches nothing.
 	}
 	for _, m := range found {
 		names, paths = append(names, strings.ReplaceAll(cmp.Or(e.Name, "{name}"), "{name}", m.name)), append(paths, m.path)

@@ -68,7 +68,7 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, dir string) *search {
-	root := cmp.Or(config.GitTop(dir), dir)
+	root := cmp.Or(git.Top(dir), dir)
 	return &search{
 		top: dir, root: root, isManifest: map[string]bool{}, isBootstrapped: map[string]bool{}, reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
 		renderer: render.Renderer{

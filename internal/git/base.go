@@ -2,8 +2,8 @@ package git
 
 import (
 	"context"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -51,12 +51,25 @@ func (r Repo) Deepen(ctx context.Context, commit string) {
 		if _, err := r.MergeBase(ctx, commit); err == nil {
 			return
 		}
-		args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
-		if r.ask(ctx, "rev-parse", "--is-shallow-repository") == "true" {
-			args = append(args, "--depth="+depth)
-		}
-		r.ask(ctx, append(args, "--end-of-options", "origin", commit, r.ask(ctx, "rev-parse", "HEAD"))...)
+		r.fetch(ctx, depth, commit, r.ask(ctx, "rev-parse", "HEAD"))
 	}
+}
+
+// Fetch gets one commit from origin, without its history, and reports whether the clone now has it.
+func (r Repo) Fetch(ctx context.Context, commit string) bool {
+	if !r.hasCommit(ctx, commit) {
+		r.fetch(ctx, "1", commit)
+	}
+	return r.hasCommit(ctx, commit)
+}
+
+// fetch gets commits from origin. The depth applies only to a clone that is already shallow.
+func (r Repo) fetch(ctx context.Context, depth string, commits ...string) {
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
+	if r.ask(ctx, "rev-parse", "--is-shallow-repository") == "true" {
+		args = append(args, "--depth="+depth)
+	}
+	r.ask(ctx, slices.Concat(args, []string{"--end-of-options", "origin"}, commits)...)
 }
 
 // Parents returns the parents of HEAD, even those that a shallow clone lacks.
@@ -90,31 +103,4 @@ func (r Repo) Changed(ctx context.Context, commit string) ([]string, error) {
 		paths[i] = filepath.Join(r.Top, path)
 	}
 	return paths, err
-}
-
-// Export writes the files of a commit to a new folder, by way of an index of
-// its own. Submodules come too, if their commits are at hand.
-func (r Repo) Export(ctx context.Context, commit, dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	index := dir + ".index"
-	defer os.Remove(index)
-	r.env = []string{"GIT_INDEX_FILE=" + index}
-	settings := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
-	if _, err := r.run(ctx, append(settings, "--work-tree="+dir, "read-tree", "--no-recurse-submodules", "--reset", "-u", commit)...); err != nil {
-		return err
-	}
-	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err != nil {
-		return nil // There are no submodules.
-	}
-	entries, err := r.run(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range splitNul(entries) {
-		stage, path, _ := strings.Cut(entry, "\t")
-		module := Repo{Top: filepath.Join(r.Top, path)}
-		if fields := strings.Fields(stage); err == nil && fields[0] == "160000" && module.hasCommit(ctx, fields[1]) {
-			err = module.Export(ctx, fields[1], filepath.Join(dir, path))
-		}
-	}
-	return err
 }

@@ -1,4 +1,5 @@
-// Package git asks the git program about a repository. Only Deepen changes one.
+// Package git asks the git program about a repository, and knows what a checkout lacks.
+// It may fetch objects, but never changes a work tree, an index or a branch.
 package git
 
 import (
@@ -7,10 +8,12 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 )
@@ -18,12 +21,39 @@ import (
 // Repo is a repository with a work tree.
 type Repo struct {
 	// Top is the top of the work tree.
-	Top string
-	env []string
+	Top   string
+	env   []string
+	stdin string
 }
+
+// Top returns the top of the Git repository that holds path, or "".
+func Top(path string) string {
+	for dir := path; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if filepath.Dir(dir) == dir {
+			return ""
+		}
+	}
+}
+
+// trusted is the folder of Trust.
+var trusted string
+
+// Trust makes git accept the repositories in a folder, whoever owns them. Call it before any other function.
+func Trust(dir string) { trusted = disk.Real(dir) }
 
 // run returns what a git command prints, without the last line end.
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+	output, err := r.output(ctx, args...)
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+func (r Repo) output(ctx context.Context, args ...string) ([]byte, error) {
+	if trusted != "" && r.Top != "" && disk.Within(trusted, r.Top) {
+		args = append([]string{"-c", "safe.directory=" + filepath.ToSlash(r.Top)}, args...)
+	}
 	cmd := exec.CommandContext(ctx, "git", args...)
 	// In a Git hook these would point every command at the hook's repository.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -32,18 +62,18 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	})
 	cmd.Dir, cmd.Env = r.Top, slices.Concat(cmd.Env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.env)
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(r.stdin), &stdout, &stderr
 	// A helper such as ssh may outlive git, and keep its output open.
 	cmd.WaitDelay = 2 * time.Second
 	switch err := cmd.Run(); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return strings.TrimSuffix(stdout.String(), "\n"), nil
+		return stdout.Bytes(), nil
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return "", fault.Errorf("this needs git, which is not on PATH: %w", exec.ErrNotFound).WithFix("install git")
+		return nil, fault.Errorf("this needs git, which is not on PATH: %w", exec.ErrNotFound).WithFix("install git")
 	}
-	return "", fault.Errorf("git failed: %s", httpclient.Redact(strings.TrimSpace(stderr.String()))).WithFix("mend what git reports")
+	return nil, fault.Errorf("git failed: %s", httpclient.Redact(strings.TrimSpace(stderr.String()))).WithFix("correct what git reports")
 }
 
 // ask is run for a question to which a failure is just "no".

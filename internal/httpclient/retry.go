@@ -19,7 +19,7 @@ const (
 	maxRetryAfter = 2 * time.Minute
 )
 
-// policy retries 408, 429, 5xx and broken connections.
+// policy retries 408, 429, 5xx and broken connections. GitHub's secondary rate limit is a 403 with Retry-After.
 type policy struct{}
 
 // Retry returns how long to wait, or -1 to give up.
@@ -29,7 +29,7 @@ func (policy) Retry(attempt int, resp *http.Response, err error) (time.Duration,
 		return -1, nil
 	case err != nil && isTransient(err):
 		return backoff(attempt), nil
-	case err == nil && isBusy(resp.StatusCode):
+	case err == nil && (isBusy(resp.StatusCode) || resp.StatusCode == http.StatusForbidden && resp.Header.Get("Retry-After") != ""):
 		return max(backoff(attempt), min(retryAfter(resp), maxRetryAfter)), nil
 	}
 	return -1, nil

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,37 +18,59 @@ import (
 
 // Base names what the work tree is compared with.
 type Base struct {
-	// Ref is a Git ref, or for Diff also an artifact's address.
+	// Ref is a Git ref, or for Diff also an artifact's address. Without one, everything is new.
 	Ref string
+	// IsExact compares with the commit Ref itself, and not with the merge base. A forced push needs that.
+	IsExact bool
 	// Fetch allows fetching what a shallow clone lacks, for a commit that the CI named.
 	Fetch bool
 }
 
+var errReplacedCommit = errors.New("the commit that this push replaced cannot be fetched")
+
+func (b Base) commit(ctx context.Context, repo git.Repo) (string, error) {
+	switch {
+	case b.IsExact && repo.Fetch(ctx, b.Ref):
+		return b.Ref, nil
+	case b.IsExact:
+		return "", fault.Errorf("%w: %.12s", errReplacedCommit, b.Ref).WithFix("let actions/checkout keep its credentials, or name a Git ref with --base")
+	case b.Fetch:
+		repo.Deepen(ctx, b.Ref)
+	}
+	return repo.MergeBase(ctx, b.Ref)
+}
+
 // history is the work tree's repository, and how it differs from a merge base.
 type history struct {
-	repo   git.Repo
-	commit string
+	repo     git.Repo
+	commit   string
+	mayFetch bool
 	// changed holds the paths that differ, and above the folders that hold one.
 	changed, above map[string]bool
 	// changesIgnoreRules is true if a .sourceignore has changed, which may bear on any folder.
 	changesIgnoreRules bool
+	// attributeDirs holds the folders whose .gitattributes has changed, which may change any file beneath them.
+	attributeDirs []string
 }
 
 func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
-	h := &history{repo: git.Repo{Top: p.gitTop()}, changed: map[string]bool{}, above: map[string]bool{}}
+	h := &history{repo: git.Repo{Top: p.gitTop()}, mayFetch: base.Fetch, changed: map[string]bool{}, above: map[string]bool{}}
 	if h.repo.Top == "" {
 		return nil, fault.Errorf("%s needs a Git repository, and this is none", base.Ref).WithFix("run this in a clone")
 	}
-	if base.Fetch {
-		h.repo.Deepen(ctx, base.Ref)
-	}
 	var err error
-	if h.commit, err = h.repo.MergeBase(ctx, base.Ref); err != nil {
+	if h.commit, err = base.commit(ctx, h.repo); err != nil {
 		return nil, err
 	}
 	paths, err := h.repo.Changed(ctx, h.commit)
 	for _, path := range paths {
-		h.changed[path], h.changesIgnoreRules = true, h.changesIgnoreRules || filepath.Base(path) == ".sourceignore"
+		h.changed[path] = true
+		switch filepath.Base(path) {
+		case ".sourceignore":
+			h.changesIgnoreRules = true
+		case ".gitattributes":
+			h.attributeDirs = append(h.attributeDirs, filepath.Dir(path))
+		}
 		for dir := filepath.Dir(path); !h.above[dir]; dir = filepath.Dir(dir) {
 			h.above[dir] = true
 		}
@@ -70,6 +93,9 @@ func (h *history) affects(path string, below bool) bool {
 	if !disk.Within(h.repo.Top, path) {
 		// Only the symlinks that lead to the repository are known not to matter.
 		return !disk.Within(disk.Real(path), h.repo.Top) || below && disk.Real(path) == path
+	}
+	if slices.ContainsFunc(h.attributeDirs, func(dir string) bool { return disk.Within(dir, path) }) {
+		return true
 	}
 	if h.above[path] {
 		if info, err := os.Lstat(path); below || err != nil || !info.IsDir() {
@@ -112,7 +138,7 @@ func (p *Pipeline) checkout(ctx context.Context, h *history) (*checkout, error) 
 }
 
 func (c *checkout) fill(ctx context.Context, request config.Request, configFile string, h *history) error {
-	if err := h.repo.Export(ctx, h.commit, c.top); err != nil {
+	if err := request.Checkouts.Export(ctx, h.repo, git.Export{Commit: h.commit, Dir: c.top, MayFetch: h.mayFetch}); err != nil {
 		return err
 	}
 	request = request.In(h.repo.Top, c.top)
@@ -128,10 +154,21 @@ func (c *checkout) fill(ctx context.Context, request config.Request, configFile 
 	if err != nil {
 		return err
 	}
-	c.targets = slices.DeleteFunc(project.Targets, func(t config.Target) bool { return !t.Exists() })
+	for _, gap := range project.LeftOut {
+		// The work tree has this submodule's targets, and they would all pass for new.
+		if gap.Cause == git.SubmoduleCommit {
+			return gap
+		}
+	}
+	c.targets = slices.DeleteFunc(project.Targets, func(t config.Target) bool { return isGone(request.Checkouts, t) })
 	lock, err := chart.ReadLock(project.Beside(chart.LockName))
 	c.renderer.Charts = c.renderer.Charts.WithLock(lock)
 	return err
+}
+
+// isGone reports whether neither the disk nor Git has anything at a target's path.
+func isGone(checkouts *git.Checkouts, t config.Target) bool {
+	return !t.Exists() && checkouts.Explain(t.Path) == nil
 }
 
 func copyFile(from, to string) error {

@@ -36,6 +36,9 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 	if err := p.refuseStandIns("build"); err != nil {
 		return report.Run{Command: report.Build, Err: err}
 	}
+	if err := p.needAllTargets(); err != nil && (d.Path == "" || !manifestdir.IsFolder(p.request.Locate(d.Path))) {
+		return report.Run{Command: report.Build, Err: err}
+	}
 	outputs := make([]manifestdir.Output, len(p.project.Targets))
 	for i, t := range p.project.Targets {
 		if d.Path == "" {

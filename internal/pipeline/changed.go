@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 
 	"gitops-build/internal/chart"
@@ -13,8 +14,13 @@ import (
 // SelectChanged makes the run skip each target whose inputs and settings are as
 // they were at the merge base. In doubt it keeps a target.
 func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
+	if base.Ref == "" {
+		return nil
+	}
 	h, err := p.history(ctx, base)
-	if err != nil {
+	if errors.Is(err, errReplacedCommit) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	p.findUntouched(ctx, h, func(t config.Target) bool { return p.manifestsChanged(ctx, t) })
@@ -38,7 +44,7 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 
 func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged func(config.Target) bool) {
 	p.untouched = map[string]bool{}
-	touchesAll := h.affects(p.project.Beside(chart.LockName), false) || h.isGone(p.request.Dir, config.FileName, chart.LockName)
+	touchesAll := h.affects(p.project.Beside(chart.LockName), false) || h.hasDeleted(p.request.Dir, config.FileName, chart.LockName)
 	targets := p.project.Targets
 	untouched := make([]bool, len(targets))
 	p.parallel(len(targets), func(i int) {
@@ -57,8 +63,8 @@ func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged fu
 	}
 }
 
-// isGone reports whether a file of one of these names was deleted from dir or a folder above it.
-func (h *history) isGone(dir string, names ...string) bool {
+// hasDeleted reports whether a file of one of these names was deleted from dir or a folder above it.
+func (h *history) hasDeleted(dir string, names ...string) bool {
 	for ; disk.Within(h.repo.Top, dir); dir = filepath.Dir(dir) {
 		for _, name := range names {
 			if path := filepath.Join(dir, name); h.changed[path] && isMissing(path) {
@@ -89,6 +95,6 @@ func (p *Pipeline) List() report.Run {
 			run.Targets = append(run.Targets, report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label})
 		}
 	}
-	p.noteUnread(&run)
+	p.noteUnchecked(&run)
 	return run
 }

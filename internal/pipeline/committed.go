@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
@@ -30,7 +31,7 @@ func (p *Pipeline) manifestsTarget(t config.Target) (own config.Target, hasOne, 
 	own.Recursive, own.Stages, own.Generated = false, false, ""
 	// A path from the command line may lie outside the root, and its resources beside it.
 	if slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)) && !disk.Within(own.Root, own.Path) {
-		own.Root = cmp.Or(config.GitTop(own.Path), filepath.Dir(own.Path))
+		own.Root = cmp.Or(git.Top(own.Path), filepath.Dir(own.Path))
 	}
 	files := p.renderer.Reader(own)
 	if found, err := kustomization.Find(files, own.Path); found == "" && (err == nil || !disk.Within(own.Root, own.Path)) {
@@ -43,6 +44,9 @@ func (p *Pipeline) manifestsTarget(t config.Target) (own config.Target, hasOne, 
 
 // readCommitted returns the manifests that a target is compared with.
 func (p *Pipeline) readCommitted(ctx context.Context, t config.Target) (*render.Result, error) {
+	if err := p.request.Checkouts.Explain(disk.Real(t.Manifests)); err != nil {
+		return nil, err
+	}
 	if isMissing(t.Manifests) {
 		return nil, fault.Errorf("%s does not exist", disk.Rel(p.request.Dir, t.Manifests)).At(t.File, t.Line).WithFix("correct the path, or create it with verify --update")
 	}

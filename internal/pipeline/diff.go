@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,9 +26,15 @@ import (
 func (p *Pipeline) Diff(ctx context.Context, base Base) report.Run {
 	var run report.Run
 	var err error
-	if oci.IsURL(base.Ref) {
+	switch {
+	case base.Ref == "":
+		run = p.run(ctx, report.Diff, func(ctx context.Context, _ int, t config.Target, outcome *report.Target) error {
+			outcome.Against = "nothing"
+			return p.diffTarget(ctx, nil, -1, t, false, outcome)
+		})
+	case oci.IsURL(base.Ref):
 		run, err = p.diffPublished(ctx, base.Ref)
-	} else {
+	default:
 		run, err = p.diffGit(ctx, base)
 	}
 	if run.Command, run.Base = report.Diff, httpclient.Redact(base.Ref); err != nil {
@@ -103,7 +110,11 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 	kept := len(pairs)
 	pairs = p.addDeleted(c, pairs)
 	return p.run(ctx, report.Diff, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
-		isGone := i >= kept || !t.Exists()
+		isGone := i >= kept || isGone(p.request.Checkouts, t)
+		// A glob does not match what the checkout lacks, so such a target is only at the base, yet not deleted.
+		if err := p.request.Checkouts.Explain(filepath.Join(h.repo.Top, disk.Rel(c.top, t.Path))); i >= kept && t.IsLocal() && err != nil {
+			return err
+		}
 		switch {
 		case t.IsLocal() && !isGone && !disk.Within(h.repo.Top, t.Path):
 			return fault.Errorf("it lies outside the Git repository of the other targets").WithFix("compare it in a run of its own")

@@ -17,7 +17,7 @@ import (
 
 // head describes the commit that a target is built from: by Git, else by the CI's variables.
 func (p *Pipeline) head(ctx context.Context, t config.Target) (git.Head, error) {
-	top := config.GitTop(t.Root)
+	top := git.Top(t.Root)
 	return p.heads.Do(top, func() (head git.Head, err error) {
 		if top != "" {
 			if head, err = (git.Repo{Top: top}).Head(ctx, p.ownFolders()); err != nil {

@@ -9,7 +9,7 @@ import (
 	"gitops-build/internal/report"
 )
 
-// Lock pins the charts that the targets download. With update, ranges move on.
+// Lock pins the charts that the targets download. With update, each version range gets its newest match.
 // Only an update of the whole config drops entries, since another command's flags
 // may need them. It returns a line for each entry that came, went or moved.
 func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string) {
@@ -32,7 +32,7 @@ func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string)
 	if run.Failed() {
 		return run, nil
 	}
-	if old := renderer.Charts.Lock; old != nil && (!update || !p.project.All || p.project.File == "") {
+	if old := renderer.Charts.Lock; old != nil && (!update || !p.project.All || len(p.project.LeftOut) > 0 || p.project.File == "") {
 		pins = append(pins, old.Charts)
 	}
 	lock := chart.NewLock(slices.Concat(pins...))

@@ -73,6 +73,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	if options.Jobs < 0 {
 		return nil, fault.Errorf("--jobs cannot be %d", options.Jobs).WithFix("give 1 or more")
 	}
+	request.Checkouts = git.NewCheckouts(ctx)
 	project, err := config.Resolve(request)
 	if err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 	p := &Pipeline{Options: options, request: request, project: project}
 	dir := cache.Dir(options.CacheDir)
 	p.renderer = render.Renderer{
-		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache},
+		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache, Checkouts: request.Checkouts},
 		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt, Builds: &render.SharedBuilds{},
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
@@ -127,9 +128,9 @@ func (p *Pipeline) Close() {
 // gitTop returns the top of the repository that holds the targets, or "".
 func (p *Pipeline) gitTop() string {
 	if targets := p.project.Targets; len(targets) > 0 && targets[0].IsLocal() && p.project.File == "" {
-		return config.GitTop(targets[0].Path)
+		return git.Top(targets[0].Path)
 	}
-	return config.GitTop(p.request.Dir)
+	return git.Top(p.request.Dir)
 }
 
 // stage is the work on one target. It may fill in the outcome before it fails.
@@ -142,7 +143,7 @@ func (p *Pipeline) run(ctx context.Context, command report.Command, first stage)
 		run.Targets[i] = report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label, Root: t.Root, Skipped: p.untouched[t.Name]}
 	}
 	p.each(ctx, &run, first)
-	p.noteUnread(&run)
+	p.noteUnchecked(&run)
 	return run
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
@@ -21,18 +22,40 @@ func (p *Pipeline) noteRead(t config.Target, result *render.Result) {
 	}
 }
 
-// noteUnread adds to a run the changed manifests that no target has read, since a green check says
-// nothing of those. With targets named on the command line, others are expected.
-func (p *Pipeline) noteUnread(run *report.Run) {
-	if p.changes == nil || !p.project.All || run.Failed() {
+// noteUnchecked adds to a run what a green check says nothing of. With targets named on the command line, others are expected.
+func (p *Pipeline) noteUnchecked(run *report.Run) {
+	if !p.project.All || run.Failed() {
 		return
 	}
+	for _, gap := range p.project.LeftOut {
+		run.LeftOut = append(run.LeftOut, gap.Name)
+	}
+	slices.Sort(run.LeftOut)
+	run.LeftOut = slices.Compact(run.LeftOut)
+	if p.changes != nil {
+		p.noteUnread(run)
+	}
+}
+
+// needAllTargets fails if the checkout hides some of the targets. It is for a result that stands for all of them.
+func (p *Pipeline) needAllTargets() error {
+	if !p.project.All || len(p.project.LeftOut) == 0 {
+		return nil
+	}
+	return fault.Errorf("the result would lack some targets, since %w", p.project.LeftOut[0])
+}
+
+// noteUnread lists the changed manifests that no target has read.
+func (p *Pipeline) noteUnread(run *report.Run) {
 	var outputs []manifestdir.Output
 	for _, t := range p.project.Targets {
 		outputs = append(outputs, manifestdir.Output{Path: t.Manifests})
 	}
 	committed, top := newSourceGuard(outputs), p.changes.repo.Top
 	for changed := range p.changes.changed {
+		if p.request.Checkouts.Explain(changed) != nil && manifestdir.HasManifestName(changed) {
+			run.Unread = append(run.Unread, disk.Rel(top, changed))
+		}
 		// Git names a new folder, and not the files in it. A file that is gone is no manifest.
 		_ = filepath.WalkDir(changed, func(path string, entry fs.DirEntry, err error) error {
 			_, isRead := p.read.Load(path)

@@ -39,7 +39,9 @@ func (p *pass) kustomizeOptions(k *kustomization.Kustomization, charts *chartRen
 
 // RunPlugin runs one of a kustomization's plugins.
 func (p *pass) RunPlugin(ctx context.Context, call plugin.Call) (string, []byte, error) {
-	p.notePlugin()
+	if err := p.startPlugin(); err != nil {
+		return "", nil, err
+	}
 	name, output, err := p.plugins.RunPlugin(ctx, call)
 	p.followProgram(name, call.Input, output)
 	return name, output, err

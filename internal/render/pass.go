@@ -91,10 +91,10 @@ func (p *pass) addRelease(release helm.Rendered) {
 	}
 }
 
-// notePlugin notes that the output rests on a program, which may do anything.
-func (p *pass) notePlugin() {
+// startPlugin notes that the output depends on a program, which may do anything.
+func (p *pass) startPlugin() error {
 	p.ranPlugin = true
-	p.files.Unrepeatable()
+	return p.files.PrepareForProgram()
 }
 
 func (p *pass) omittedCRDs() []manifest.Draft {

@@ -90,7 +90,9 @@ func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.D
 	if filepath.IsAbs(name) {
 		name = p.files.Name(name)
 	}
-	p.notePlugin()
+	if err := p.startPlugin(); err != nil {
+		return nil, err
+	}
 	command := plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}
 	filtered, err := p.plugins.Filter(ctx, command, drafts)
 	if p.vault.Used() {

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"gitops-build/internal/check"
-	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/fluxobjects"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/kustomize"
@@ -78,7 +78,7 @@ func (j *job) clusterRoot() (string, error) {
 }
 
 func (j *job) workTree() string {
-	if top := config.GitTop(j.Root); top != "" && (top == j.Root || !j.Recursive) {
+	if top := git.Top(j.Root); top != "" && (top == j.Root || !j.Recursive) {
 		return top
 	}
 	return j.Root

@@ -17,6 +17,7 @@ type (
 		Targets []jsonTarget `json:"targets"`
 		Base    string       `json:"base,omitempty"`
 		Unread  []string     `json:"unread,omitempty"`
+		LeftOut []string     `json:"leftOut,omitempty"`
 		Error   *jsonMessage `json:"error,omitempty"`
 	}
 	jsonTarget struct {
@@ -102,7 +103,7 @@ type (
 
 // JSON returns the report for a script.
 func JSON(r Run) string {
-	run := jsonRun{Targets: []jsonTarget{}, Base: r.Base, Unread: r.Unread, Error: errorJSON(r.Err)}
+	run := jsonRun{Targets: []jsonTarget{}, Base: r.Base, Unread: r.Unread, LeftOut: r.LeftOut, Error: errorJSON(r.Err)}
 	for _, t := range r.Targets {
 		target := jsonTarget{Name: t.Name, Path: t.Path}
 		if r.Command != List {

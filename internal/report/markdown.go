@@ -65,6 +65,9 @@ func (b budget) markdown(r Run) string {
 	if skipped := r.skipped(); skipped != "" {
 		out.WriteString("- " + skipped + "\n")
 	}
+	if len(r.LeftOut) > 0 {
+		out.WriteString("- " + code(r.leftOut()) + "\n")
+	}
 	if unread := r.unread(); unread != "" {
 		out.WriteString("- " + code(unread) + "\n")
 	}

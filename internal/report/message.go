@@ -28,6 +28,9 @@ func (r Run) Messages() []Message {
 		messages = append(messages, t.messages(t.Label+": ")...)
 	}
 	// These commands have no report for people on standard output.
+	if len(r.LeftOut) > 0 {
+		messages = append(messages, Message{Severity: manifest.SeverityWarning, Text: r.leftOut(), Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
+	}
 	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
 		messages = append(messages, Message{Severity: manifest.SeverityWarning, Text: unread})
 	}

@@ -35,6 +35,8 @@ type Run struct {
 	HeldBack bool
 	// Unread lists the changed manifests that no target reads.
 	Unread []string
+	// LeftOut lists the paths that may hold more targets, and that the checkout lacks.
+	LeftOut []string
 	// Err is a failure that belongs to no one target.
 	Err error
 }
@@ -250,6 +252,10 @@ func placeholderLines(placeholders []manifest.Placeholder) []string {
 
 // maxUnreadNamed is how many unread manifests a report for people names.
 const maxUnreadNamed = 20
+
+func (r Run) leftOut() string {
+	return "this checkout lacks paths that a glob of the config may match, so they were skipped: " + Some(r.LeftOut, maxUnreadNamed)
+}
 
 func (r Run) unread() string {
 	if len(r.Unread) == 0 {

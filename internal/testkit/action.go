@@ -23,10 +23,10 @@ type action struct {
 type step struct {
 	ID, If, Run, Uses string
 	Dir               string `json:"working-directory"`
-	Env               map[string]string
+	Env, With         map[string]string
 }
 
-// runner stands in for GitHub's. It runs the action's scripts, and passes over the actions that it uses.
+// runner stands in for GitHub's. It runs the action's scripts, and lists the actions that it uses in uses.log.
 type runner struct {
 	ts      *testscript.TestScript
 	context map[string]string
@@ -38,6 +38,7 @@ func runAction(ts *testscript.TestScript, args []string) {
 	ts.Check(yaml.Unmarshal([]byte(ts.ReadFile(filepath.Join(Top(), "action.yml"))), &a))
 	r := runner{ts: ts, context: map[string]string{
 		"github.token": ts.Getenv("TOKEN"), "github.action_repository": "acme/gitops-build", "github.action_ref": ts.Getenv("REF"),
+		"toJSON(matrix)": ts.Getenv("MATRIX"),
 	}}
 	for name, input := range a.Inputs {
 		r.context["inputs."+name] = r.expand(input.Default)
@@ -52,17 +53,23 @@ func runAction(ts *testscript.TestScript, args []string) {
 	temp := filepath.Join(ts.Getenv("WORK"), ".home", "runner")
 	ts.Check(os.MkdirAll(temp, 0o777))
 	for name, value := range map[string]string{
-		"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": Top(), "GITHUB_WORKSPACE": ts.MkAbs("."), "GITHUB_REPOSITORY": "acme/config",
+		"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": cmp.Or(ts.Getenv("ACTION_PATH"), Top()), "GITHUB_WORKSPACE": ts.MkAbs("."), "GITHUB_REPOSITORY": "acme/config",
 		"RUNNER_TEMP": temp, "RUNNER_OS": "Linux", "RUNNER_ARCH": "X64",
 	} {
 		ts.Setenv(name, value)
 	}
 	code := 0
+	var uses strings.Builder
 	for _, s := range a.Runs.Steps {
-		if code == 0 && s.Run != "" && r.holds(s.If) {
+		switch {
+		case code != 0 || !r.holds(s.If):
+		case s.Run != "":
 			code = r.run(s)
+		default:
+			fmt.Fprintln(&uses, s.Uses, r.expand(s.With["key"]))
 		}
 	}
+	ts.Check(os.WriteFile(ts.MkAbs("uses.log"), []byte(uses.String()), 0o666))
 	if fmt.Sprint(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}

@@ -56,7 +56,7 @@ func Params(dir string) testscript.Params {
 			"registry":  command(startRegistry).needs(0, "registry [referrers] [USER:PASSWORD]"),
 			"serve":     command(serve).needs(1, "serve DIR [USER:PASSWORD]"),
 			"internet":  command(startInternet).needs(0, "internet"),
-			"github":    command(startGitHub).needs(0, "github"),
+			"github":    command(startGitHub).needs(0, "github [busy]"),
 			"action":    command(runAction).needs(1, "action EXIT-CODE INPUT=VALUE..."),
 			"package":   command(packageChart).needs(2, "package CHART DIR|oci://REPOSITORY [VERSION]"),
 			"artifact":  command(pushArtifact).needs(2, "artifact REPOSITORY:TAG NAME=FILE|NAME=>LINK..."),

@@ -10,6 +10,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 )
 
 // Stdin is the path that stands for standard input.
@@ -109,6 +110,11 @@ func (r *Reader) locateInScope(path string) (place, error) {
 		return place{}, r.errorf(path, err)
 	}
 	r.log.touch(p.links...)
+	if p.kind == Missing {
+		if p.kind, err = r.kindInGit(p.resolved); err != nil {
+			return place{}, r.errorf(path, err)
+		}
+	}
 	inside := disk.Within(r.scope.Root, p.resolved)
 	if isGitData(strings.TrimPrefix(p.resolved, r.scope.Root)) {
 		return place{}, fault.Errorf("%s is inside .git, which is never read", r.Name(path)).
@@ -127,6 +133,26 @@ func (r *Reader) locateInScope(path string) (place, error) {
 	}
 	return place{}, fault.Errorf("%s %s outside the root", r.Name(path), how).
 		WithFix("move it under the root, name a wider one with --root, or pass --load-restrictor LoadRestrictionsNone")
+}
+
+// checkouts is nil for remote content, whose address says whether it has submodules.
+func (r *Reader) checkouts() *git.Checkouts {
+	if r.IsRemote() {
+		return nil
+	}
+	return r.workspace.Checkouts
+}
+
+// kindInGit makes a file outside a sparse checkout exist, so that reading it fails and no render goes on without it.
+func (r *Reader) kindInGit(path string) (Kind, error) {
+	isFile, isDir, err := r.checkouts().Lookup(path)
+	switch {
+	case isFile:
+		return File, nil
+	case isDir:
+		return Dir, nil
+	}
+	return Missing, err
 }
 
 func isGitData(path string) bool {
@@ -169,7 +195,7 @@ func (r *Reader) ReadFile(path string) ([]byte, error) {
 	if data, ok := r.log.content(path); ok {
 		return data, nil
 	}
-	data, err := disk.ReadFile(p.resolved)
+	data, err := r.checkouts().ReadFile(p.resolved)
 	if err != nil {
 		return nil, r.errorf(path, err)
 	}
@@ -210,16 +236,11 @@ func (r *Reader) List(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(p.resolved)
+	names, err := r.checkouts().List(p.resolved)
 	if err != nil {
 		return nil, r.errorf(path, err)
 	}
-	var names []string
-	for _, entry := range entries {
-		if !isGitData(entry.Name()) {
-			names = append(names, entry.Name())
-		}
-	}
+	names = slices.DeleteFunc(names, isGitData)
 	r.log.record(Input{Op: opList, Path: path}, r.describe(p, []byte(strings.Join(names, "/"))), p.resolved)
 	return names, nil
 }
@@ -249,6 +270,9 @@ func (r *Reader) errNotAFile(path string, p place) error {
 }
 
 func (r *Reader) errorf(path string, err error) error {
+	if git.IsGap(err) {
+		return err
+	}
 	e := fault.Errorf("cannot read %s: %w", r.Name(path), fault.Bare(err)).At(r.Name(path), 0)
 	if disk.IsTooLarge(err) {
 		return e.WithFix("split it into smaller files")

@@ -127,6 +127,12 @@ func (r *Reader) Unrepeatable() {
 	r.log.unrepeatable = true
 }
 
+// PrepareForProgram must come before a plugin runs. A plugin may read any file, and the record cannot show which.
+func (r *Reader) PrepareForProgram() error {
+	r.Unrepeatable()
+	return r.checkouts().Fill(r.scope.Root)
+}
+
 // Repeatable reports whether the same inputs are sure to give the same render.
 func (r *Reader) Repeatable() bool {
 	r.log.mu.Lock()

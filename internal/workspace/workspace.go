@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"gitops-build/internal/git"
 	"gitops-build/internal/memo"
 )
 
@@ -24,6 +25,8 @@ type Workspace struct {
 	CAFiles []string
 	// SkipDigests leaves the content of files out of each record. It is for a run without a render cache.
 	SkipDigests bool
+	// Checkouts, if not nil, makes a read fail on what Git has and the checkout lacks.
+	Checkouts *git.Checkouts
 
 	dirs      sync.Map // path to place, for directories only
 	streams   memo.Map[string, []byte]

@@ -109,6 +109,9 @@ func (r Renderer) output(ctx context.Context, request Request) (*Output, error) 
 	if err != nil {
 		return nil, fmt.Errorf("the values cannot be used: %w", err)
 	}
+	if err := j.Chart.CheckAbsentFiles(settings); err != nil {
+		return nil, err
+	}
 	if r.Cluster != nil {
 		if j.cluster, err = r.Cluster(); err != nil {
 			return nil, err

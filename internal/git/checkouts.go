@@ -1,0 +1,210 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"gopkg.in/ini.v1"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/memo"
+)
+
+// Checkouts knows what the checkouts on the disk lack: their empty submodules, and the files outside
+// a sparse checkout. Paths given to it are absolute, with their symlinks resolved. A nil *Checkouts
+// knows of no gaps.
+type Checkouts struct {
+	listSparse func(Repo) ([]entry, error)
+	byDir      memo.Map[string, *checkout]
+	exports    sync.Map // top to *checkout
+}
+
+// NewCheckouts looks at each checkout when it is first asked about it.
+func NewCheckouts(ctx context.Context) *Checkouts {
+	return &Checkouts{listSparse: func(r Repo) ([]entry, error) { return r.sparseEntries(ctx) }}
+}
+
+// checkout is a work tree, or a commit that Export has written.
+type checkout struct {
+	top             string
+	emptySubmodules []string
+	// sparse holds the entries that are not on the disk, by path, and children the names in each folder above them.
+	sparse   map[string]entry
+	children map[string][]string
+	// export is nil for a work tree.
+	export *export
+}
+
+// Lookup says what Git has at a path that is not on the disk. The error is a Gap if that cannot be known.
+func (c *Checkouts) Lookup(path string) (isFile, isDir bool, err error) {
+	k, err := c.holding(filepath.Dir(path))
+	if k == nil {
+		return false, false, err
+	}
+	for _, submodule := range k.emptySubmodules {
+		if disk.Within(submodule, path) {
+			return false, false, k.submoduleGap(submodule)
+		}
+	}
+	for above := path; len(k.sparse) > 0 && above != k.top; above = filepath.Dir(above) {
+		if e, ok := k.sparse[above]; ok && (e.mode == symlinkMode || e.mode == submoduleMode) {
+			return false, false, k.gap(Sparse, above)
+		}
+	}
+	_, isFile = k.sparse[path]
+	return isFile, len(k.children[path]) > 0, nil
+}
+
+// Explain returns a Gap if Git has, or may have, a path that is not on the disk.
+func (c *Checkouts) Explain(path string) error {
+	if !disk.IsMissing(path) {
+		return nil
+	}
+	isFile, isDir, err := c.Lookup(path)
+	if isFile || isDir {
+		k, _ := c.holding(filepath.Dir(path)) // Lookup has found it.
+		return k.gap(Sparse, path)
+	}
+	return err
+}
+
+// List returns the sorted names in a folder, with those that a sparse checkout leaves out.
+func (c *Checkouts) List(dir string) ([]string, error) {
+	k, err := c.holding(dir)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	if k != nil {
+		if i := slices.IndexFunc(k.emptySubmodules, func(submodule string) bool { return disk.Within(submodule, dir) }); i >= 0 {
+			return nil, k.submoduleGap(k.emptySubmodules[i])
+		}
+		names = slices.Clone(k.children[dir])
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && (len(names) == 0 || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, err
+	}
+	for _, e := range entries {
+		names = append(names, e.Name())
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// ReadFile returns a file's content. If only Git has it, it is fetched for an exported commit, and a Gap otherwise.
+func (c *Checkouts) ReadFile(path string) ([]byte, error) {
+	data, readErr := disk.ReadFile(path)
+	cause := LFS
+	if errors.Is(readErr, fs.ErrNotExist) {
+		cause = Sparse
+	} else if readErr != nil || !IsPointer(data) {
+		return data, readErr
+	}
+	k, err := c.holding(filepath.Dir(path))
+	switch {
+	case err != nil:
+		return nil, err
+	case k == nil && cause == LFS:
+		return nil, Gap{Cause: LFS, Name: filepath.Base(path)}
+	case k == nil || cause == Sparse && k.sparse[path] == entry{}:
+		return nil, readErr
+	case k.export != nil:
+		return k.export.read(path)
+	}
+	return nil, k.gap(cause, path)
+}
+
+// holding returns the innermost checkout that holds a folder, or nil.
+func (c *Checkouts) holding(dir string) (*checkout, error) {
+	if c == nil {
+		return nil, nil
+	}
+	return c.byDir.Do(dir, func() (*checkout, error) {
+		if k, ok := c.exports.Load(dir); ok {
+			return k.(*checkout), nil
+		}
+		// An archive of the sources has .gitmodules and no .git.
+		if !disk.IsMissing(filepath.Join(dir, ".git")) || !disk.IsMissing(filepath.Join(dir, ".gitmodules")) {
+			return c.inspect(dir)
+		}
+		if filepath.Dir(dir) == dir {
+			return nil, nil
+		}
+		return c.holding(filepath.Dir(dir))
+	})
+}
+
+func (c *Checkouts) inspect(top string) (*checkout, error) {
+	sparse, err := c.listSparse(Repo{Top: top})
+	if err != nil {
+		return nil, err
+	}
+	k := newCheckout(top, sparse)
+	modules, err := ini.LoadSources(ini.LoadOptions{Loose: true, SkipUnrecognizableLines: true}, filepath.Join(top, ".gitmodules"))
+	if err != nil {
+		return nil, fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
+	}
+	for _, module := range modules.Sections() {
+		dir := filepath.Join(top, module.Key("path").String())
+		// A folder that is gone is a stale entry, since Git creates one for every submodule.
+		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+			k.emptySubmodules = append(k.emptySubmodules, dir)
+		}
+	}
+	return k, nil
+}
+
+func newCheckout(top string, sparse []entry) *checkout {
+	k := &checkout{top: top, sparse: map[string]entry{}, children: map[string][]string{}}
+	for _, e := range sparse {
+		path := filepath.Join(top, e.name)
+		k.sparse[path] = e
+		for isNew := true; isNew && path != top; path = filepath.Dir(path) {
+			siblings := k.children[filepath.Dir(path)]
+			isNew = len(siblings) == 0
+			k.children[filepath.Dir(path)] = append(siblings, filepath.Base(path))
+		}
+	}
+	return k
+}
+
+func (k *checkout) gap(cause Cause, path string) Gap {
+	return Gap{Cause: cause, Name: disk.Rel(k.top, path)}
+}
+
+func (k *checkout) submoduleGap(path string) Gap {
+	if k.export != nil && !k.export.isEmptyInWorkTree(path) {
+		return k.gap(SubmoduleCommit, path)
+	}
+	return k.gap(Submodule, path)
+}
+
+// sparseEntries returns the entries of the index that a sparse checkout leaves out. Other checkouts need no git for it.
+func (r Repo) sparseEntries(ctx context.Context) ([]entry, error) {
+	gitDir := filepath.Join(r.Top, ".git")
+	if link, err := os.ReadFile(gitDir); err == nil {
+		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(gitDir) {
+			gitDir = filepath.Join(r.Top, gitDir)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(gitDir, "info", "sparse-checkout")); err != nil {
+		return nil, nil //nolint:nilerr // Without that file, the checkout is not sparse.
+	}
+	listing, err := r.run(ctx, "ls-files", "-z", "-t", "--stage")
+	var entries []entry
+	for _, line := range splitNul(listing) {
+		details, name, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(details); fields[0] == "S" && disk.IsMissing(filepath.Join(r.Top, name)) {
+			entries = append(entries, entry{name: name, mode: fields[1], object: fields[2]})
+		}
+	}
+	return entries, err
+}
