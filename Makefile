@@ -4,10 +4,14 @@ BIN := bin/gitops-build
 VERSION ?= dev
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build demo test race lint conformance bench dist generate
+.PHONY: build install demo test race lint conformance bench dist generate
 
 build:
 	go build -o $(BIN) ./cmd/gitops-build
+
+# With the same settings as build, so that nothing is compiled twice.
+install:
+	go install ./cmd/gitops-build
 
 demo: build
 	go run ./tools/demo $(BIN) examples/exec-plugin

@@ -10,13 +10,14 @@ import (
 
 func (a *app) buildCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "build [TARGET...]",
-		Short: "Print what the targets render to",
-		Long: `Print what the targets render to, or write it to a file, or to a folder with one
-file an object. In a folder, each of several targets gets a folder of its own.
+		Use:         "build [TARGET...]",
+		Short:       "Render the targets, and print or write the objects",
+		Annotations: ownFlags("output"),
+		Long: `Render the targets and print the objects. With -o, write them to a file, or to a
+directory with one file per object and one subdirectory per target.
 
-Findings are printed and the build goes on, except for an empty output and a
-secret that --seal cannot cover.`,
+Findings are printed and do not stop the build. The exceptions are an empty
+output, and a secret that --seal cannot encrypt.`,
 		Example: `  gitops-build build apps/shop
   gitops-build build charts/web -n web -f ci/values.yaml -o rendered/
   gitops-build build web --repo https://charts.example.com --version 1.x`,

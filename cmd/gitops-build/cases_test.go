@@ -14,6 +14,7 @@ import (
 
 // expectation is a case's expect.json, as testdata/README.md describes it.
 type expectation struct {
+	About      string
 	Flags      []string
 	Exit       string
 	Objects    int
@@ -40,6 +41,7 @@ func TestCases(t *testing.T) {
 			var want expectation
 			decoder := json.NewDecoder(strings.NewReader(w.read("expect.json")))
 			decoder.UseNumber()
+			decoder.DisallowUnknownFields()
 			w.check(decoder.Decode(&want))
 			want.check(w, w.run(append([]string{"build", "."}, want.Flags...)...))
 			if want.RawWarning == "" {
@@ -56,7 +58,11 @@ func TestCases(t *testing.T) {
 func (want expectation) check(w sandbox, got outcome) {
 	objects, err := testkit.Objects(got.stdout)
 	w.check(err)
-	if code := map[string]int{"ok": exitOK, "error": exitFailed}[want.Exit]; got.code != code || len(objects) != want.Objects {
+	code, isKnown := map[string]int{"ok": exitOK, "error": exitFailed}[want.Exit]
+	if !isKnown {
+		w.Fatalf("expect.json has the exit %q; use ok or error", want.Exit)
+	}
+	if got.code != code || len(objects) != want.Objects {
 		w.Fatalf("exit code %d with %d objects, want %d with %d\n%s", got.code, len(objects), code, want.Objects, got.stderr)
 	}
 	for _, word := range want.StderrHas {

@@ -12,11 +12,13 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff [TARGET...] --base BASE",
-		Short: "Show what a change does to the objects",
+		Use:         "diff [TARGET...] --base BASE",
+		Short:       "Show what a change does to the objects",
+		Annotations: ownFlags("base ignore"),
 		Long: `Show how the objects differ from those at the merge base with a Git ref, or from
-a published artifact. The work tree and the index are left alone. Exit 1 if
-anything differs, or on an error of --strict.`,
+those in a published artifact. Your work tree and index are not changed.
+
+Exit 1 if anything differs, or if --strict turns a finding into an error.`,
 		Example: `  gitops-build diff --base origin/main
   gitops-build diff apps/shop --base oci://ghcr.io/acme/config/shop:latest
   gitops-build diff oci://ghcr.io/acme/config/shop:staging --base oci://ghcr.io/acme/config/shop:production`,
@@ -25,7 +27,7 @@ anything differs, or on an error of --strict.`,
 	f.request.Lenient = true
 	bindCreds(cmd.Flags(), &f.options.Access)
 	out := a.bindReport(cmd)
-	ref := cmd.Flags().String("base", "", "Git `ref`, oci://… or oci-layout://… (default on GitHub Actions: the event's base)")
+	ref := cmd.Flags().String("base", "", "what to compare with: a Git `ref`, oci://… or oci-layout://… (default on GitHub Actions: the event's base)")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
 		base, isKnown := a.base(ctx, *ref)
 		if !isKnown {

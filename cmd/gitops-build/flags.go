@@ -29,8 +29,8 @@ func bindTargets(cmd *cobra.Command, options ...string) *targetFlags {
 	f.request.Flags = config.Bind(set, options...)
 	set.StringVar(&f.request.File, "config", "", "config `file` (default: the nearest gitops-build.yaml in this repository)")
 	set.IntVarP(&f.options.Jobs, "jobs", "j", 0, "`number` of targets to work on at once (default: one for each CPU)")
-	set.StringVar(&f.options.CacheDir, "cache-dir", "", "`folder` of charts and renders (default: GITOPS_BUILD_CACHE, else the user's cache folder)")
-	set.BoolVar(&f.options.Offline, "offline", false, "download nothing; take charts from the store")
+	set.StringVar(&f.options.CacheDir, "cache-dir", "", "cache `directory` for charts and renders (default: GITOPS_BUILD_CACHE, else the user's cache folder)")
+	set.BoolVar(&f.options.Offline, "offline", false, "download nothing, and take charts from the cache")
 	bindNetwork(set, &f.options.Access)
 	return f
 }
@@ -39,8 +39,8 @@ func bindTargets(cmd *cobra.Command, options ...string) *targetFlags {
 func bindRendering(cmd *cobra.Command, options ...string) *targetFlags {
 	f, set := bindTargets(cmd, append(options, "Render", "Chart")...), cmd.Flags()
 	set.BoolVar(&f.options.NoCache, "no-cache", false, "neither read nor write cached renders")
-	set.BoolVar(&f.options.Locked, "locked", false, "fail on a chart that gitops-build.lock lacks")
-	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false, "use stand-ins for encrypted values, in verify, diff and flux")
+	set.BoolVar(&f.options.Locked, "locked", false, "fail if a chart is not pinned in gitops-build.lock")
+	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false, "use placeholders for encrypted values, so that no key is needed (verify, diff and flux only)")
 	for _, name := range []string{"enable-helm", "enable-alpha-plugins", "enable-exec"} {
 		set.AddFlag(&pflag.Flag{Name: name, Value: alwaysOn{}, NoOptDefVal: "true", Hidden: true})
 	}
@@ -61,17 +61,17 @@ func (alwaysOn) Set(value string) error {
 }
 
 func (f *targetFlags) bindChangedSince(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "only the targets whose inputs changed since this Git `ref`; \"event\" means the GitHub event's base")
+	cmd.Flags().StringVar(&f.changedSince, "changed-since", "", "select only the targets whose inputs changed since this Git `ref`; \"event\" means the GitHub event's base")
 }
 
 func bindNetwork(set *pflag.FlagSet, access *oci.Access) {
-	set.StringArrayVar(&access.CAFiles, "ca-file", nil, "`file` of CA certificates to trust beside the system's")
+	set.StringArrayVar(&access.CAFiles, "ca-file", nil, "`file` of CA certificates to trust in addition to the system's")
 	set.BoolVar(&access.Insecure, "insecure-registry", false, "allow a registry without TLS")
 	set.Var(&access.Provider, "provider", "log in to the registries of this `cloud` with its own credentials: aws, azure or gcp")
 }
 
 func bindCreds(set *pflag.FlagSet, access *oci.Access) {
-	set.StringVar(&access.Creds, "creds", "", "registry `login`, as user:password or a token (default: GITOPS_BUILD_CREDS, else Docker's config)")
+	set.StringVar(&access.Creds, "creds", "", "registry `credentials`, as user:password or a token (default: GITOPS_BUILD_CREDS, else Docker's config)")
 }
 
 func withCreds(access oci.Access) oci.Access {

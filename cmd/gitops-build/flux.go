@@ -10,11 +10,13 @@ import (
 
 func (a *app) fluxCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "flux [TARGET...] --to URL",
-		Short: "Print the OCIRepository and Kustomization that consume an artifact",
+		Use:         "flux [TARGET...] --to URL",
+		Short:       "Print the OCIRepository and Kustomization that consume an artifact",
+		Annotations: ownFlags("to tag name pull-secret"),
 		Long: `Print the OCIRepository and Kustomization that consume each target's artifact.
-Give it the settings that push gets: they decide the tag, the path, decryption
-and verification. It renders the targets, and does not call the registry.`,
+Pass the same settings as to push, since they decide the tag, the path,
+decryption and verification. It renders the targets, but does not contact the
+registry.`,
 		Example: `  gitops-build flux apps/shop --to oci://ghcr.io/acme/config/shop --pull-secret ghcr`,
 	}
 	f := bindRendering(cmd, "Flux", "Seal", "to", "tag", "immutableTag", "subdir", "signKey")

@@ -18,16 +18,17 @@ const allValues = "all"
 
 func (a *app) generateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "generate [TARGET...]",
-		Short: "Record the passwords and certificates that charts generate",
-		Long: `Write what the charts' random and clock functions return to a SOPS file, which
-you commit. Every later render replays it, so the output stays the same. Run
-again, it keeps the recorded values, adds the missing ones and drops the unused.`,
+		Use:         "generate [TARGET...]",
+		Short:       "Record the passwords and certificates that charts generate",
+		Annotations: ownFlags("generated seal rotate"),
+		Long: `Record what the charts' random and clock functions return in a SOPS file, which
+you commit. Every later render reuses those values, so the output stays the same.
+A second run keeps the recorded values, adds missing ones and drops unused ones.`,
 		Example: `  gitops-build generate apps/db --generated apps/db/generated.yaml --seal age1...
   gitops-build generate --rotate Secret/db-postgresql`,
 	}
 	f := bindRendering(cmd, "Seal")
-	rotate := cmd.Flags().StringArray("rotate", nil, "renew the values that land in `KIND/NAME`, or all values")
+	rotate := cmd.Flags().StringArray("rotate", nil, "generate new values for the object `KIND/NAME`, or for all objects")
 	cmd.Flags().Lookup("rotate").NoOptDefVal = allValues
 
 	var rotation render.Rotation

@@ -51,33 +51,37 @@ func TestEveryFindingIsDocumented(t *testing.T) {
 	}
 }
 
-// commandsPage lists the flags that all rendering commands share once, at the end.
+// commandsPage lists each command's own flags, and the shared ones once, by topic.
 func commandsPage() string {
 	root := newApp(io.Discard, io.Discard).rootCommand()
 	root.InitDefaultCompletionCmd()
 	shared := &cobra.Command{}
-	bindRendering(shared)
-	shared.Flags().AddFlagSet(root.PersistentFlags())
 	var page strings.Builder
 	fmt.Fprintf(&page, "# Commands\n\n<!-- Written by `make generate`. -->\n\n%s\n", root.Long)
-	commands := slices.DeleteFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Hidden })
-	for _, cmd := range commands {
+	for _, cmd := range slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool { return cmd.Hidden }) {
 		fmt.Fprintf(&page, "\n## %s\n\n```text\ngitops-build %s\n```\n\n%s\n", cmd.Name(), cmd.Use, strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+".")))
 		if cmd.Example != "" {
 			fmt.Fprintf(&page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimSpace(cmd.Example), "\n  ", "\n"))
 		}
-		page.WriteString(flagTable(cmd.Flags(), shared.Flags()))
+		for _, group := range groupFlags(cmd) {
+			if group.title == "Flags" {
+				page.WriteString(flagTable(group.flags))
+			} else {
+				shared.Flags().AddFlagSet(group.flags)
+			}
+		}
 	}
-	page.WriteString("\n## Shared flags\n\n`build`, `verify`, `diff`, `push`, `flux` and `lock` take all of these. `list`, `pull` and `post-render` take those that bear on them.\n")
-	return page.String() + flagTable(shared.Flags(), &pflag.FlagSet{})
+	page.WriteString("\n## Shared flags\n\nSeveral commands take these. `gitops-build COMMAND --help` lists the ones that a command has.\n")
+	root.AddCommand(shared)
+	for _, group := range groupFlags(shared) {
+		fmt.Fprintf(&page, "\n### %s\n%s", group.title, flagTable(group.flags))
+	}
+	return page.String()
 }
 
-func flagTable(set, except *pflag.FlagSet) string {
+func flagTable(set *pflag.FlagSet) string {
 	var rows strings.Builder
 	set.VisitAll(func(f *pflag.Flag) {
-		if f.Hidden || except.Lookup(f.Name) != nil {
-			return
-		}
 		argument, usage := pflag.UnquoteUsage(f)
 		name := strings.TrimSpace("--" + f.Name + " " + argument)
 		if f.Shorthand != "" {
@@ -88,8 +92,5 @@ func flagTable(set, except *pflag.FlagSet) string {
 		}
 		fmt.Fprintf(&rows, "| `%s` | %s |\n", name, strings.ReplaceAll(usage, "$", `\$`))
 	})
-	if rows.Len() == 0 {
-		return ""
-	}
 	return "\n| Flag | Meaning |\n| --- | --- |\n" + rows.String()
 }

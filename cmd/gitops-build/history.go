@@ -10,8 +10,9 @@ import (
 
 func (a *app) historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "history URL",
-		Short: "List the artifacts of a repository, newest first",
+		Use:         "history URL",
+		Short:       "List the artifacts of a repository, newest first",
+		Annotations: ownFlags("key format"),
 		Long: `List the artifacts of a repository, newest first, with their digests, tags,
 revisions, commit times and charts, and whether they are signed. A registry
 shows an artifact only while it has a tag, so push with --immutable-tag '{sha}'.`,

@@ -15,7 +15,8 @@ import (
 
 // layers is docs/architecture.md as a rule: a package imports only from the layers above its own.
 var layers = [][]string{
-	{"manifest", "fault", "memo", "version", "kubeapi", "gctune"},
+	{"fault", "memo", "version", "kubeapi", "gctune"},
+	{"manifest"},
 	{"disk"},
 	{"httpclient", "cache", "secret", "plugin"},
 	{"git"},

@@ -12,8 +12,8 @@ func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init",
 		Short: "Write a first gitops-build.yaml",
-		Long: `Write a gitops-build.yaml in the working folder. Each Flux cluster beneath it
-becomes a recursive target, and so does not need one for each of its folders.
+		Long: `Write a gitops-build.yaml in the working directory. Each Flux cluster beneath it
+becomes one recursive target, which covers all the directories that it uses.
 Each kustomization and chart that nothing else uses becomes a target too.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

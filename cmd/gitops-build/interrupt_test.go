@@ -3,9 +3,11 @@
 package main
 
 import (
+	"io"
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"gitops-build/internal/testkit"
 )
@@ -27,8 +29,16 @@ func TestInterruptStopsPluginsAndWritesNothing(t *testing.T) {
 	w.check(err)
 	defer alive.Close()
 	w.check(cmd.Process.Signal(os.Interrupt))
-	if n, _ := alive.Read(make([]byte, 1)); n != 0 {
-		t.Error("the plugin wrote to the pipe")
+	closed := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(io.Discard, alive)
+		closed <- err
+	}()
+	select {
+	case err := <-closed:
+		w.check(err)
+	case <-time.After(time.Minute):
+		t.Fatal("the plugin or its child is still running")
 	}
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailed || w.read("out.yaml") != "untouched" {
 		t.Errorf("exit code %d, and out.yaml holds %q", cmd.ProcessState.ExitCode(), w.read("out.yaml"))

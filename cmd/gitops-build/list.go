@@ -10,9 +10,11 @@ import (
 
 func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list [TARGET...]",
-		Short:   "Name the targets",
-		Long:    `Name the targets, without rendering them. The JSON is one line, to feed a CI's matrix.`,
+		Use:         "list [TARGET...]",
+		Short:       "List the targets",
+		Annotations: ownFlags("changed-since format"),
+		Long: `List the targets without rendering them. --format json prints one line, which
+can feed a CI matrix.`,
 		Example: `  gitops-build list --changed-since origin/main --format json`,
 	}
 	f := bindTargets(cmd, "Render", "Chart")

@@ -14,14 +14,14 @@ func (a *app) lockCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lock [TARGET...]",
 		Short: "Pin the charts that the targets download",
-		Long: `Write gitops-build.lock, which ties each downloaded chart to a version and a
-SHA-256. Entries that are there already stay as they are, unless --update moves
-their ranges on; over the whole config, it also drops those that no target uses.`,
+		Long: `Write gitops-build.lock, which pins each downloaded chart to a version and a
+SHA-256. Existing entries stay as they are. With --update, each version range is
+updated to its newest match; if you name no target, unused entries are dropped.`,
 		Example: `  gitops-build lock
   gitops-build lock --update apps/shop`,
 	}
 	f := bindRendering(cmd)
-	update := cmd.Flags().Bool("update", false, "take the newest version in each range")
+	update := cmd.Flags().Bool("update", false, "update each version range to its newest match")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
 		run, changes := p.Lock(ctx, *update)
 		if !run.Failed() {

@@ -20,7 +20,7 @@ import (
 // The exit codes.
 const (
 	exitOK = 0
-	// exitNo is the answer no: drift, changes, a blocking finding, a bad signature.
+	// exitNo means that a check failed: drift, changes, a blocking finding, a bad signature.
 	exitNo = 1
 	// exitFailed means that the command could not run.
 	exitFailed = 2

@@ -13,9 +13,9 @@ func (a *app) postRenderCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "post-render (--patches FILE | --kustomize DIR)",
 		Short: "Patch the objects on standard input, as Helm's --post-renderer",
-		Long: `Patch the objects on standard input, and print them. FILE holds patches and images
-as a HelmRelease's post-renderer does, or strategic merge patches themselves.
-DIR holds a kustomize Component.`,
+		Long: `Patch the objects on standard input, and print them. FILE holds either patches
+and images in the format of a HelmRelease's post-renderer, or plain strategic
+merge patches. DIR holds a kustomize Component.`,
 		Example: `  helm template web ./chart | gitops-build post-render --patches patches.yaml`,
 		Args:    cobra.NoArgs,
 	}

@@ -11,11 +11,12 @@ import (
 
 func (a *app) pullCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "pull URL",
-		Short: "Print the objects of a published artifact",
-		Long: `Print or write the objects of an artifact, as build does. It may come from push
-or from flux push artifact. With --key, exit 1 and write nothing unless that key
-has signed it.`,
+		Use:         "pull URL",
+		Short:       "Print the objects of a published artifact",
+		Annotations: ownFlags("output key subdir"),
+		Long: `Print or write the objects of an artifact, as build does. The artifact may come
+from push or from flux push artifact. With --key, exit 1 and write nothing
+unless the artifact is signed with that key.`,
 		Example: `  gitops-build pull oci://ghcr.io/acme/config/shop:latest --key cosign.pub`,
 		Args:    cobra.ExactArgs(1),
 	}

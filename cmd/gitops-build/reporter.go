@@ -41,8 +41,8 @@ func (f *format) Set(name string) error {
 
 func (a *app) bindReport(cmd *cobra.Command) *reporter {
 	r := &reporter{app: a, cmd: cmd, format: "text"}
-	cmd.Flags().Var(&r.format, "format", "text, json or markdown")
-	cmd.Flags().IntVar(&r.maxSize, "max-size", report.CommentLimit, "most `bytes` of a Markdown report")
+	cmd.Flags().Var(&r.format, "format", "`format` of the report: text, json or markdown")
+	cmd.Flags().IntVar(&r.maxSize, "max-size", report.CommentLimit, "maximum size of a Markdown report, in `bytes`")
 	cmd.Flags().BoolVar(&r.comment, "comment", false, "on GitHub Actions, keep the report in a pull request comment (needs GITHUB_TOKEN)")
 	a.reporters[cmd] = r
 	return r

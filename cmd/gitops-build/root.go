@@ -21,12 +21,15 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `Render kustomizations, Helm charts and exec plugins, check the result against
 what is committed, and publish it as an OCI artifact for Flux.
 
-A TARGET is a name from gitops-build.yaml, else a path (./x forces a path): a
-kustomization, a chart, or plain manifests. With none, every target of the
-config is meant, else the working folder.
+A TARGET is a name from gitops-build.yaml, or the path of a kustomization, a
+chart or plain manifests. Write ./x to force a path. Without a TARGET, a command
+uses every target in gitops-build.yaml, or else the working directory.
 
-Exit codes: 0 fine; 1 the answer is no (drift, changes, a blocking finding, a
-bad signature); 2 could not run.`,
+Exit codes: 0 success; 1 a check failed (drift, changes, an error finding or a
+bad signature); 2 the command could not run.`,
+		Example: `  gitops-build init
+  gitops-build diff --base origin/main
+  gitops-build verify --strict`,
 		Version:       version.Program(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
@@ -35,11 +38,20 @@ bad signature); 2 could not run.`,
 	root.SetFlagErrorFunc(usageError)
 	root.PersistentPreRunE = a.start
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "print notes too")
-	root.AddCommand(
-		a.buildCommand(), a.verifyCommand(), a.diffCommand(), a.pushCommand(), a.pullCommand(), a.promoteCommand(), a.historyCommand(), a.fluxCommand(),
-		a.postRenderCommand(), a.lockCommand(), a.generateCommand(), a.listCommand(), a.initCommand(), a.versionCommand(), a.actionCommand(),
-	)
+	root.SetUsageFunc(printUsage)
+	addGroup(root, "Check a change", a.buildCommand(), a.diffCommand(), a.verifyCommand())
+	addGroup(root, "Publish for Flux", a.pushCommand(), a.fluxCommand(), a.promoteCommand(), a.historyCommand(), a.pullCommand())
+	addGroup(root, "Set up a repository", a.initCommand(), a.listCommand(), a.lockCommand(), a.generateCommand())
+	root.AddCommand(a.postRenderCommand(), a.versionCommand(), a.actionCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 func usageError(cmd *cobra.Command, err error) error {
@@ -51,7 +63,11 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	a.args = args
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd := root
+	err := fault.Guard(func() (err error) {
+		cmd, err = root.ExecuteContextC(ctx)
+		return err
+	})
 	// A failure must replace the last run's report wherever that is shown.
 	if out := a.reporters[cmd]; out != nil && a.started && err != nil && !errors.As(err, new(exitCode)) {
 		err = out.report(ctx, report.Run{Command: report.Command(cmd.Name()), Err: err}, false)

@@ -10,11 +10,13 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "verify [TARGET...]",
-		Short: "Check that the targets are fit to ship, and match what is committed",
-		Long: `Check that the targets are fit to ship and, with --manifests, that the committed
-manifests hold the objects that the sources produce. Exit 1 on drift or on a
-finding that is an error.`,
+		Use:         "verify [TARGET...]",
+		Short:       "Check that the targets are safe to merge, and match what is committed",
+		Annotations: ownFlags("strict manifests update loose subset ignore accepted accept"),
+		Long: `Render the targets, validate their objects, and run every check that push runs.
+With --manifests, also check that the committed manifests match the render.
+
+Exit 1 on drift, or on a finding that is an error.`,
 		Example: `  gitops-build verify apps/shop --manifests rendered/shop
   gitops-build verify charts/operator --manifests install.yaml --loose
   gitops-build verify charts/operator --manifests config/default --loose --accepted drift.yaml --accept
@@ -23,8 +25,8 @@ finding that is an error.`,
 	f := bindRendering(cmd, "Compare", "Seal", "to", "targetNamespace", "fluxNamespace")
 	f.bindChangedSince(cmd)
 	out := a.bindReport(cmd)
-	update := cmd.Flags().Bool("update", false, "rewrite the committed manifests, all or none")
-	accept := cmd.Flags().Bool("accept", false, "write the present differences to the file of accepted ones")
+	update := cmd.Flags().Bool("update", false, "rewrite the committed manifests; if any target fails, nothing is written")
+	accept := cmd.Flags().Bool("accept", false, "write the current differences to the file named by --accepted")
 	cmd.MarkFlagsMutuallyExclusive("update", "accept")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
 		if *update {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,7 +33,7 @@ func (d decoder) parse(data []byte) (*yaml.Node, error) {
 	case len(values) > 1:
 		return nil, fault.Errorf("%s has more than one YAML document", d.name).At(d.name, 0).WithFix("merge them")
 	}
-	if err := doc.CheckDuplicateKeys(); err != nil {
+	if err := cmp.Or(doc.CheckNoBreakSpaces(), doc.CheckDuplicateKeys()); err != nil {
 		return nil, err
 	}
 	for stream := yaml.NewDecoder(bytes.NewReader(doc.Text)); ; {

@@ -21,20 +21,20 @@ type Options struct {
 
 // Render holds the options for every kind of target.
 type Render struct {
-	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ for charts that set none"`
-	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for charts that set none"`
+	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ to render charts for and to validate against"`
+	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for .Capabilities, unless a helmCharts entry sets its own"`
 	HelmVersion        int           `key:"helmVersion" help:"Helm's major ~version~ whose rules apply, 3 or 4 (default: 3, and 4 for HelmReleases)"`
-	Generated          string        `key:"generated" is:"path,named" help:"SOPS ~file~ of the values that the charts generate, which generate writes"`
-	Raw                bool          `key:"raw" help:"print what kustomize and Helm print: no namespaces filled, no hooks changed, no patches corrected"`
+	Generated          string        `key:"generated" is:"path,named" help:"SOPS ~file~ that holds the passwords and certificates that the charts generate"`
+	Raw                bool          `key:"raw" help:"print exactly what kustomize and Helm print, without filling namespaces, changing hooks or correcting patches"`
 	Stages             bool          `key:"stages" help:"split the objects into pre, main and post, so that Flux keeps the order of Helm's hooks"`
-	Allow              []string      `key:"allow" is:"adds,commas" help:"let a finding through, as ~CODE[:KIND/NAME]~"`
+	Allow              []string      `key:"allow" is:"adds,commas" help:"turn a finding into a note, given as ~CODE[:KIND/NAME]~"`
 	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
 	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
-	Recursive          bool          `key:"recursive" short:"r" help:"also build each Flux Kustomization in the result, and so on: the target is a whole cluster"`
+	Recursive          bool          `key:"recursive" short:"r" help:"treat the target as a cluster, and also build every Flux Kustomization that it leads to"`
 	LocalSources       Pairs         `key:"localSources" is:"adds,commas,keyed-path" help:"take a Flux source from a folder, as ~KIND/NAMESPACE/NAME=PATH~"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
-	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of the objects that the cluster has beside the target, for HelmReleases, lookup and capabilities"`
+	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of other objects in the cluster, such as CRDs, HelmRelease sources and the answers to lookup"`
 	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`
 	NoExec             bool          `key:"noExec" help:"make any plugin or exec post-renderer an error"`
 	PluginHome         string        `key:"pluginHome" is:"path" help:"~folder~ of legacy exec plugins (default: KUSTOMIZE_PLUGIN_HOME)"`
@@ -58,19 +58,19 @@ type Chart struct {
 	SetLiteral           []string       `key:"setLiteral" is:"adds" help:"set one value verbatim, as ~KEY=VALUE~"`
 	IncludeCRDs          *bool          `key:"includeCRDs" flag:"include-crds" help:"include the chart's crds folder"`
 	NoHooks              bool           `key:"noHooks" help:"leave out all hooks"`
-	SkipTests            bool           `key:"skipTests" help:"leave out test hooks, also under raw"`
+	SkipTests            bool           `key:"skipTests" help:"leave out test hooks, even with raw"`
 	SkipSchemaValidation bool           `key:"skipSchemaValidation" help:"do not check values against the chart's schema"`
 	PostRenderers        []PostRenderer `key:"postRenderers" flag:"-" help:"changes to the chart's output, made in order"`
 	PostRenderer         string         `key:"postRenderer" is:"command" help:"~program~ that filters the chart's output, after postRenderers"`
-	PostRendererArgs     []string       `key:"postRendererArgs" help:"~argument~ for that program"`
+	PostRendererArgs     []string       `key:"postRendererArgs" help:"~argument~ for the post-renderer"`
 }
 
 // Compare holds the options of verify and diff.
 type Compare struct {
 	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file, a folder or a kustomization"`
 	Accepted  string   `key:"accepted" is:"path,named" help:"~file~ of the known differences from the manifests, which verify --accept writes"`
-	Loose     bool     `key:"loose" help:"compare with manifests kept by hand: overlook Helm's labels, different names and Kubernetes' defaults"`
-	Subset    bool     `key:"subset" help:"allow objects that the manifests lack"`
+	Loose     bool     `key:"loose" help:"compare with handwritten manifests, ignoring Helm's labels, different names and Kubernetes' defaults"`
+	Subset    bool     `key:"subset" help:"allow rendered objects that the manifests do not have"`
 	Ignore    []Ignore `key:"ignore" is:"adds" help:"hide changes, as ~KIND[/NAME][:PATH]~"`
 }
 
@@ -86,7 +86,7 @@ func (s Seal) SOPSConfig() string { return secret.Recipients(s.Recipients).Confi
 type Publish struct {
 	To           string   `key:"to" is:"location,named" help:"~URL~ to publish to: oci://host/repo[:tag] or oci-layout://DIR[:tag]"`
 	Tag          []string `key:"tag" is:"named,commas" help:"~tag~ to set; may hold {name}, {sha}, {shortSha}, {branch} and {gitTag}"`
-	ImmutableTag []string `key:"immutableTag" is:"named,commas" help:"~tag~ to set that may never move to other content"`
+	ImmutableTag []string `key:"immutableTag" is:"named,commas" help:"~tag~ to set once; the push fails if it already holds other content"`
 	Subdir       string   `key:"subdir" is:"named" help:"~folder~ of the artifact that holds the manifests"`
 	Source       string   `key:"source" help:"source ~URL~ to record (default: from Git)"`
 	Revision     string   `key:"revision" help:"~revision~ to record (default: from Git)"`
@@ -98,8 +98,8 @@ type Publish struct {
 type Flux struct {
 	FluxNamespace    string        `key:"fluxNamespace" is:"named" help:"~namespace~ of Flux's own objects"`
 	Semver           string        `key:"semver" alias:"tag-semver" help:"follow the newest tag in this ~range~"`
-	Digest           string        `key:"digest" help:"stay on this ~digest~"`
-	PullSecret       string        `key:"pullSecret" alias:"secret-ref" help:"~Secret~ with the registry login"`
+	Digest           string        `key:"digest" help:"pin the artifact to this ~digest~"`
+	PullSecret       string        `key:"pullSecret" alias:"secret-ref" help:"~Secret~ with the registry credentials"`
 	Interval         time.Duration `key:"interval" help:"how often Flux reconciles"`
 	Timeout          time.Duration `key:"timeout" help:"how long Flux waits for an apply"`
 	TargetNamespace  string        `key:"targetNamespace" is:"named" help:"~namespace~ that Flux puts every object in"`

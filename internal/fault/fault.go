@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"syscall"
 )
 
 // Error is a failure with what the user needs to mend it.
@@ -48,6 +49,10 @@ func (e *Error) Position() (string, int) { return e.file, e.line }
 // Fix returns the advice nearest to the root cause of err, which knows most
 // about it, or "" if there is none.
 func Fix(err error) string {
+	// Any write can meet a full disk, and the usual advice about its path would mislead.
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return "the disk is full: free some space, or put the output, TMPDIR and --cache-dir on another disk"
+	}
 	fix := ""
 	for ; err != nil; err = errors.Unwrap(err) {
 		if e, ok := err.(interface{ Fix() string }); ok && e.Fix() != "" {

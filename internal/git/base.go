@@ -1,14 +1,14 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"gitops-build/internal/fault"
+	"gitops-build/internal/memo"
 )
 
 // MergeBase returns the commit at which HEAD parted from ref.
@@ -87,20 +87,15 @@ func (r Repo) Parents(ctx context.Context) []string {
 // Changed returns the absolute paths at which the work tree may differ from a
 // commit. That includes all that Git does not track, ignored or not.
 func (r Repo) Changed(ctx context.Context, commit string) ([]string, error) {
-	var tracked, untracked string
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		tracked, err = r.run(ctx, "diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", commit, "--")
-		return err
-	})
-	group.Go(func() (err error) {
-		untracked, err = r.run(ctx, "ls-files", "-z", "--others", "--directory")
-		return err
-	})
-	err := group.Wait()
-	paths := splitNul(tracked + untracked)
+	commands := [][]string{
+		{"diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=none", commit, "--"},
+		{"ls-files", "-z", "--others", "--directory"},
+	}
+	outputs, errs := make([]string, len(commands)), make([]error, len(commands))
+	memo.Each(len(commands), func(i int) { outputs[i], errs[i] = r.run(ctx, commands[i]...) })
+	paths := splitNul(strings.Join(outputs, ""))
 	for i, path := range paths {
 		paths[i] = filepath.Join(r.Top, path)
 	}
-	return paths, err
+	return paths, cmp.Or(errs...)
 }

@@ -40,12 +40,14 @@ var parserLine = regexp.MustCompile(`^line (\d+): `)
 func (d Document) SyntaxError(err error) *Error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	e := d.errorf("correct the YAML there", "")
+	line := 1
 	if m := parserLine.FindStringSubmatch(cause); m != nil {
-		n, _ := strconv.Atoi(m[1])
+		line, _ = strconv.Atoi(m[1])
 		cause = cause[len(m[0]):]
-		if d.Line > 0 {
-			e.Line = d.Line + n - 1
-		}
+		e.Line = d.atLine(line).Line
+	}
+	if whitespace := d.explainWhitespace(line, cause); whitespace != nil {
+		return whitespace
 	}
 	switch {
 	case strings.Contains(cause, "excessive aliasing"):

@@ -93,6 +93,7 @@ const (
 	ReferenceMissing       Code = "reference-missing"
 	ImmutableChanged       Code = "immutable-changed"
 	VariableUnreplaced     Code = "variable-unreplaced"
+	EnvLiteral             Code = "env-literal"
 	SchemaUnchecked        Code = "schema-unchecked"
 )
 
@@ -108,7 +109,7 @@ var Codes = []Code{
 	NotFollowed, PathMissing, DependencyMissing, DependencyCycle, VariableUnset, VariableUnknown, OwnerConflict, DecryptionMissing,
 	FluxUnbuildable, ImageAmbiguous, NotPortable, SourceIgnored, RootElsewhere, SourceGuessed, GitIgnored,
 	InvalidObject, UnknownField, APIRemoved, KindUnknown, NamespaceUnknown, ReferenceMissing, ImmutableChanged, VariableUnreplaced, SchemaUnchecked,
-	KustomizationIgnored, ManifestsOrphaned, AcceptedUnused, StageMoved, HookOrderLost, TagMisleading, NameShortened,
+	KustomizationIgnored, ManifestsOrphaned, AcceptedUnused, StageMoved, HookOrderLost, TagMisleading, NameShortened, EnvLiteral,
 }
 
 // StrictCodes lists the codes that predict trouble in the cluster. --strict turns their warnings into errors.

@@ -3,8 +3,9 @@ package manifest
 import (
 	"cmp"
 	"errors"
-	"runtime"
 	"sync"
+
+	"gitops-build/internal/memo"
 )
 
 // Outline is a parsed document whose CRD schemas are set aside.
@@ -75,21 +76,7 @@ func Outlines(docs []Document) ([]Outline, error) { return parseEach(docs, Docum
 func parseEach[T any](docs []Document, parse func(Document) (T, error)) ([]T, error) {
 	results := make([]T, len(docs))
 	errs := make([]error, len(docs))
-	var workers sync.WaitGroup
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for i, doc := range docs {
-		// A small document is done sooner than a goroutine's stack has grown.
-		if len(doc.Text) < 16<<10 || len(docs) == 1 {
-			results[i], errs[i] = parse(doc)
-			continue
-		}
-		slots <- struct{}{}
-		workers.Go(func() {
-			results[i], errs[i] = parse(doc)
-			<-slots
-		})
-	}
-	workers.Wait()
+	memo.Each(len(docs), func(i int) { results[i], errs[i] = parse(docs[i]) })
 	return results, cmp.Or(errs...)
 }
 

@@ -72,6 +72,9 @@ func (d Document) wholeTrees() ([]Tree, error) {
 // Nodes parses d as YAML 1.2, and expands its aliases. It reads to the end, so
 // that nothing after the first value is lost unseen.
 func (d Document) Nodes() ([]*yaml.Node, error) {
+	if err := d.CheckNoBreakSpaces(); err != nil {
+		return nil, err
+	}
 	var roots []*yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(d.Text))
 	for {

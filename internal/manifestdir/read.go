@@ -112,7 +112,14 @@ func isOther(data []byte) bool {
 
 // Parse returns the objects in the content of one file.
 func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
-	outlines, err := manifest.Outlines(manifest.Split(name, data))
+	documents := manifest.Split(name, data)
+	for _, document := range documents {
+		// This comes first, since such a space may also leave an object without its name.
+		if err := document.CheckNoBreakSpaces(); err != nil && !r.Rendered {
+			return nil, err
+		}
+	}
+	outlines, err := manifest.Outlines(documents)
 	if err != nil {
 		return nil, err
 	}

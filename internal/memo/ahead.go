@@ -3,6 +3,7 @@ package memo
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // Ahead starts work in the background, in order and on all cores, so that whoever
@@ -38,14 +39,29 @@ func runQuietly(work func()) {
 	work()
 }
 
-// Each calls work for each number below n, on all cores, and waits for them. A panic in one of the calls goes to the caller.
-func Each(n int, work func(i int)) {
+// Each is Parallel on all cores.
+func Each(n int, work func(i int)) { Parallel(runtime.GOMAXPROCS(0), n, work) }
+
+// Parallel calls work for each number below n, with at most limit calls at once, and waits for them.
+// A panic in one of the calls goes to the caller.
+func Parallel(limit, n int, work func(i int)) {
 	calls := make([]func(), n)
 	for i := range calls {
 		calls[i] = sync.OnceFunc(func() { work(i) })
 	}
-	defer Ahead(calls)()
+	var next atomic.Int64
+	worker := func() {
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			runQuietly(calls[i])
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(n, limit) - 1 {
+		workers.Go(worker)
+	}
+	worker()
+	workers.Wait()
 	for _, call := range calls {
-		call()
+		call() // This does nothing, or panics again.
 	}
 }

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"gitops-build/internal/memo"
+
 	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	"golang.org/x/sync/errgroup"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
 )
@@ -124,10 +125,7 @@ func (r *Repository) describe(ctx context.Context, p *Published, key *PublicKey)
 }
 
 func each(n int, work func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(maxRequestsAtOnce)
-	for i := range n {
-		group.Go(func() error { return work(i) })
-	}
-	return group.Wait()
+	errs := make([]error, n)
+	memo.Parallel(maxRequestsAtOnce, n, func(i int) { errs[i] = work(i) })
+	return cmp.Or(errs...)
 }

@@ -13,6 +13,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
 	"gitops-build/internal/render/stages"
@@ -93,15 +94,15 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 		return report.Run{}, err
 	}
 	// Git writes the base while we look at the work tree.
-	found := make(chan struct{})
-	go func() {
-		defer close(found)
-		if len(p.project.Targets) > 1 {
+	var c *checkout
+	memo.Parallel(2, 2, func(i int) {
+		if i == 0 {
+			c, err = p.checkout(ctx, h)
+		} else if len(p.project.Targets) > 1 {
 			p.findUntouched(ctx, h, func(config.Target) bool { return false })
 		}
-	}()
-	c, err := p.checkout(ctx, h)
-	if <-found; err != nil {
+	})
+	if err != nil {
 		return report.Run{}, err
 	}
 	defer c.remove()
@@ -134,7 +135,7 @@ func (p *Pipeline) diffTarget(ctx context.Context, c *checkout, index int, t con
 		renderer, waitForBase = c.startBase(ctx, index, t, renderer)
 	}
 	var result *render.Result
-	err := guarded(func() (err error) {
+	err := fault.Guard(func() (err error) {
 		defer renderer.Counterpart.Close()
 		if !isGone {
 			result, err = renderer.Render(ctx, t)

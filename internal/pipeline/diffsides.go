@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/render"
 )
 
@@ -18,7 +19,7 @@ func (c *checkout) startBase(ctx context.Context, index int, t config.Target, ow
 	}
 	wait := sync.OnceValues(func() (result *render.Result, err error) {
 		defer renderer.Counterpart.Close()
-		err = guarded(func() (err error) {
+		err = fault.Guard(func() (err error) {
 			result, err = renderer.Render(ctx, before)
 			return err
 		})

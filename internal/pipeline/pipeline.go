@@ -155,7 +155,7 @@ func (p *Pipeline) each(ctx context.Context, run *report.Run, work stage) {
 	var done atomic.Int64
 	p.parallel(len(run.Targets), func(i int) {
 		if outcome := &run.Targets[i]; !outcome.Skipped && ctx.Err() == nil {
-			outcome.Err = guarded(func() error { return work(ctx, i, p.project.Targets[i], outcome) })
+			outcome.Err = fault.Guard(func() error { return work(ctx, i, p.project.Targets[i], outcome) })
 			// Runaway templates cannot be stopped, and use more memory with each moment.
 			if errors.Is(outcome.Err, helm.ErrRunaway) {
 				abort(fmt.Errorf("%s: %w", outcome.Label, outcome.Err))
@@ -173,24 +173,5 @@ func (p *Pipeline) each(ctx context.Context, run *report.Run, work stage) {
 }
 
 func (p *Pipeline) parallel(n int, work func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(n, cmp.Or(p.Jobs, runtime.GOMAXPROCS(0))) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				work(i)
-			}
-		})
-	}
-	workers.Wait()
-}
-
-// guarded turns a panic into an error, without its value, which may hold a secret.
-func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fault.Errorf("gitops-build met a fault of its own (%T)", cause).WithFix("report it, with the input that shows it")
-		}
-	}()
-	return work()
+	memo.Parallel(cmp.Or(p.Jobs, runtime.GOMAXPROCS(0)), n, work)
 }

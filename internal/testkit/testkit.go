@@ -106,7 +106,7 @@ func gitopsBuild(ts *testscript.TestScript, args []string) {
 	if code == 2 && slices.Contains([]string{"build", "pull", "flux", "post-render"}, args[1]) && ts.ReadFile("stdout") != "" {
 		ts.Fatalf("a failed run printed objects")
 	}
-	for _, noise := range []string{"accumulating resources", "goroutine ", ".gitops-build-", "fault of its own", "/.tmp/"} {
+	for _, noise := range []string{"accumulating resources", "goroutine ", ".gitops-build-", "internal error", "/.tmp/"} {
 		if strings.Contains(stderr, noise) {
 			ts.Fatalf("the messages hold %q", noise)
 		}

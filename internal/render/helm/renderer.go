@@ -170,6 +170,11 @@ func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, document := range manifest.Split(file.Name, data) {
+		if err := document.CheckNoBreakSpaces(); err != nil {
+			return nil, err
+		}
+	}
 	values, ignoredFrom, err := ParseValues(file.Name, data, v.version)
 	if err != nil {
 		return nil, err

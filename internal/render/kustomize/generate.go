@@ -106,6 +106,7 @@ func (e *evaluator) generateData(data kustomization.Data, at kustomization.Posit
 		if err != nil {
 			return nil, fault.Errorf("%w", err).At(at.File, at.Line)
 		}
+		e.noteLiteralEnv(data.Files[reference], lines)
 		// The same file may also be listed under files, where it stays as it is.
 		args.EnvSources[i] = "envs[" + strconv.Itoa(i) + "]"
 		files.contents[args.EnvSources[i]] = lines
