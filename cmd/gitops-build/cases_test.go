@@ -14,13 +14,13 @@ import (
 
 // expectation is a case's expect.json, as testdata/README.md describes it.
 type expectation struct {
-	About      string
-	Flags      []string
-	Exit       string
-	Objects    int
-	StderrHas  []string `json:"stderr_has"`
-	RawWarning string   `json:"raw_warning"`
-	Checks     []struct {
+	About, Kustomize string
+	Flags            []string
+	Exit             string
+	Objects          int
+	StderrHas        []string `json:"stderr_has"`
+	RawWarning       string   `json:"raw_warning"`
+	Checks           []struct {
 		Kind, Name string
 		Path       []any
 		Equals     any
