@@ -15,7 +15,7 @@ inputs:
     description: More flags. Quotes group words as in a shell, and nothing is expanded.
     default: ''
   working-directory:
-    description: The folder to run in.
+    description: The directory to run in.
     default: .
   comment:
     description: Whether to keep the report in one comment on the pull request.

@@ -64,7 +64,7 @@ func wantSameObjects(t *testing.T, what string, got, want map[string]manifest.Ma
 }
 
 func TestClusterEqualsFluxBuild(t *testing.T) {
-	// flux build writes into the folders that it builds.
+	// flux build writes into the directories that it builds.
 	sources := t.TempDir()
 	if err := os.CopyFS(sources, os.DirFS(filepath.Join(testkit.Top(), "examples", "flux-cluster"))); err != nil {
 		t.Fatal(err)
@@ -85,7 +85,7 @@ func TestClusterEqualsFluxBuild(t *testing.T) {
 	switchover := fixture.Drafts(t, must(t, sources, program, "flux", "--to", "oci://example.com/fleet"))
 	fromArtifact := map[string]manifest.Map{}
 	fluxBuild(t, artifact, switchover[1].Fields, fromArtifact)
-	// Only the Kustomizations themselves may differ, and only in where their folders come from.
+	// Only the Kustomizations themselves may differ, and only in where their directories come from.
 	for _, objects := range []map[string]manifest.Map{ours, fromArtifact} {
 		for _, object := range objects {
 			for _, field := range []string{"sourceRef", "path", "components", "patches", "images", "namePrefix"} {

@@ -26,7 +26,7 @@ func compareWithKustomize(t *testing.T, root, target string) {
 			t.Errorf("kustomize builds it, and we fail:\n%s", log)
 		}
 	case peerCode != 0:
-		// A folder without a kustomization is a target of plain manifests.
+		// A directory without a kustomization is a target of plain manifests.
 		if !strings.Contains(peerLog, "unable to find one of 'kustomization.yaml'") || strings.Contains(peerLog, "accumulating") {
 			t.Errorf("we build it, and kustomize fails:\n%s", peerLog)
 		}

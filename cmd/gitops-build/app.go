@@ -21,7 +21,7 @@ type app struct {
 	stdout, stderr io.Writer
 	args           []string
 	verbose        bool
-	// dir is the working folder. started is true once the command line is understood.
+	// dir is the working directory. started is true once the command line is understood.
 	dir     string
 	started bool
 	// isAction is true in the action's step, where changes that diff finds are no failure.

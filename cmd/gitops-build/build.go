@@ -37,6 +37,6 @@ output, and a secret that --seal cannot encrypt.`,
 
 func (a *app) bindOutput(cmd *cobra.Command) *pipeline.Destination {
 	to := &pipeline.Destination{Stream: a.stdout}
-	cmd.Flags().StringVarP(&to.Path, "output", "o", "", "`path` to write: a file, or a folder if it is one or ends in /")
+	cmd.Flags().StringVarP(&to.Path, "output", "o", "", "`path` to write: a file, or a directory if it is one or ends in /")
 	return to
 }

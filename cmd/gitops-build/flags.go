@@ -29,7 +29,7 @@ func bindTargets(cmd *cobra.Command, options ...string) *targetFlags {
 	f.request.Flags = config.Bind(set, options...)
 	set.StringVar(&f.request.File, "config", "", "config `file` (default: the nearest gitops-build.yaml in this repository)")
 	set.IntVarP(&f.options.Jobs, "jobs", "j", 0, "`number` of targets to work on at once (default: one for each CPU)")
-	set.StringVar(&f.options.CacheDir, "cache-dir", "", "cache `directory` for charts and renders (default: GITOPS_BUILD_CACHE, else the user's cache folder)")
+	set.StringVar(&f.options.CacheDir, "cache-dir", "", "cache `directory` for charts and renders (default: GITOPS_BUILD_CACHE, else the user's cache directory)")
 	set.BoolVar(&f.options.Offline, "offline", false, "download nothing, and take charts from the cache")
 	bindNetwork(set, &f.options.Access)
 	return f

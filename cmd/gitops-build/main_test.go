@@ -19,7 +19,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script")))
 }
 
-// sandbox is a folder in which a test runs the real command.
+// sandbox is a directory in which a test runs the real command.
 type sandbox struct {
 	*testing.T
 	dir string
@@ -87,7 +87,7 @@ func (w sandbox) read(name string) string {
 	return string(data)
 }
 
-// copy takes a folder of this repository.
+// copy takes a directory of this repository.
 func (w sandbox) copy(from, to string) {
 	w.Helper()
 	w.check(os.CopyFS(w.path(to), os.DirFS(filepath.Join(testkit.Top(), from))))

@@ -22,7 +22,7 @@ merge patches. DIR holds a kustomize Component.`,
 	f := bindTargets(cmd, "allow", "strict", "raw", "root", "loadRestrictor", "noExec", "pluginHome", "pluginTimeout", "network", "mount", "env")
 	f.request.Args = []string{workspace.Stdin}
 	patches := cmd.Flags().StringArray("patches", nil, "`file` of patches")
-	component := cmd.Flags().String("kustomize", "", "`folder` of a kustomize Component, applied after the patches")
+	component := cmd.Flags().String("kustomize", "", "`directory` of a kustomize Component, applied after the patches")
 	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
 		resume := a.pauseCommands()
 		run := p.PostRender(ctx, *patches, *component, a.stdout)

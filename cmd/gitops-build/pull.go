@@ -39,7 +39,7 @@ func bindSource(set *pflag.FlagSet, pull *pipeline.Pull) {
 	bindNetwork(set, &pull.Access)
 	bindCreds(set, &pull.Access)
 	set.StringVar(&pull.Key, "key", "", "cosign public `key` that must have signed it: a file or env://NAME")
-	set.StringVar(&pull.Subdir, "subdir", "", "`folder` to read, in an artifact that another tool packed")
+	set.StringVar(&pull.Subdir, "subdir", "", "`directory` to read, in an artifact that another tool packed")
 }
 
 func completeSource(pull pipeline.Pull, url string) pipeline.Pull {

@@ -171,7 +171,7 @@ func (r secretRun) stored() string {
 	var all strings.Builder
 	for _, folder := range []string{"layout", "cache"} {
 		_ = filepath.WalkDir(filepath.Join(r.dir, folder), func(path string, _ fs.DirEntry, _ error) error {
-			data, _ := os.ReadFile(path) // A folder has no content.
+			data, _ := os.ReadFile(path) // A directory has no content.
 			if zip, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
 				data, _ = io.ReadAll(zip)
 			}

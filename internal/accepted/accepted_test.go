@@ -59,3 +59,23 @@ func TestMistakesInTheFileAreNamed(t *testing.T) {
 		fixture.WantError(t, err, want)
 	}
 }
+
+// FuzzParse checks that a file which can be read is still readable after --accept has added to it.
+func FuzzParse(f *testing.F) {
+	f.Add([]byte("# a\nversion: 1\ndifferences:\n  - {object: Pod/a, path: '[\"a.b\"]', rendered: 1, manifests: &a [2], reason: b} # c\n  - {object: Pod/b, onlyIn: manifests, digest: a}\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := Parse("a.yaml", data)
+		if err != nil {
+			return
+		}
+		added := difference([]any{int64(2)}, int64(1))
+		file.Accepts(added)
+		text, err := file.YAML()
+		if err == nil {
+			file, err = Parse("a.yaml", text)
+		}
+		if err != nil || !file.Accepts(added) {
+			t.Errorf("%q becomes this, with the error %v:\n%s", data, err, text)
+		}
+	})
+}

@@ -16,13 +16,13 @@ import (
 	"gitops-build/internal/disk"
 )
 
-// Cache is one folder of entries. A nil Cache holds nothing.
+// Cache is one directory of entries. A nil Cache holds nothing.
 type Cache struct {
 	dir     string
 	written atomic.Bool
 }
 
-// Dir returns the folder that holds every cache: the one asked for, else
+// Dir returns the directory that holds every cache: the one asked for, else
 // GITOPS_BUILD_CACHE, else the user's. It is "" if the user has none.
 func Dir(asked string) string {
 	if asked != "" {

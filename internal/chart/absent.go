@@ -9,7 +9,7 @@ import (
 	"gitops-build/internal/fault"
 )
 
-// absentFile is a file or folder of a chart that Git has and the checkout lacks, such as a logo in Git LFS.
+// absentFile is a file or directory of a chart that Git has and the checkout lacks, such as a logo in Git LFS.
 type absentFile struct {
 	name  string
 	cause error

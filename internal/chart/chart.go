@@ -16,18 +16,18 @@ import (
 
 // Chart is a loaded chart. It is shared, and never changes.
 type Chart struct {
-	// Digest is the archive's, or for a folder one over its files.
+	// Digest is the archive's, or for a directory one over its files.
 	Digest string
-	// Folder is the chart's folder as messages give it, or "" for an archive.
+	// Folder is the chart's directory as messages give it, or "" for an archive.
 	Folder string
 	// Pin is where the chart was downloaded from, or nil if it is local.
 	Pin *Pin
 
 	// loaded has no dependencies. They are in the lists below.
 	loaded *helmchart.Chart
-	// entry is the chart's folder or archive in its parent's charts folder, or "".
+	// entry is the chart's directory or archive in its parent's charts directory, or "".
 	entry string
-	// contained holds the subcharts in the charts folder, and fetched the dependencies that it lacks.
+	// contained holds the subcharts in the charts directory, and fetched the dependencies that it lacks.
 	contained, fetched []*Chart
 	// stale holds the contained subcharts of a wrong version, and fresh what was fetched in their place.
 	stale, fresh []*Chart
@@ -72,7 +72,7 @@ func (c *Chart) File(name string) ([]byte, bool) {
 	return nil, false
 }
 
-// Pins returns every download that the chart rests on.
+// Pins returns every download that the chart depends on.
 func (c *Chart) Pins() []Pin {
 	var pins []Pin
 	if c.Pin != nil {
@@ -85,7 +85,7 @@ func (c *Chart) Pins() []Pin {
 }
 
 // Sources returns the templates, defaults and CRDs of the chart and its
-// dependencies. Other files may only happen to lie in its folder.
+// dependencies. Other files may only happen to be in its directory.
 func (c *Chart) Sources() [][]byte {
 	var sources [][]byte
 	for _, file := range c.loaded.Raw {
@@ -99,7 +99,7 @@ func (c *Chart) Sources() [][]byte {
 	return sources
 }
 
-// DigestWithSubcharts also changes with a subchart that lies outside the chart's folder.
+// DigestWithSubcharts also changes with a subchart that is outside the chart's directory.
 func (c *Chart) DigestWithSubcharts() string {
 	digest := c.Digest
 	for _, subchart := range slices.Concat(c.contained, c.fetched, c.fresh) {
@@ -114,7 +114,7 @@ type Mode bool
 const (
 	// Corrected replaces stale subcharts, and gives each alias a copy of its own.
 	Corrected Mode = false
-	// AsHelm takes the charts folder as Helm does.
+	// AsHelm takes the charts directory as Helm does.
 	AsHelm Mode = true
 )
 

@@ -13,7 +13,7 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// fetchDependencies gets what `helm dependency build` would put in the charts folder.
+// fetchDependencies gets what `helm dependency build` would put in the charts directory.
 func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *Chart, dir string, parents []string) error {
 	needed := map[*Chart]bool{}
 	for _, declared := range c.loaded.Metadata.Dependencies {
@@ -38,7 +38,7 @@ func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *
 			r.Unrepeatable()
 			needed[copies[0]] = true
 			finding := c.staleFinding(declared, wanted, copies[0])
-			finding.Message += ", since the right one cannot be had: " + err.Error()
+			finding.Message += ", since the right one cannot be fetched: " + err.Error()
 			c.findings = append(slices.Clip(c.findings), finding)
 		case len(copies) == 0:
 			c.fetched = appendOnce(c.fetched, dependency)
@@ -74,7 +74,7 @@ func (s *Source) dependency(ctx context.Context, r *workspace.Reader, c *Chart, 
 		return dependency, nil
 	}
 	if declared.Repository == "" {
-		return nil, fault.Errorf("it is not in the charts folder, and has no repository").WithFix("add one of the two")
+		return nil, fault.Errorf("it is not in the charts directory, and has no repository").WithFix("add one of the two")
 	}
 	version, err := lockedVersion(c.loaded.Lock, declared)
 	if err != nil {

@@ -46,7 +46,7 @@ func findRepository(ref Ref) (repository, error) {
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) || yaml.Unmarshal(data, &file) != nil {
-		return repository{}, fault.Errorf("cannot read Helm's repositories in %s", path).WithFix("mend or delete the file")
+		return repository{}, fault.Errorf("cannot read Helm's repositories in %s", path).WithFix("repair or delete the file")
 	}
 	name := strings.TrimPrefix(strings.TrimPrefix(ref.Repository, "@"), "alias:")
 	for _, repo := range file.Repositories {

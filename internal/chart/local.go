@@ -24,7 +24,7 @@ type onDisk struct {
 	record *workspace.Reader
 }
 
-// Local loads the chart in a folder or archive, and gets the dependencies that
+// Local loads the chart in a directory or archive, and gets the dependencies that
 // it lacks.
 func (s *Source) Local(ctx context.Context, r *workspace.Reader, at string) (*Chart, error) {
 	return s.local(ctx, r, at, nil)
@@ -90,7 +90,7 @@ func ignoreRules(r *workspace.Reader, dir string) (*ignore.Rules, error) {
 	return rules, nil
 }
 
-// folderWalk reads a chart's folder as Helm does, but through a Reader.
+// folderWalk reads a chart's directory as Helm does, but through a Reader.
 type folderWalk struct {
 	reader *workspace.Reader
 	rules  *ignore.Rules
@@ -117,7 +117,7 @@ func (w *folderWalk) walk(dir, prefix string, parents []string) error {
 		case kind != workspace.Dir:
 			err = w.add(at, name)
 		case slices.Contains(parents, resolved):
-			err = fault.Errorf("the symlink %s leads back to a folder above it", w.reader.Name(at)).WithFix("remove it, or list it in .helmignore")
+			err = fault.Errorf("the symlink %s leads back to a directory above it", w.reader.Name(at)).WithFix("remove it, or list it in .helmignore")
 		default:
 			err = w.walk(at, name, append(parents, resolved))
 		}

@@ -76,7 +76,7 @@ func parseLock(data []byte) (*Lock, error) {
 	}
 	for _, pin := range lock.Charts {
 		if pin.Repository == "" || pin.Name == "" || pin.Resolved == "" || !sha256Hex.MatchString(pin.SHA256) {
-			return nil, fault.Errorf("%s: the entry for %q is not whole", LockName, pin.Name).At(LockName, 0).WithFix(fix)
+			return nil, fault.Errorf("%s: the entry for %q is incomplete", LockName, pin.Name).At(LockName, 0).WithFix(fix)
 		}
 		if first, _ := lock.find(pin); first != pin {
 			return nil, fault.Errorf("%s has two different entries for %s %s", LockName, pin.Name, pin.Asked).At(LockName, 0).WithFix("delete one of them")
@@ -134,7 +134,7 @@ func (l *Lock) Write(path string) error {
 		err = disk.Write(path, text)
 	}
 	if err != nil {
-		return fault.Errorf("cannot write %s: %w", LockName, fault.Bare(err)).WithFix("check the folder's permissions")
+		return fault.Errorf("cannot write %s: %w", LockName, fault.Bare(err)).WithFix("check the directory's permissions")
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ type Ref struct {
 	Version string
 	// Devel lets the newest be a pre-release.
 	Devel bool
-	// ConfigHome replaces Helm's folder of logins.
+	// ConfigHome replaces Helm's directory of logins.
 	ConfigHome string
 	// PlainHTTP allows a registry without TLS.
 	PlainHTTP bool
@@ -148,7 +148,7 @@ func (s *Source) remembered(ctx context.Context, ref Ref, request Pin) (*Chart, 
 }
 
 func errOffline() error {
-	return fault.Errorf("it is not in the store, and --offline forbids a download").WithFix("run once without --offline, with the same --cache-dir")
+	return fault.Errorf("it is not in the cache, and --offline forbids a download").WithFix("run once without --offline, with the same --cache-dir")
 }
 
 func (s *Source) latest(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {

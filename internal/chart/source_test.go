@@ -43,10 +43,10 @@ func TestSubcharts(t *testing.T) {
 		want         string
 		code         manifest.Code
 	}{
-		"a folder wins over an archive":  {`[]`, "cache 1.0.0", manifest.SubchartDoubled},
-		"the version that is asked wins": {`[{name: cache, version: ^2}]`, "cache 2.0.0", manifest.SubchartDoubled},
-		"both versions are asked for":    {`[{name: cache, version: ^1, alias: a}, {name: cache, version: ^2, alias: b}]`, "cache 1.0.0 cache 2.0.0", ""},
-		"the right one cannot be had":    {`[{name: cache, version: ^3, repository: "file://missing"}]`, "cache 1.0.0", manifest.ChartVersionMismatch},
+		"a directory wins over an archive": {`[]`, "cache 1.0.0", manifest.SubchartDoubled},
+		"the version that is asked wins":   {`[{name: cache, version: ^2}]`, "cache 2.0.0", manifest.SubchartDoubled},
+		"both versions are asked for":      {`[{name: cache, version: ^1, alias: a}, {name: cache, version: ^2, alias: b}]`, "cache 1.0.0 cache 2.0.0", ""},
+		"the right one cannot be fetched":  {`[{name: cache, version: ^3, repository: "file://missing"}]`, "cache 1.0.0", manifest.ChartVersionMismatch},
 	} {
 		c, err := load(t, map[string]string{
 			"Chart.yaml":              "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: " + test.dependencies + "}",

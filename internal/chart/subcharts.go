@@ -28,7 +28,7 @@ func (c *Chart) dropDoubledSubcharts() {
 	}
 }
 
-// comparePreference sorts by name, and puts a folder before an archive and a new version before an old one.
+// comparePreference sorts by name, and puts a directory before an archive and a new version before an old one.
 func comparePreference(a, b *Chart) int {
 	// Helm's loader has checked the versions.
 	return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.archiveRank(), b.archiveRank()),
@@ -86,7 +86,7 @@ func (c *Chart) Findings(mode Mode) manifest.Findings {
 
 func (c *Chart) staleFinding(declared *helmchart.Dependency, wanted string, used *Chart) manifest.Finding {
 	return manifest.NewFinding(manifest.ChartVersionMismatch, manifest.SeverityWarning,
-		"chart %q asks for %s %s, but version %s from its charts folder is rendered", c.Name(), declared.Name, wanted, used.Version()).
+		"chart %q asks for %s %s, but version %s from its charts directory is rendered", c.Name(), declared.Name, wanted, used.Version()).
 		Because(c.staleCause(declared)).WithFix("run helm dependency update, or correct the version in Chart.yaml")
 }
 

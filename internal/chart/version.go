@@ -9,7 +9,7 @@ import (
 	"gitops-build/internal/fault"
 )
 
-// Satisfies reports whether version is the one asked for, or lies in its range.
+// Satisfies reports whether version is the one asked for, or is in its range.
 func Satisfies(version, asked string) bool {
 	if version == asked {
 		return true

@@ -44,7 +44,7 @@ func plaintextIn(object manifest.Object, exposures []secret.Exposure, mask secre
 	}
 	fix := "seal it with --seal and the cluster's age recipient or your .sops.yaml"
 	if slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return !e.IsSealable() }) {
-		fix = "read it from a Secret, or, if it is no secret, move it to a file that is not encrypted"
+		fix = "read it from a Secret, or, if it is not a secret, move it to a file that is not encrypted"
 	}
 	if slices.ContainsFunc(exposures, func(e secret.Exposure) bool { return !e.IsSealable() && e.Source.IsPatch }) {
 		fix = "read it from a Secret, or encrypt the whole object under resources, and not a patch to it"

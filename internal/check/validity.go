@@ -16,7 +16,7 @@ import (
 // Validation asks whether the API server will accept the objects of a target.
 type Validation struct {
 	validate.Cluster
-	// Twins holds the objects with other stand-ins for their encrypted values, or is nil if there are none.
+	// Twins holds the objects with other placeholders for their encrypted values, or is nil if there are none.
 	Twins manifest.Set
 	// ByHelm reports whether helm-controller applies an object.
 	ByHelm func(manifest.Object) bool
@@ -26,7 +26,7 @@ type Validation struct {
 	Earlier *Validation
 }
 
-// Findings returns the problems of the objects, and how many have no schema at hand.
+// Findings returns the problems of the objects, and how many have no schema available.
 func (v *Validation) Findings(ctx context.Context, schemas *validate.Schemas, sources *Sources) (findings []manifest.Finding, unvalidated int) {
 	var objects manifest.Set
 	var inspect inspector
@@ -91,7 +91,7 @@ func (v *Validation) inspector(ctx context.Context, schemas *validate.Schemas, l
 	}
 }
 
-// introduced returns the objects that a change bears on, and an inspector that leaves out the problems that they had before.
+// introduced returns the objects that a change affects, and an inspector that leaves out the problems that they had before.
 func (v *Validation) introduced(ctx context.Context, schemas *validate.Schemas) (manifest.Set, inspector) {
 	earlier, isAffected := v.Earlier.Objects.ByID(), v.Affected(v.Earlier.Cluster)
 	isChanged := func(o manifest.Object) bool { return !bytes.Equal(o.YAML, earlier[o.ID].YAML) }

@@ -52,7 +52,7 @@ func (e Event) Replaced() (commit string, isPush bool) {
 	return e.Before, true
 }
 
-// Workspace returns the folder that the CI has checked out for this job, or "".
+// Workspace returns the directory that the CI has checked out for this job, or "".
 func Workspace() string {
 	if InGitHubActions() {
 		return os.Getenv("GITHUB_WORKSPACE")

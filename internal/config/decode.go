@@ -19,7 +19,7 @@ import (
 // it keeps a scalar as it is written (1.30 is not 1.3), resolves paths, and
 // says which key was probably meant.
 type decoder struct {
-	// name is the file as messages give it, and dir its folder.
+	// name is the file as messages give it, and dir its directory.
 	name, dir string
 }
 

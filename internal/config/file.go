@@ -29,8 +29,8 @@ type file struct {
 // entry is an item of targets.
 type entry struct {
 	layer
-	Name          string `key:"name" help:"the target's name (default: its folder's, or its wildcard parts joined with -)"`
-	Path          string `key:"path" help:"a kustomization, a chart or plain manifests; with wildcards, one target a folder; with repo, a chart's name"`
+	Name          string `key:"name" help:"the target's name (default: its directory's, or its wildcard parts joined with -)"`
+	Path          string `key:"path" help:"a kustomization, a chart or plain manifests; with wildcards, one target for each directory; with repo, a chart's name"`
 	ForEachValues string `key:"forEachValues" help:"a glob of values files; one target for each, with {values} for the text that its * matches"`
 	line          int
 }

@@ -16,7 +16,7 @@ import (
 // match is a path that a glob stands for. Its name has the parts with a wildcard, and its stem only the text in place of those.
 type match struct{ name, stem, path string }
 
-// expand returns a glob's matches. Hidden folders never match, and files only if the pattern
+// expand returns a glob's matches. Hidden directories never match, and files only if the pattern
 // ends in an extension. gaps holds what might match if the checkout were complete.
 func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []git.Gap, err error) {
 	start, pattern := dir, filepath.ToSlash(filepath.Clean(glob))
@@ -40,7 +40,7 @@ func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []g
 				continue
 			}
 			children, err := checkouts.List(disk.Real(m.path))
-			noteGap(err) // What is no folder matches nothing.
+			noteGap(err) // What is not a directory matches nothing.
 			for _, child := range children {
 				ok, err := filepath.Match(part, child)
 				if err != nil {
@@ -88,7 +88,7 @@ func (r *resolver) targetsOf(e *entry, dir string) ([]Target, error) {
 	var err error
 	if hasWildcard(e.Path) {
 		if paths, err = r.expand(e.Path, dir); err == nil && len(paths) == 0 && mustMatch() {
-			err = fault.Errorf("%s matches no folder", e.Path).WithFix("correct the path, or remove the entry")
+			err = fault.Errorf("%s matches no directory", e.Path).WithFix("correct the path, or remove the entry")
 		}
 	}
 	if e.ForEachValues != "" && err == nil {

@@ -139,7 +139,7 @@ func (o option) editPaths(value reflect.Value, edit func(path string) string) {
 }
 
 // from returns a function that makes paths absolute. It keeps a final slash,
-// which asks for a folder.
+// which asks for a directory.
 func from(dir string) func(string) string {
 	return func(path string) string {
 		if filepath.IsAbs(path) {

@@ -29,15 +29,15 @@ type Render struct {
 	Stages             bool          `key:"stages" help:"split the objects into pre, main and post, so that Flux keeps the order of Helm's hooks"`
 	Allow              []string      `key:"allow" is:"adds,commas" help:"turn a finding into a note, given as ~CODE[:KIND/NAME]~"`
 	Strict             bool          `key:"strict" help:"turn the warnings that predict trouble in the cluster into errors"`
-	Root               string        `key:"root" is:"path" help:"~folder~ that a target may read (default: the top of its Git repository)"`
+	Root               string        `key:"root" is:"path" help:"~directory~ that a target may read (default: the top of its Git repository)"`
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
 	Recursive          bool          `key:"recursive" short:"r" help:"treat the target as a cluster, and also build every Flux Kustomization that it leads to"`
-	LocalSources       Pairs         `key:"localSources" is:"adds,commas,keyed-path" help:"take a Flux source from a folder, as ~KIND/NAMESPACE/NAME=PATH~"`
+	LocalSources       Pairs         `key:"localSources" is:"adds,commas,keyed-path" help:"take a Flux source from a directory, as ~KIND/NAMESPACE/NAME=PATH~"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
 	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of other objects in the cluster, such as CRDs, HelmRelease sources and the answers to lookup"`
 	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`
 	NoExec             bool          `key:"noExec" help:"make any plugin or exec post-renderer an error"`
-	PluginHome         string        `key:"pluginHome" is:"path" help:"~folder~ of legacy exec plugins (default: KUSTOMIZE_PLUGIN_HOME)"`
+	PluginHome         string        `key:"pluginHome" is:"path" help:"~directory~ of legacy exec plugins (default: KUSTOMIZE_PLUGIN_HOME)"`
 	PluginTimeout      time.Duration `key:"pluginTimeout" help:"how long one plugin may run"`
 	Network            bool          `key:"network" help:"let container functions use the network"`
 	Mount              []string      `key:"mount" help:"~mount~ for container functions, as type=bind,src=PATH,dst=PATH"`
@@ -56,7 +56,7 @@ type Chart struct {
 	SetJSON              []string       `key:"setJSON" flag:"set-json" is:"adds" help:"set values from JSON, as ~KEY=JSON~"`
 	SetFile              []string       `key:"setFile" is:"adds,keyed-path" help:"set values from files, as ~KEY=PATH~"`
 	SetLiteral           []string       `key:"setLiteral" is:"adds" help:"set one value verbatim, as ~KEY=VALUE~"`
-	IncludeCRDs          *bool          `key:"includeCRDs" flag:"include-crds" help:"include the chart's crds folder"`
+	IncludeCRDs          *bool          `key:"includeCRDs" flag:"include-crds" help:"include the chart's crds directory"`
 	NoHooks              bool           `key:"noHooks" help:"leave out all hooks"`
 	SkipTests            bool           `key:"skipTests" help:"leave out test hooks, even with raw"`
 	SkipSchemaValidation bool           `key:"skipSchemaValidation" help:"do not check values against the chart's schema"`
@@ -67,7 +67,7 @@ type Chart struct {
 
 // Compare holds the options of verify and diff.
 type Compare struct {
-	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file, a folder or a kustomization"`
+	Manifests string   `key:"manifests" is:"path,named" help:"~path~ of the committed manifests: a file, a directory or a kustomization"`
 	Accepted  string   `key:"accepted" is:"path,named" help:"~file~ of the known differences from the manifests, which verify --accept writes"`
 	Loose     bool     `key:"loose" help:"compare with handwritten manifests, ignoring Helm's labels, different names and Kubernetes' defaults"`
 	Subset    bool     `key:"subset" help:"allow rendered objects that the manifests do not have"`
@@ -87,7 +87,7 @@ type Publish struct {
 	To           string   `key:"to" is:"location,named" help:"~URL~ to publish to: oci://host/repo[:tag] or oci-layout://DIR[:tag]"`
 	Tag          []string `key:"tag" is:"named,commas" help:"~tag~ to set; may hold {name}, {sha}, {shortSha}, {branch} and {gitTag}"`
 	ImmutableTag []string `key:"immutableTag" is:"named,commas" help:"~tag~ to set once; the push fails if it already holds other content"`
-	Subdir       string   `key:"subdir" is:"named" help:"~folder~ of the artifact that holds the manifests"`
+	Subdir       string   `key:"subdir" is:"named" help:"~directory~ of the artifact that holds the manifests"`
 	Source       string   `key:"source" help:"source ~URL~ to record (default: from Git)"`
 	Revision     string   `key:"revision" help:"~revision~ to record (default: from Git)"`
 	Annotations  Pairs    `key:"annotations" is:"adds" help:"annotation of the artifact, as ~KEY=VALUE~"`
@@ -162,7 +162,7 @@ type Image struct {
 type Exec struct {
 	Command string   `key:"command" is:"command" help:"the program; with a slash, a path from this file"`
 	Args    []string `key:"args"`
-	// Dir is the folder that the program runs in.
+	// Dir is the directory that the program runs in.
 	Dir string
 }
 

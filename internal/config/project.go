@@ -27,7 +27,7 @@ type Project struct {
 }
 
 // Beside returns where the project keeps a file of this name: beside the config
-// file, else where one already lies in the repository, else in the working folder.
+// file, else where one already is in the repository, else in the working directory.
 func (p *Project) Beside(name string) string {
 	if p.File != "" {
 		return filepath.Join(filepath.Dir(p.File), name)

@@ -9,7 +9,7 @@ import (
 
 // Request is what a command line asks for.
 type Request struct {
-	// Dir is the working folder, with its symlinks resolved.
+	// Dir is the working directory, with its symlinks resolved.
 	Dir string
 	// File is the config file, or "" to look for one.
 	File string

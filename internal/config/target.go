@@ -18,7 +18,7 @@ import (
 // absolute, and Root is always set.
 type Target struct {
 	Name string
-	// Path is a file or folder, "-" for standard input, or the name of a chart in Repo.
+	// Path is a file or directory, "-" for standard input, or the name of a chart in Repo.
 	Path string
 	// Artifact is the address under which the target may be a published artifact, or "". In a registry, it may also be a chart.
 	Artifact string
@@ -28,7 +28,7 @@ type Target struct {
 	// File and Line are where the config file defines the target, if it does.
 	File string
 	Line int
-	// AllowedPaths lists the paths from the command line, which may lie outside Root.
+	// AllowedPaths lists the paths from the command line, which may be outside Root.
 	AllowedPaths []string
 	// ChartOnly lists the chart options that were set for this very target, which
 	// a target of another kind must refuse.
@@ -41,7 +41,7 @@ type Target struct {
 func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictionsNone" }
 
 // Fingerprint is equal for two targets that render alike from equal files, in
-// whichever folder their roots lie.
+// whichever directory their roots lie.
 func (t Target) Fingerprint() string {
 	return t.relative(t.Path, t.Render, t.Chart, t.AllowedPaths, t.ChartOnly, t.File, t.Line, t.TargetNamespace)
 }
@@ -129,7 +129,7 @@ func (o *Options) check() error {
 	}
 	switch {
 	case droppedByFlux.MatchString(o.Subdir):
-		return fault.Errorf("Flux drops a folder such as %q from every artifact", o.Subdir).WithFix("give subdir another name")
+		return fault.Errorf("Flux drops a directory such as %q from every artifact", o.Subdir).WithFix("give subdir another name")
 	case !slices.Contains([]string{"", "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}, o.LoadRestrictor):
 		return fault.Errorf("the load restrictor cannot be %q", o.LoadRestrictor).WithFix("use LoadRestrictionsNone or LoadRestrictionsRootOnly")
 	case !slices.Contains([]int{0, 3, 4}, o.HelmVersion):

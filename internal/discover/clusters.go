@@ -13,7 +13,7 @@ import (
 	"gitops-build/internal/manifestdir"
 )
 
-// findClusters returns the folders that Flux starts from, and adds all that they reach to isReached.
+// findClusters returns the directories that Flux starts from, and adds all that they reach to isReached.
 func (s *search) findClusters(ctx context.Context, isReached map[string]bool) []string {
 	var clusters []string
 	for _, folder := range s.possibleRoots() {
@@ -22,7 +22,7 @@ func (s *search) findClusters(ctx context.Context, isReached map[string]bool) []
 		}
 		inputs := s.inputs(ctx, folder, true)
 		followsAny := slices.ContainsFunc(inputs.Kustomizations, func(k fluxobjects.Kustomization) bool { return k.IsFollowed && k.Parent != "" })
-		// An app's own Kustomization, which no cluster lists at present, reads little but its own folder.
+		// An app's own Kustomization, which no cluster lists at present, reads little but its own directory.
 		isApp := len(clusters) > 0 && !slices.ContainsFunc(clusters, func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) })
 		if !s.isBootstrapped[folder] && (!followsAny || isApp && !isNamedCluster(folder)) {
 			continue
@@ -30,7 +30,7 @@ func (s *search) findClusters(ctx context.Context, isReached map[string]bool) []
 		clusters = append(clusters, folder)
 		for path := range inputs.Read {
 			isReached[path] = true
-			// A source is read from its top, but a folder is reached only if a manifest in it is.
+			// A source is read from its top, but a directory is reached only if a manifest in it is.
 			if s.isManifest[path] || manifestdir.IsMarker(filepath.Base(path)) {
 				isReached[filepath.Dir(path)] = true
 			}
@@ -39,8 +39,8 @@ func (s *search) findClusters(ctx context.Context, isReached map[string]bool) []
 	return clusters
 }
 
-// possibleRoots returns each folder that flux bootstrap has written to, and then each that holds a Flux
-// Kustomization, or has a kustomization that builds one. Outer folders come first, since they reach the inner ones.
+// possibleRoots returns each directory that flux bootstrap has written to, and then each that holds a Flux
+// Kustomization, or has a kustomization that builds one. Outer directories come first, since they reach the inner ones.
 func (s *search) possibleRoots() []string {
 	roots := maps.Clone(s.isBootstrapped)
 	for _, file := range s.fluxKustomizations {
@@ -69,7 +69,7 @@ func (s *search) possibleRoots() []string {
 	})
 }
 
-// isNamedCluster reports whether a folder lies where repositories keep their clusters' entry points.
+// isNamedCluster reports whether a directory is where repositories keep their clusters' entry points.
 func isNamedCluster(folder string) bool {
 	usual := []string{"cluster", "clusters", "flux"}
 	return slices.Contains(usual, filepath.Base(folder)) || slices.Contains(usual, filepath.Base(filepath.Dir(folder)))

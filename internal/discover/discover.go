@@ -25,7 +25,7 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// Found is what Init has found. It holds folders, by their paths from the config file.
+// Found is what Init has found. It holds directories, by their paths from the config file.
 type Found struct {
 	// Clusters are where Flux starts. Others holds the kustomizations and charts that neither a cluster nor another target uses.
 	Clusters, Others []string
@@ -41,16 +41,16 @@ func Init(ctx context.Context, dir string) (Found, error) {
 	}
 	s := newSearch(ctx, dir)
 	if err := filepath.WalkDir(dir, s.visit); err != nil {
-		return Found{}, fault.Errorf("cannot search this folder: %w", err).WithFix("check its permissions")
+		return Found{}, fault.Errorf("cannot search this directory: %w", err).WithFix("check its permissions")
 	}
 	found := s.chooseTargets(ctx)
 	if len(found.Clusters)+len(found.Others) == 0 {
-		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this folder or beneath it").WithFix("run init at the top of your repository")
+		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this directory or beneath it").WithFix("run init at the top of your repository")
 	}
 	entries := append(entriesFor(dir, found.Clusters, true), entriesFor(dir, found.Others, false)...)
 	nameEntries(dir, entries)
 	if err := disk.Write(path, bytes.NewReader(config.Starter(entries))); err != nil {
-		return Found{}, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the folder's permissions")
+		return Found{}, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the directory's permissions")
 	}
 	return found, nil
 }
@@ -62,7 +62,7 @@ type search struct {
 	// candidates lists the kustomizations and charts, and fluxKustomizations the files that hold a Flux Kustomization.
 	candidates, fluxKustomizations []string
 	isManifest, isBootstrapped     map[string]bool
-	// reads holds the inputs of each candidate, and isUsed each input of a candidate that is no test.
+	// reads holds the inputs of each candidate, and isUsed each input of a candidate that is not a test.
 	reads  map[string]map[string]bool
 	isUsed map[string]bool
 }
@@ -86,7 +86,7 @@ func (s *search) inputs(ctx context.Context, folder string, isRecursive bool) re
 
 var testFolder = regexp.MustCompile(`(^|/)(tests?|testdata|testing|e2e|hack|ci)(/|$)`)
 
-// isOperatorConfig reports whether a folder is what Kubebuilder deploys. The folders beside it are its fragments.
+// isOperatorConfig reports whether a directory is what Kubebuilder deploys. The directories beside it are its fragments.
 func isOperatorConfig(folder string) bool {
 	return strings.HasSuffix("/"+filepath.ToSlash(folder), "/config/default")
 }

@@ -51,7 +51,7 @@ func TestInitChoosesTargets(t *testing.T) {
 			},
 			targets: "- path: config/default",
 		},
-		"a cluster stands for the folders that it reaches": {
+		"a cluster stands for the directories that it reaches": {
 			files: map[string]string{
 				"clusters/a/apps.yaml": fluxKustomization("apps", "./apps"), "clusters/b/apps.yaml": fluxKustomization("apps", "./apps"),
 				"apps/kustomization.yaml": "resources: [shop/ks.yaml]", "apps/shop/ks.yaml": fluxKustomization("shop", "./apps/shop/app"),

@@ -12,7 +12,7 @@ import (
 
 var literal = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
-// entriesFor returns entries for some folders, given by their paths from top. A glob stands for the folders
+// entriesFor returns entries for some directories, given by their paths from top. A glob stands for the directories
 // that it matches if it matches no other, so that a new app beside them is picked up.
 func entriesFor(top string, folders []string, isRecursive bool) []config.StarterEntry {
 	isLeft := map[string]bool{}
@@ -34,7 +34,7 @@ func entriesFor(top string, folders []string, isRecursive bool) []config.Starter
 			for i := range paths {
 				paths[i] = disk.Rel(top, paths[i])
 			}
-			// A glob for a lone folder is a guess at its next siblings, and worth it only at the end of the path.
+			// A glob for a lone directory is a guess at its next siblings, and worth it only at the end of the path.
 			isBetter := len(paths) > len(covered) || len(covered) == 1 && entry.Path == folder && glob == path.Dir(folder)+"/*"
 			if isBetter && !slices.ContainsFunc(paths, func(path string) bool { return !isLeft[path] }) {
 				entry.Path, covered = glob, paths
@@ -48,7 +48,7 @@ func entriesFor(top string, folders []string, isRecursive bool) []config.Starter
 	return entries
 }
 
-// globsFor returns the globs that match a folder with one or two wildcards, and keep its first name.
+// globsFor returns the globs that match a directory with one or two wildcards, and keep its first name.
 func globsFor(folder string) []string {
 	names := strings.Split(folder, "/")
 	if literal.Replace(folder) != folder || isOperatorConfig(folder) {
@@ -69,7 +69,7 @@ func globsFor(folder string) []string {
 }
 
 // nameEntries gives an entry a name of its own only if one of its targets would have an earlier one's.
-// It adds the names of the folders around it, from the nearest outward, until none has.
+// It adds the names of the directories around it, from the nearest outward, until none has.
 func nameEntries(top string, entries []config.StarterEntry) {
 	isTaken := map[string]bool{}
 	for i := range entries {

@@ -51,9 +51,9 @@ func stagedPrefix(name string) string { return fmt.Sprintf(".tmp-%.4x-", sha256.
 
 var stagedName = regexp.MustCompile(`^\.tmp-([0-9a-f]{8}-)?[A-Z2-7]{26}$`)
 
-// Leftovers returns what a killed run has staged in a folder: for the file of one name, or with "" for any.
+// Leftovers returns what a killed run has staged in a directory: for the file of one name, or with "" for any.
 func Leftovers(dir, name string) []string {
-	entries, _ := os.ReadDir(dir) // A folder that is missing has none.
+	entries, _ := os.ReadDir(dir) // A directory that is missing has none.
 	var paths []string
 	for _, entry := range entries {
 		if stagedName.MatchString(entry.Name()) && (name == "" || strings.HasPrefix(entry.Name(), stagedPrefix(name))) {
@@ -84,7 +84,7 @@ func Write(path string, content io.WriterTo) error {
 	return staged.Commit()
 }
 
-// Within reports whether path is dir or lies under it. Both must be clean and
+// Within reports whether path is dir or is under it. Both must be clean and
 // absolute.
 func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, dir)

@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// Error is a failure with what the user needs to mend it.
+// Error is a failure with what the user needs to repair it.
 type Error struct {
 	err  error
 	fix  string

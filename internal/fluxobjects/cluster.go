@@ -24,17 +24,17 @@ type Kustomization struct {
 	TargetNamespace             string
 }
 
-// Switchover points a cluster's Kustomizations at the artifact that holds their folders, already built.
+// Switchover points a cluster's Kustomizations at the artifact that holds their directories, already built.
 type Switchover struct {
 	config.Flux
-	// Source names the OCIRepository, and Folder gives a Kustomization's folder in its artifact.
+	// Source names the OCIRepository, and Folder gives a Kustomization's directory in its artifact.
 	Source string
 	Folder func(kustomization string) string
 	// Sealed holds the objects that are encrypted when they are published.
 	Sealed map[manifest.ID]bool
 }
 
-// builtFields lists the fields of a spec whose work is done once its folder is built.
+// builtFields lists the fields of a spec whose work is done once its directory is built.
 var builtFields = []string{"components", "ignoreMissingComponents", "patches", "images", "namePrefix", "nameSuffix", "buildMetadata"}
 
 // Apply returns the objects to publish. Variables, common metadata and decryption are left for Flux.

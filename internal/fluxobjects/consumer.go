@@ -30,7 +30,7 @@ type Consumer struct {
 	KustomizationName string
 	// URL is the repository. Tag is followed unless Flux has a Semver or Digest.
 	URL, Tag string
-	// Subdir is the artifact's folder of manifests.
+	// Subdir is the artifact's directory of manifests.
 	Subdir                   string
 	Insecure, Signed, Sealed bool
 	// Staged asks for a Kustomization for each stage.

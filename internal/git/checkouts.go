@@ -35,7 +35,7 @@ func NewCheckouts(ctx context.Context) *Checkouts {
 type checkout struct {
 	top             string
 	emptySubmodules []string
-	// sparse holds the entries that are not on the disk, by path, and children the names in each folder above them.
+	// sparse holds the entries that are not on the disk, by path, and children the names in each directory above them.
 	sparse   map[string]entry
 	children map[string][]string
 	// export is nil for a work tree.
@@ -75,7 +75,7 @@ func (c *Checkouts) Explain(path string) error {
 	return err
 }
 
-// List returns the sorted names in a folder, with those that a sparse checkout leaves out.
+// List returns the sorted names in a directory, with those that a sparse checkout leaves out.
 func (c *Checkouts) List(dir string) ([]string, error) {
 	k, err := c.holding(dir)
 	if err != nil {
@@ -122,7 +122,7 @@ func (c *Checkouts) ReadFile(path string) ([]byte, error) {
 	return nil, k.gap(cause, path)
 }
 
-// holding returns the innermost checkout that holds a folder, or nil.
+// holding returns the innermost checkout that holds a directory, or nil.
 func (c *Checkouts) holding(dir string) (*checkout, error) {
 	if c == nil {
 		return nil, nil
@@ -154,7 +154,7 @@ func (c *Checkouts) inspect(top string) (*checkout, error) {
 	}
 	for _, module := range modules.Sections() {
 		dir := filepath.Join(top, module.Key("path").String())
-		// A folder that is gone is a stale entry, since Git creates one for every submodule.
+		// A directory that is gone is a stale entry, since Git creates one for every submodule.
 		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
 			k.emptySubmodules = append(k.emptySubmodules, dir)
 		}

@@ -43,7 +43,7 @@ type export struct {
 	fill func() error
 }
 
-// Export writes the files of a commit to a new folder, and downloads as little as it can. It leaves out
+// Export writes the files of a commit to a new directory, and downloads as little as it can. It leaves out
 // what the sparse checkout of the work tree leaves out. For a file of Git LFS, or a blob that a partial
 // clone lacks, it writes a pointer. ReadFile fetches any of these when it is asked for one.
 func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
@@ -231,7 +231,7 @@ func (x *export) isEmptyInWorkTree(dir string) bool {
 	return err == nil && len(entries) == 0
 }
 
-// Fill fetches the files that exports in or above a folder hold as pointers, for a program that reads the disk itself.
+// Fill fetches the files that exports in or above a directory hold as pointers, for a program that reads the disk itself.
 func (c *Checkouts) Fill(dir string) error {
 	if c == nil {
 		return nil

@@ -38,10 +38,10 @@ func Top(path string) string {
 	}
 }
 
-// trusted is the folder of Trust.
+// trusted is the directory of Trust.
 var trusted string
 
-// Trust makes git accept the repositories in a folder, whoever owns them. Call it before any other function.
+// Trust makes git accept the repositories in a directory, whoever owns them. Call it before any other function.
 func Trust(dir string) { trusted = disk.Real(dir) }
 
 // run returns what a git command prints, without the last line end.

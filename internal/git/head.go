@@ -19,13 +19,13 @@ import (
 // not have it.
 type Head struct {
 	Commit, Branch, Tag string
-	// Remote is the address of origin, else of the first remote, without any login.
+	// Remote is the address of origin, else of the first remote, without credentials.
 	Remote string
 	Time   time.Time
 	Dirty  bool
 }
 
-// Head describes the work tree. Changes under the folders in except do not make it dirty.
+// Head describes the work tree. Changes under the directories in except do not make it dirty.
 func (r Repo) Head(ctx context.Context, except []string) (Head, error) {
 	status, err := r.run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	if errors.Is(err, exec.ErrNotFound) {
@@ -50,7 +50,7 @@ func (r Repo) Head(ctx context.Context, except []string) (Head, error) {
 	return head, nil
 }
 
-// Remotes returns the addresses of the remotes, origin first, without any login.
+// Remotes returns the addresses of the remotes, origin first, without credentials.
 func (r Repo) Remotes(ctx context.Context) []string {
 	var addresses []string
 	for _, entry := range splitNul(r.ask(ctx, "config", "-z", "--get-regexp", `^remote\..*\.url$`)) {

@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 )
 
-// Ignored holds the absolute paths of the files and folders that Git ignores.
+// Ignored holds the absolute paths of the files and directories that Git ignores.
 type Ignored map[string]bool
 
 // Ignored returns what the work tree has and Git ignores.
 func (r Repo) Ignored(ctx context.Context) (Ignored, error) {
 	paths, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, nil // Without git, the work tree is only a folder.
+		return nil, nil // Without git, the work tree is only a directory.
 	}
 	ignored := Ignored{}
 	for _, path := range splitNul(paths) {
@@ -23,7 +23,7 @@ func (r Repo) Ignored(ctx context.Context) (Ignored, error) {
 	return ignored, err
 }
 
-// Holds reports whether Git ignores a path, or a folder above it.
+// Holds reports whether Git ignores a path, or a directory above it.
 func (i Ignored) Holds(path string) bool {
 	for ; len(i) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if i[path] {

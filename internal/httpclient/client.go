@@ -122,7 +122,7 @@ func (h hostBound) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := h.next.RoundTrip(req)
 	if err == nil && resp.StatusCode == http.StatusUnauthorized {
 		return nil, errors.Join(
-			fmt.Errorf("%s redirects to %s, which wants a login; credentials never follow a redirect", first.URL.Host, req.URL.Host),
+			fmt.Errorf("%s redirects to %s, which asks for credentials; credentials never follow a redirect", first.URL.Host, req.URL.Host),
 			resp.Body.Close())
 	}
 	return resp, err

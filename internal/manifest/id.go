@@ -3,7 +3,7 @@ package manifest
 import "strings"
 
 // ID is what makes two objects the same object to a cluster. The API version
-// is no part of it.
+// is not part of it.
 type ID struct {
 	Group     string
 	Kind      string

@@ -14,7 +14,7 @@ type Draft struct {
 	Origin string
 	// Line is where the object starts in Origin, or 0 if that is not known.
 	Line int
-	// NoPrune is true for what Helm never deletes, such as a chart's crds folder.
+	// NoPrune is true for what Helm never deletes, such as a chart's crds directory.
 	NoPrune bool
 	// FilledNamespace is the namespace that the object was given because its
 	// chart left it out.

@@ -34,7 +34,7 @@ func Item(i int, item any) Step {
 // Path leads to a field. The empty path is the whole object.
 type Path []Step
 
-// HasPrefix reports whether p is prefix or lies under it.
+// HasPrefix reports whether p is prefix or is under it.
 func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.EqualFunc(p[:len(prefix)], prefix, func(a, b Step) bool {
 		return a.IsItem == b.IsItem && a.Key == b.Key

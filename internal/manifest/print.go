@@ -152,7 +152,7 @@ func compareKeys(a, b string) int {
 	case yIsLetter:
 		return -1
 	}
-	// A zero within a number is no leading zero.
+	// A zero within a number is not a leading zero.
 	var carry int64
 	if shared := a[len(strings.TrimRight(a[:i], digits)):i]; (x == '0' || y == '0') && strings.Trim(shared, "0") != "" {
 		carry = 1

@@ -117,7 +117,7 @@ func (r *blockReader) mapping() Map {
 	return fields
 }
 
-// otherEntry reads an entry whose key is no plain word, such as "on" or $ref.
+// otherEntry reads an entry whose key is not a plain word, such as "on" or $ref.
 func (r *blockReader) otherEntry(fields Map) {
 	if !strings.ContainsAny(r.text[:1], `"'$_`) {
 		r.fail()

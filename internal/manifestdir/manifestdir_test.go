@@ -40,7 +40,7 @@ func TestWriteRemovesOnlyItsOwnFiles(t *testing.T) {
 		}
 	}
 	if got := namesIn(t, dir); got != "ConfigMap/kept" || disk.IsMissing(filepath.Join(dir, "README.md")) {
-		t.Errorf("the folder holds %s, or has lost its README.md", got)
+		t.Errorf("the directory holds %s, or has lost its README.md", got)
 	}
 }
 

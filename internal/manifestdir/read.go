@@ -1,5 +1,5 @@
-// Package manifestdir reads and writes manifests that lie on disk as they are: one
-// file, or a folder of them.
+// Package manifestdir reads and writes manifests that are on disk as they are: one
+// file, or a directory of them.
 package manifestdir
 
 import (
@@ -17,11 +17,11 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// Reader reads the objects in a file, or in all the files under a folder.
+// Reader reads the objects in a file, or in all the files under a directory.
 type Reader struct {
 	Files *workspace.Reader
-	// Nested is called for a folder that holds a kustomization or a chart, with the
-	// file that shows it. If it is nil, that file is passed over.
+	// Nested is called for a directory that holds a kustomization or a chart, with the
+	// file that shows it. If it is nil, that file is skipped.
 	Nested func(dir, marker string) ([]manifest.Draft, error)
 	// Rendered lets the last of two equal keys win, as a chart's output needs.
 	Rendered bool
@@ -43,7 +43,7 @@ func (r Reader) Read(path string) ([]manifest.Draft, error) {
 	return r.file(path, false)
 }
 
-// IsMarker reports whether a file of this name makes its folder a kustomization or a chart.
+// IsMarker reports whether a file of this name makes its directory a kustomization or a chart.
 func IsMarker(name string) bool {
 	return name == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
 }
@@ -73,7 +73,7 @@ func (r Reader) folder(dir string, parents []string, hidden bool) ([]manifest.Dr
 		switch {
 		case err != nil:
 		case kind == workspace.Dir && slices.Contains(parents, resolved):
-			err = fault.Errorf("the symlink %s leads back to a folder above it", r.Files.Name(path)).WithFix("remove it")
+			err = fault.Errorf("the symlink %s leads back to a directory above it", r.Files.Name(path)).WithFix("remove it")
 		case kind == workspace.Dir:
 			more, err = r.folder(path, append(parents, resolved), isHidden)
 		case isManifest(name):
@@ -138,7 +138,7 @@ func (r Reader) Parse(name string, data []byte) ([]manifest.Draft, error) {
 // HoldsObjects reports whether the file at path is a valid manifest.
 func HoldsObjects(path string) bool { return len(ObjectsIn(path)) > 0 }
 
-// ObjectsIn returns the objects in a file, and none if it is no manifest.
+// ObjectsIn returns the objects in a file, and none if it is not a manifest.
 func ObjectsIn(path string) []manifest.Draft {
 	if !HasManifestName(path) {
 		return nil

@@ -34,3 +34,17 @@ func TestStopWaitsForWorkThatHasStarted(t *testing.T) {
 		t.Error("stop returned while the work was running")
 	}
 }
+
+func TestParallelGivesAPanicToItsCaller(t *testing.T) {
+	var calls atomic.Int32
+	defer func() {
+		if cause := recover(); cause != "broken" || calls.Load() != 8 {
+			t.Errorf("got the panic %v after %d calls, want broken after 8", cause, calls.Load())
+		}
+	}()
+	memo.Parallel(4, 8, func(i int) {
+		if calls.Add(1); i == 5 {
+			panic("broken")
+		}
+	})
+}

@@ -102,14 +102,14 @@ func (a Access) credential(ctx context.Context, host string) (auth.Credential, e
 
 // storedLogin drops the library's errors, which can quote a malformed login.
 func storedLogin(ctx context.Context, open func() (*credentials.DynamicStore, error), host string) (auth.Credential, error) {
-	const fix = "mend the file or its credential helper, log in again, or pass --creds"
+	const fix = "repair the file or its credential helper, log in again, or pass --creds"
 	store, err := open()
 	if err != nil {
 		return auth.EmptyCredential, fault.Errorf("the config.json of Docker or Helm cannot be read").WithFix(fix)
 	}
 	login, err := credentials.Credential(store)(ctx, host)
 	if err != nil {
-		return login, fault.Errorf("cannot get the login for %s from %s", host, store.ConfigPath()).WithFix(fix)
+		return login, fault.Errorf("cannot get credentials for %s from %s", host, store.ConfigPath()).WithFix(fix)
 	}
 	return login, nil
 }

@@ -37,14 +37,14 @@ func Explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return fault.Errorf("%w wants a login (401 Unauthorized)", ErrRefused).WithFix(login)
+		return fault.Errorf("%w asks for credentials (401 Unauthorized)", ErrRefused).WithFix(login)
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return fault.Errorf("the registry speaks plain HTTP").WithFix("give it TLS, or pass --insecure-registry")
 	case isResponse && response.StatusCode == http.StatusUnauthorized:
-		return fault.Errorf("%w refused the login (401 Unauthorized)%s", ErrRefused, ownMessage(response)).WithFix(login + mayNotExist)
+		return fault.Errorf("%w refused the credentials (401 Unauthorized)%s", ErrRefused, ownMessage(response)).WithFix(login + mayNotExist)
 	case isResponse && response.StatusCode == http.StatusForbidden:
 		return fault.Errorf("%w denied access (403 Forbidden)%s", ErrRefused, ownMessage(response)).
-			WithFix("check the repository's name, and that this login may use it; on GitHub Actions, grant `packages: write`" + mayNotExist)
+			WithFix("check the repository's name, and that these credentials may use it; on GitHub Actions, grant `packages: write`" + mayNotExist)
 	case IsNotFound(err):
 		return fault.Errorf("%w (404)%s", errdef.ErrNotFound, ownMessage(response)).
 			WithFix("check the repository and the tag; some registries need a repository created before the first push")

@@ -15,7 +15,7 @@ const (
 	kustomizationFile   = "kustomization.yaml"
 	kustomization       = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- " + manifestsFile + "\n"
 	stagesKustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n- pre\n- main\n- post\n"
-	// ownerComment starts the kustomization of each folder of a cluster.
+	// ownerComment starts the kustomization of each directory of a cluster.
 	ownerComment = "# The objects of the Flux Kustomization "
 )
 
@@ -23,13 +23,13 @@ const (
 type Layout struct {
 	Subdir string
 	// Kustomizations names each Flux Kustomization of a cluster, as "namespace/name". Each gets
-	// a folder for the objects that it owns. With none, all objects lie in Subdir.
+	// a directory for the objects that it owns. With none, all objects are in Subdir.
 	Kustomizations []string
-	// IsStaged gives each of manifest.Stages a folder for its objects, beside a kustomization that lists them all.
+	// IsStaged gives each of manifest.Stages a directory for its objects, beside a kustomization that lists them all.
 	IsStaged bool
 }
 
-// Folder returns the folder of a Kustomization. It has no dot, since Flux drops a folder such as "logo.png".
+// Folder returns the directory of a Kustomization. It has no dot, since Flux drops a directory such as "logo.png".
 func (l Layout) Folder(kustomization string) string {
 	return path.Join(l.Subdir, strings.ReplaceAll(kustomization, ".", "_"))
 }

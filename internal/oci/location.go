@@ -19,7 +19,7 @@ const (
 
 // Location is a repository, with a tag or digest if one was given.
 type Location struct {
-	// Repository is host/path, or the folder of a layout.
+	// Repository is host/path, or the directory of a layout.
 	Repository  string
 	IsLayout    bool
 	Tag, Digest string
@@ -47,7 +47,7 @@ func ParseLocation(url string) (Location, error) {
 		rest, l.Digest = strings.TrimSuffix(rest, match[0]), match[1]
 	}
 	if host, _, _ := strings.Cut(rest, "/"); !l.IsLayout && strings.Contains(host, "@") {
-		return l, fault.Errorf("the address %s holds a login", httpclient.Redact(url)).WithFix("pass the login in GITOPS_BUILD_CREDS or --creds")
+		return l, fault.Errorf("the address %s holds credentials", httpclient.Redact(url)).WithFix("pass them in GITOPS_BUILD_CREDS or --creds")
 	}
 	if i := strings.LastIndex(rest, ":"); i > strings.LastIndexAny(rest, `/\`) && (l.IsLayout || strings.Contains(rest, "/")) {
 		if rest, l.Tag = rest[:i], rest[i+1:]; l.Tag == "" {

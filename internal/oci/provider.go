@@ -48,7 +48,7 @@ func (p Provider) login(ctx context.Context, host string) (auth.Credential, erro
 		// In CI, Azure's login is that of its command line program.
 		found, err := fluxauth.GetArtifactRegistryCredentials(ctx, cloud, host, fluxauth.WithAllowShellOut())
 		if err != nil {
-			return auth.EmptyCredential, fault.Errorf("cannot get a login for %s from %s: %s", host, string(p), httpclient.Redact(err.Error())).
+			return auth.EmptyCredential, fault.Errorf("cannot get credentials for %s from %s: %s", host, string(p), httpclient.Redact(err.Error())).
 				WithFix("log in to that cloud first, as its own command line program would, or drop --provider")
 		}
 		login, err := found.Authorization()

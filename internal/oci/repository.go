@@ -32,7 +32,7 @@ func Open(ctx context.Context, location Location, access Access) (*Repository, e
 		return r, err
 	}
 	if r.store, err = directory(location.Repository).open(ctx); err != nil {
-		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new folder")
+		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new directory")
 	}
 	return r, nil
 }

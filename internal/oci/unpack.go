@@ -38,7 +38,7 @@ func gunzip(layer []byte) ([]byte, error) {
 }
 
 // Files returns the artifact's files by their slash-separated paths. It refuses
-// links, and paths that would leave the folder.
+// links, and paths that would leave the directory.
 func (a *Artifact) Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	archive := tar.NewReader(bytes.NewReader(a.tar))
@@ -56,7 +56,7 @@ func (a *Artifact) Files() (map[string][]byte, error) {
 		switch {
 		case header.Typeflag == tar.TypeXGlobalHeader:
 		case !fs.ValidPath(name) || strings.Contains(name, `\`):
-			return nil, errForeign("the path %q leaves the folder", header.Name)
+			return nil, errForeign("the path %q leaves the directory", header.Name)
 		case header.Typeflag == tar.TypeDir:
 		case header.Typeflag != tar.TypeReg:
 			return nil, errForeign("%q is a link or a special file", header.Name)

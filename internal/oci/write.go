@@ -68,7 +68,7 @@ func (r *Repository) list(ctx context.Context, artifact *Artifact, tag string) e
 
 func (r *Repository) explainWrite(err error) error {
 	if r.Location.IsLayout {
-		return fault.Errorf("%w", fault.Bare(err)).WithFix("name a folder that can be written")
+		return fault.Errorf("%w", fault.Bare(err)).WithFix("name a directory that can be written")
 	}
 	return Explain(err)
 }

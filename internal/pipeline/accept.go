@@ -20,7 +20,7 @@ import (
 
 // Accept writes the present differences of every target to its file of accepted ones, or writes none.
 func (p *Pipeline) Accept(ctx context.Context) report.Run {
-	err := p.refuseStandIns("--accept")
+	err := p.refusePlaceholders("--accept")
 	if !slices.ContainsFunc(p.project.Targets, func(t config.Target) bool { return t.Accepted != "" }) {
 		err = fault.Errorf("--accept has no file to write").WithFix("name one with --accepted, or with accepted in %s", config.FileName)
 	}

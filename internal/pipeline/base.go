@@ -40,76 +40,6 @@ func (b Base) commit(ctx context.Context, repo git.Repo) (string, error) {
 	return repo.MergeBase(ctx, b.Ref)
 }
 
-// history is the work tree's repository, and how it differs from a merge base.
-type history struct {
-	repo     git.Repo
-	commit   string
-	mayFetch bool
-	// changed holds the paths that differ, and above the folders that hold one.
-	changed, above map[string]bool
-	// changesIgnoreRules is true if a .sourceignore has changed, which may bear on any folder.
-	changesIgnoreRules bool
-	// attributeDirs holds the folders whose .gitattributes has changed, which may change any file beneath them.
-	attributeDirs []string
-}
-
-func (p *Pipeline) history(ctx context.Context, base Base) (*history, error) {
-	h := &history{repo: git.Repo{Top: p.gitTop()}, mayFetch: base.Fetch, changed: map[string]bool{}, above: map[string]bool{}}
-	if h.repo.Top == "" {
-		return nil, fault.Errorf("%s needs a Git repository, and this is none", base.Ref).WithFix("run this in a clone")
-	}
-	var err error
-	if h.commit, err = base.commit(ctx, h.repo); err != nil {
-		return nil, err
-	}
-	paths, err := h.repo.Changed(ctx, h.commit)
-	for _, path := range paths {
-		h.changed[path] = true
-		switch filepath.Base(path) {
-		case ".sourceignore":
-			h.changesIgnoreRules = true
-		case ".gitattributes":
-			h.attributeDirs = append(h.attributeDirs, filepath.Dir(path))
-		}
-		for dir := filepath.Dir(path); !h.above[dir]; dir = filepath.Dir(dir) {
-			h.above[dir] = true
-		}
-	}
-	p.changes = h
-	return h, err
-}
-
-func (h *history) affectsAny(paths map[string]bool) bool {
-	for path, below := range paths {
-		if h.affects(path, below) {
-			return true
-		}
-	}
-	return false
-}
-
-// affects reports whether a change may bear on a path, or with below on what lies under it.
-func (h *history) affects(path string, below bool) bool {
-	if !disk.Within(h.repo.Top, path) {
-		// Only the symlinks that lead to the repository are known not to matter.
-		return !disk.Within(disk.Real(path), h.repo.Top) || below && disk.Real(path) == path
-	}
-	if slices.ContainsFunc(h.attributeDirs, func(dir string) bool { return disk.Within(dir, path) }) {
-		return true
-	}
-	if h.above[path] {
-		if info, err := os.Lstat(path); below || err != nil || !info.IsDir() {
-			return true
-		}
-	}
-	for ; path != h.repo.Top; path = filepath.Dir(path) {
-		if h.changed[path] {
-			return true
-		}
-	}
-	return false
-}
-
 // checkout is the project as it was at the merge base.
 type checkout struct {
 	dir, top, commit string
@@ -119,31 +49,31 @@ type checkout struct {
 	borrowsConfig bool
 }
 
-// checkout writes the merge base to a temporary folder, which the caller removes.
-func (p *Pipeline) checkout(ctx context.Context, h *history) (*checkout, error) {
+// checkout writes the merge base to a temporary directory, which the caller removes.
+func (p *Pipeline) checkout(ctx context.Context, changes *changeSet) (*checkout, error) {
 	dir, err := os.MkdirTemp("", "gitops-build-")
 	if err != nil {
 		return nil, err
 	}
-	// A target at the top takes its name from the folder's.
-	c := &checkout{dir: dir, commit: h.commit, top: filepath.Join(disk.Real(dir), filepath.Base(h.repo.Top)), renderer: p.renderer}
+	// A target at the top takes its name from the directory's.
+	c := &checkout{dir: dir, commit: changes.commit, top: filepath.Join(disk.Real(dir), filepath.Base(changes.repo.Top)), renderer: p.renderer}
 	c.renderer.IsAsInWorkTree = func(root, baseRoot string, paths map[string]bool) bool {
-		return disk.Rel(h.repo.Top, root) == disk.Rel(c.top, baseRoot) && !h.changesIgnoreRules && !h.affectsAny(paths)
+		return disk.Rel(changes.repo.Top, root) == disk.Rel(c.top, baseRoot) && !changes.changesIgnoreRules && !changes.affectsAny(paths)
 	}
-	if err := c.fill(ctx, p.request, p.project.File, h); err != nil {
+	if err := c.fill(ctx, p.request, p.project.File, changes); err != nil {
 		c.remove()
-		return nil, fault.Errorf("at the base, %.12s: %w", h.commit, err)
+		return nil, fault.Errorf("at the base, %.12s: %w", changes.commit, err)
 	}
 	return c, nil
 }
 
-func (c *checkout) fill(ctx context.Context, request config.Request, configFile string, h *history) error {
-	if err := request.Checkouts.Export(ctx, h.repo, git.Export{Commit: h.commit, Dir: c.top, MayFetch: h.mayFetch}); err != nil {
+func (c *checkout) fill(ctx context.Context, request config.Request, configFile string, changes *changeSet) error {
+	if err := request.Checkouts.Export(ctx, changes.repo, git.Export{Commit: changes.commit, Dir: c.top, MayFetch: changes.mayFetch}); err != nil {
 		return err
 	}
-	request = request.In(h.repo.Top, c.top)
+	request = request.In(changes.repo.Top, c.top)
 	project, err := config.Resolve(request)
-	if (err != nil || project.File == "") && configFile != "" && disk.Within(h.repo.Top, configFile) && isMissing(request.Locate(configFile)) {
+	if (err != nil || project.File == "") && configFile != "" && disk.Within(changes.repo.Top, configFile) && isMissing(request.Locate(configFile)) {
 		// The change that adds the config file changes no object.
 		if err := copyFile(configFile, request.Locate(configFile)); err != nil {
 			return err

@@ -15,14 +15,14 @@ import (
 	"gitops-build/internal/report"
 )
 
-// Destination is where objects go: a file or folder, or without a Path the stream.
+// Destination is where objects go: a file or directory, or without a Path the stream.
 type Destination struct {
 	Path   string
 	Stream io.Writer
 }
 
-// output returns where one of the run's targets goes. In a folder that several
-// share, each has a folder of its own.
+// output returns where one of the run's targets goes. In a directory that several
+// share, each has a directory of its own.
 func (p *Pipeline) output(d Destination, t config.Target) manifestdir.Output {
 	output := manifestdir.Output{Path: p.request.Locate(d.Path), IsFolder: manifestdir.IsFolder(p.request.Locate(d.Path))}
 	if output.IsFolder && (len(p.project.Targets) > 1 || p.project.All && t.File != "") {
@@ -33,7 +33,7 @@ func (p *Pipeline) output(d Destination, t config.Target) manifestdir.Output {
 
 // Build renders every target, and writes the objects only if all have rendered.
 func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
-	if err := p.refuseStandIns("build"); err != nil {
+	if err := p.refusePlaceholders("build"); err != nil {
 		return report.Run{Command: report.Build, Err: err}
 	}
 	if err := p.needAllTargets(); err != nil && (d.Path == "" || !manifestdir.IsFolder(p.request.Locate(d.Path))) {
@@ -45,7 +45,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 			continue
 		}
 		if outputs[i] = p.output(d, t); !disk.Within(filepath.Clean(p.request.Locate(d.Path)), filepath.Clean(outputs[i].Path)) {
-			err := fault.Errorf("the name %s would put its folder outside %s", t.Name, d.Path).At(t.File, t.Line).WithFix("give the target a name without ..")
+			err := fault.Errorf("the name %s would put its directory outside %s", t.Name, d.Path).At(t.File, t.Line).WithFix("give the target a name without ..")
 			return report.Run{Command: report.Build, Err: err}
 		}
 	}
@@ -84,7 +84,7 @@ func StopsBuild(run report.Run) bool {
 	return run.HasError(manifest.EmptyOutput, manifest.PlaintextSecret, manifest.SecretUntraced)
 }
 
-// write puts the outputs in their folders, or joins them in one file or stream.
+// write puts the outputs in their directories, or joins them in one file or stream.
 func (p *Pipeline) write(d Destination, outputs []manifestdir.Output) error {
 	if len(outputs) == 0 || outputs[0].IsFolder {
 		return manifestdir.Write(p.request.Dir, outputs...)
@@ -97,7 +97,7 @@ func (p *Pipeline) write(d Destination, outputs []manifestdir.Output) error {
 		return writeStream(d.Stream, all)
 	}
 	if len(p.untouched) > 0 {
-		return fault.Errorf("%s would hold only the targets that changed", d.Path).WithFix("give -o a folder, or drop --changed-since")
+		return fault.Errorf("%s would hold only the targets that changed", d.Path).WithFix("give -o a directory, or drop --changed-since")
 	}
 	return manifestdir.Write(p.request.Dir, manifestdir.Output{Path: outputs[0].Path, Set: all})
 }

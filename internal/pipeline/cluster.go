@@ -43,7 +43,7 @@ func (r *rendered) asPublished() (*rendered, error) {
 	}
 	for _, name := range r.layout().Kustomizations {
 		if masked := r.Mask.Text(name); masked != name {
-			return nil, fault.Errorf("the Kustomization %s has a secret in its name, which its folder in the artifact would show", masked).WithFix("give it a name without that variable")
+			return nil, fault.Errorf("the Kustomization %s has a secret in its name, which its directory in the artifact would show", masked).WithFix("give it a name without that variable")
 		}
 	}
 	// A Secret that cannot be sealed is reported when the objects are sealed.
@@ -162,7 +162,7 @@ func (p *Pipeline) reportGitIgnored(command report.Command, r *rendered) error {
 	}
 	var findings []manifest.Finding
 	for _, object := range r.Set {
-		// A template has no line. Charts are often downloaded into a folder that Git ignores.
+		// A template has no line. Charts are often downloaded into a directory that Git ignores.
 		if object.Line > 0 && ignored.Holds(filepath.Join(r.target.Root, object.Origin)) {
 			findings = append(findings, manifest.NewFinding(manifest.GitIgnored, severity, "%s is in %s, which Git ignores, so Flux does not apply it from Git", object.ID, object.Origin).
 				About(object.ID).At(object.Origin, object.Line).Because(object.Origin).WithFix("delete the file, or commit it"))

@@ -18,7 +18,7 @@ import (
 )
 
 // manifestsTarget returns the kustomization among a target's manifests as a target of its own. hasOne is false if there is none.
-// isBuilt is true if the manifests are what it builds, and false if it only lies beside them.
+// isBuilt is true if the manifests are what it builds, and false if it only is beside them.
 func (p *Pipeline) manifestsTarget(t config.Target) (own config.Target, hasOne, isBuilt bool) {
 	dir := filepath.Clean(t.Manifests)
 	if manifestdir.IsMarker(filepath.Base(dir)) {
@@ -29,7 +29,7 @@ func (p *Pipeline) manifestsTarget(t config.Target) (own config.Target, hasOne, 
 	}
 	own = config.Target{Name: t.Name, Label: t.Label, Path: disk.Real(dir), DisplayPath: disk.Rel(p.request.Dir, dir), Options: config.Options{Render: t.Render}}
 	own.Recursive, own.Stages, own.Generated = false, false, ""
-	// A path from the command line may lie outside the root, and its resources beside it.
+	// A path from the command line may be outside the root, and its resources beside it.
 	if slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)) && !disk.Within(own.Root, own.Path) {
 		own.Root = cmp.Or(git.Top(own.Path), filepath.Dir(own.Path))
 	}
@@ -68,7 +68,7 @@ func (p *Pipeline) readCommitted(ctx context.Context, t config.Target) (*render.
 	return &render.Result{Set: built.Set, Trace: built.Trace}, nil
 }
 
-// kustomizationFindings warns if a kustomization that lies beside manifests would apply them otherwise than they are written.
+// kustomizationFindings warns if a kustomization that is beside manifests would apply them otherwise than they are written.
 func (p *Pipeline) kustomizationFindings(ctx context.Context, own config.Target, files manifest.Set) manifest.Findings {
 	own.NoExec, own.Raw = true, true
 	warn := func(format string, args ...any) manifest.Findings {
@@ -85,7 +85,7 @@ func (p *Pipeline) kustomizationFindings(ctx context.Context, own config.Target,
 	return nil
 }
 
-// manifestsChanged reports whether a change may bear on what a target is compared with.
+// manifestsChanged reports whether a change may affect what a target is compared with.
 func (p *Pipeline) manifestsChanged(ctx context.Context, t config.Target) bool {
 	for _, path := range []string{t.Manifests, t.Accepted} {
 		if path != "" && (p.changes.affects(disk.Real(path), true) || p.changes.affects(filepath.Clean(path), true)) {

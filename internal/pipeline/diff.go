@@ -89,7 +89,7 @@ func (p *Pipeline) diffPublished(ctx context.Context, url string) (report.Run, e
 }
 
 func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
-	h, err := p.history(ctx, base)
+	changes, err := p.findChanges(ctx, base)
 	if err != nil {
 		return report.Run{}, err
 	}
@@ -97,28 +97,28 @@ func (p *Pipeline) diffGit(ctx context.Context, base Base) (report.Run, error) {
 	var c *checkout
 	memo.Parallel(2, 2, func(i int) {
 		if i == 0 {
-			c, err = p.checkout(ctx, h)
+			c, err = p.checkout(ctx, changes)
 		} else if len(p.project.Targets) > 1 {
-			p.findUntouched(ctx, h, func(config.Target) bool { return false })
+			p.findUntouched(ctx, changes, func(config.Target) bool { return false })
 		}
 	})
 	if err != nil {
 		return report.Run{}, err
 	}
 	defer c.remove()
-	pairs := c.pair(p.project.Targets, h.repo.Top)
+	pairs := c.pair(p.project.Targets, changes.repo.Top)
 	p.selectReconfigured(c, pairs)
 	kept := len(pairs)
 	pairs = p.addDeleted(c, pairs)
 	return p.run(ctx, report.Diff, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
 		isGone := i >= kept || isGone(p.request.Checkouts, t)
 		// A glob does not match what the checkout lacks, so such a target is only at the base, yet not deleted.
-		if err := p.request.Checkouts.Explain(filepath.Join(h.repo.Top, disk.Rel(c.top, t.Path))); i >= kept && t.IsLocal() && err != nil {
+		if err := p.request.Checkouts.Explain(filepath.Join(changes.repo.Top, disk.Rel(c.top, t.Path))); i >= kept && t.IsLocal() && err != nil {
 			return err
 		}
 		switch {
-		case t.IsLocal() && !isGone && !disk.Within(h.repo.Top, t.Path):
-			return fault.Errorf("it lies outside the Git repository of the other targets").WithFix("compare it in a run of its own")
+		case t.IsLocal() && !isGone && !disk.Within(changes.repo.Top, t.Path):
+			return fault.Errorf("it is outside the Git repository of the other targets").WithFix("compare it in a run of its own")
 		case isGone && pairs[i] < 0:
 			return fault.Errorf("%s exists neither here nor at the base", t.DisplayPath).WithFix("check the name or path; gitops-build list names the targets")
 		}

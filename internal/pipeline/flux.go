@@ -49,7 +49,7 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 		consumer := fluxobjects.Consumer{
 			Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: location.URL(), Tag: tags[0], Subdir: t.Subdir,
 			Insecure: p.Access.Insecure, Signed: t.SignKey != "", Staged: t.Stages,
-			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasStandIns && len(t.Recipients) > 0,
+			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasPlaceholders && len(t.Recipients) > 0,
 		}
 		if name == "" && len(t.Name) > validation.LabelValueMaxLength {
 			r.report(manifest.NewFinding(manifest.NameShortened, manifest.SeverityWarning, "its name is too long for Flux, and is cut to %s, which another target may get too", consumer.Name).

@@ -29,7 +29,7 @@ type generation struct {
 // Generate brings the targets' files of generated values up to date: all of them, or none.
 // It returns a line for each change.
 func (p *Pipeline) Generate(ctx context.Context, rotation render.Rotation) (report.Run, []string) {
-	err := p.refuseStandIns("generate")
+	err := p.refusePlaceholders("generate")
 	if err == nil && !slices.ContainsFunc(p.project.Targets, func(t config.Target) bool { return t.Generated != "" }) {
 		err = fault.Errorf("there is no file to record the values in").WithFix("give --generated PATH, or set generated in %s", config.FileName)
 	}
@@ -78,7 +78,7 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	for _, value := range g.After {
 		for _, field := range value.Fields {
 			if place := field.Object + " " + field.Namespace + " " + field.Path; g.Result.Mask.Text(place) != place {
-				return g, fault.Errorf("a generated value lands in %s, and the file would show that decrypted name", g.Result.Mask.Text(place)).
+				return g, fault.Errorf("a generated value ends up in %s, and the file would show that decrypted name", g.Result.Mask.Text(place)).
 					WithFix("move the name to a values file that is not encrypted")
 			}
 		}
@@ -100,13 +100,13 @@ func checkRotated(objects []string, generations []generation) error {
 		if !slices.ContainsFunc(generations, func(g generation) bool {
 			return slices.ContainsFunc(g.Before, func(v generated.Value) bool { return v.LandsIn(object) })
 		}) {
-			return fault.Errorf("no recorded value lands in %s", object).WithFix("name an object as the file of generated values does")
+			return fault.Errorf("no recorded value ends up in %s", object).WithFix("name an object as the file of generated values does")
 		}
 	}
 	return nil
 }
 
-// checkOrphans fails if a new file would lie beside one that no target uses. That is most
+// checkOrphans fails if a new file would be beside one that no target uses. That is most
 // often the target's own from before a rename, and new values would replace its passwords.
 func (p *Pipeline) checkOrphans(generations []generation) error {
 	for i, g := range generations {
@@ -114,7 +114,7 @@ func (p *Pipeline) checkOrphans(generations []generation) error {
 			continue
 		}
 		t := p.project.Targets[i]
-		entries, _ := os.ReadDir(filepath.Dir(t.Generated)) // A folder that is missing has no orphan.
+		entries, _ := os.ReadDir(filepath.Dir(t.Generated)) // A directory that is missing has no orphan.
 		for _, entry := range entries {
 			path := filepath.Join(filepath.Dir(t.Generated), entry.Name())
 			if slices.ContainsFunc(p.project.Targets, func(other config.Target) bool { return other.Generated == path }) {
@@ -138,7 +138,7 @@ func (p *Pipeline) writeGenerations(generations []generation) error {
 		path := p.project.Targets[i].Generated
 		file, err := disk.Stage(path, bytes.NewReader(g.content))
 		if err != nil {
-			return fault.Errorf("cannot write %s: %w", disk.Rel(p.request.Dir, path), fault.Bare(err)).WithFix("check the folder's permissions")
+			return fault.Errorf("cannot write %s: %w", disk.Rel(p.request.Dir, path), fault.Bare(err)).WithFix("check the directory's permissions")
 		}
 		defer file.Discard()
 		files = append(files, file)

@@ -19,7 +19,7 @@ func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string)
 	keyless.NoDecrypt = true
 	pins := make([][]chart.Pin, len(p.project.Targets))
 	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, _ *report.Target) error {
-		// Which charts a target uses does not rest on its secrets, so no key is needed unless a template insists.
+		// Which charts a target uses does not depend on its secrets, so no key is needed unless a template insists.
 		result, err := keyless.Render(ctx, t)
 		if err != nil {
 			result, err = renderer.Render(ctx, t)

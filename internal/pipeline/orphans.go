@@ -13,7 +13,7 @@ import (
 	"gitops-build/internal/report"
 )
 
-// warnOfOrphans names each generated folder that lies among the manifests of the targets, and belongs to none.
+// warnOfOrphans names each generated directory that is among the manifests of the targets, and belongs to none.
 func (p *Pipeline) warnOfOrphans(run *report.Run) {
 	if !p.project.All || p.project.File == "" || run.Err != nil {
 		return
@@ -27,7 +27,7 @@ func (p *Pipeline) warnOfOrphans(run *report.Run) {
 			if !isKnown[dir] && manifestdir.IsGenerated(dir) {
 				p.newRendered(t, &render.Result{}, &run.Targets[i]).report(
 					manifest.NewFinding(manifest.ManifestsOrphaned, manifest.SeverityWarning, "%s holds generated manifests, and no target has it as its own", disk.Rel(p.request.Dir, dir)).
-						WithFix("if its target is deleted, delete the folder too"))
+						WithFix("if its target is deleted, delete the directory too"))
 			}
 			isKnown[dir] = true
 		}
@@ -46,7 +46,7 @@ func siblingsOf(t config.Target, isKnown map[string]bool) []string {
 		return nil
 	}
 	isKnown[place] = true
-	entries, _ := os.ReadDir(above) // A folder that is missing has no orphans.
+	entries, _ := os.ReadDir(above) // A directory that is missing has no orphans.
 	var siblings []string
 	for _, entry := range entries {
 		siblings = append(siblings, filepath.Join(above, entry.Name(), below))

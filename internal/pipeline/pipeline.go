@@ -31,7 +31,7 @@ import (
 type Options struct {
 	// Jobs is how many targets run at once. 0 means one for each CPU.
 	Jobs int
-	// CacheDir is the folder of the chart store and the render cache, or "" for the usual one.
+	// CacheDir is the directory of the chart store and the render cache, or "" for the usual one.
 	CacheDir                 string
 	NoCache, Offline, Locked bool
 	NoDecrypt                bool
@@ -58,7 +58,7 @@ type Pipeline struct {
 	// untouched holds the names of the targets that need no render.
 	untouched map[string]bool
 	// changes is nil unless the run compares with a Git ref. read then holds the path of each input.
-	changes    *history
+	changes    *changeSet
 	read       sync.Map
 	heads      memo.Map[string, git.Head]
 	keys       memo.Map[string, *oci.SigningKey]

@@ -59,7 +59,7 @@ func (p Pull) fetch(ctx context.Context) (*oci.Repository, *oci.Artifact, error)
 	return repo, artifact, p.checkSignature(ctx, repo, artifact)
 }
 
-// byKustomization gives each stage, or each Flux Kustomization of a cluster, the folder that it has in the artifact.
+// byKustomization gives each stage, or each Flux Kustomization of a cluster, the directory that it has in the artifact.
 func byKustomization(output manifestdir.Output) []manifestdir.Output {
 	if !output.IsFolder || len(output.Set) == 0 || output.Set[0].Owner == "" {
 		return []manifestdir.Output{output}

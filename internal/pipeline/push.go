@@ -20,7 +20,7 @@ type PushOptions struct {
 // Push publishes every target, or none if one is unfit. Tags move last, when all
 // is uploaded and signed, so that a run that dies leaves none on half an artifact.
 func (p *Pipeline) Push(ctx context.Context, options PushOptions) report.Run {
-	if err := p.refuseStandIns("push"); err != nil {
+	if err := p.refusePlaceholders("push"); err != nil {
 		return report.Run{Command: report.Push, Err: err}
 	}
 	releases := make([]*release, len(p.project.Targets))

@@ -42,7 +42,7 @@ func (p *Pipeline) render(ctx context.Context, command report.Command, t config.
 func (p *Pipeline) check(command report.Command, t config.Target, result *render.Result, outcome *report.Target) *rendered {
 	r := p.newRendered(t, result, outcome)
 	p.noteRead(t, result)
-	outcome.Objects, outcome.HasStandIns = len(r.Set), r.HasStandIns
+	outcome.Objects, outcome.HasPlaceholders = len(r.Set), r.HasPlaceholders
 	for i, finding := range r.Findings {
 		if finding.Code == manifest.HelmReleaseExpanded {
 			r.Findings[i].Severity = p.severityOfExpanding(command, t)
@@ -50,7 +50,7 @@ func (p *Pipeline) check(command report.Command, t config.Target, result *render
 	}
 	r.report(r.Findings...)
 	r.reportUnstable()
-	if r.HasStandIns {
+	if r.HasPlaceholders {
 		r.unchecked = slices.DeleteFunc(verify.Differences(r.Set, r.PlaceholderRender), func(mark verify.SkippedField) bool {
 			return slices.ContainsFunc(r.unstable, mark.Equal)
 		})
@@ -169,7 +169,7 @@ func (p *Pipeline) warnOfIdleRules(run *report.Run) {
 	}
 }
 
-func (p *Pipeline) refuseStandIns(what string) error {
+func (p *Pipeline) refusePlaceholders(what string) error {
 	if p.NoDecrypt {
 		return fault.Errorf("%s refuses --no-decrypt, since it would store made-up values", what).WithFix("provide the keys, and drop --no-decrypt")
 	}

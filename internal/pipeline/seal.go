@@ -21,7 +21,7 @@ func (p *Pipeline) sealer(t config.Target, exposures []secret.Exposure) secret.S
 }
 
 // rulePaths returns the paths that choose an object's creation rule in a SOPS config: where its
-// manifest is committed, and then where it would lie in the target. name is that of the object's own file.
+// manifest is committed, and then where it would be in the target. name is that of the object's own file.
 func rulePaths(t config.Target, name string) []string {
 	var paths []string
 	own := t.Path

@@ -45,7 +45,7 @@ func newSourceGuard(outputs []manifestdir.Output) sourceGuard {
 	return guard
 }
 
-// holder returns the output that path is, or lies in.
+// holder returns the output that path is, or is in.
 func (g sourceGuard) holder(path string) (string, bool) {
 	for ; !g[path]; path = filepath.Dir(path) {
 		if filepath.Dir(path) == path {
@@ -105,7 +105,7 @@ func (p *Pipeline) checkOtherTargets(ctx context.Context, g sourceGuard) error {
 var chartSources = regexp.MustCompile(`^(\.\.|templates|crds|charts)/`)
 
 // isBesideChart reports whether path holds objects that were read only because
-// Helm reads every file in a chart's folder.
+// Helm reads every file in a chart's directory.
 func isBesideChart(chart, path string) bool {
 	return !chartSources.MatchString(disk.Rel(disk.Real(chart), path)) && manifestdir.HoldsObjects(path)
 }

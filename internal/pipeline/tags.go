@@ -61,7 +61,7 @@ func (p *Pipeline) checkTags(ctx context.Context, r *rendered) error {
 	}
 	head, err := p.head(ctx, r.target)
 	if head.Dirty {
-		r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the immutable tag %s names a commit for good, and the work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
+		r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the immutable tag %s names a commit permanently, and the work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
 			WithFix("commit the changes, or have Git ignore the files that the job creates"))
 	}
 	return err

@@ -56,7 +56,7 @@ func (p *Pipeline) noteUnread(run *report.Run) {
 		if p.request.Checkouts.Explain(changed) != nil && manifestdir.HasManifestName(changed) {
 			run.Unread = append(run.Unread, disk.Rel(top, changed))
 		}
-		// Git names a new folder, and not the files in it. A file that is gone is no manifest.
+		// Git names a new directory, and not the files in it. A file that is gone is not a manifest.
 		_ = filepath.WalkDir(changed, func(path string, entry fs.DirEntry, err error) error {
 			_, isRead := p.read.Load(path)
 			_, isOutput := committed.holder(path)
@@ -69,7 +69,7 @@ func (p *Pipeline) noteUnread(run *report.Run) {
 			case !entry.IsDir() && !isRead && (manifestdir.IsMarker(entry.Name()) || manifestdir.HoldsObjects(path)):
 				run.Unread = append(run.Unread, name)
 			}
-			return nil //nolint:nilerr // What cannot be read is no manifest.
+			return nil //nolint:nilerr // What cannot be read is not a manifest.
 		})
 	}
 	slices.Sort(run.Unread)

@@ -68,7 +68,7 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 }
 
 // mayReplaceBroken reports whether what cannot be parsed is still manifests, as
-// after a merge conflict. In a folder, the header tells.
+// after a merge conflict. In a directory, the header tells.
 func mayReplaceBroken(output manifestdir.Output) bool {
 	data, _ := disk.ReadFile(output.Path) // What cannot be read shows no conflict.
 	return output.IsFolder || bytes.Contains(data, []byte("<<<<<<< ")) && bytes.Contains(data, []byte("apiVersion:"))
@@ -76,7 +76,7 @@ func mayReplaceBroken(output manifestdir.Output) bool {
 
 // manifestOutputs returns where each target's manifests go, and refuses what an update must not do.
 func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
-	if err := p.refuseStandIns("--update"); err != nil {
+	if err := p.refusePlaceholders("--update"); err != nil {
 		return nil, err
 	}
 	outputs := make([]manifestdir.Output, len(p.project.Targets))
@@ -85,13 +85,13 @@ func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
 		case t.Manifests == "":
 			continue
 		case isBuilt && !t.Loose:
-			return nil, fault.Errorf("%s: --update cannot write %s, since that is a kustomization with resources in other folders", t.Label, own.DisplayPath).
+			return nil, fault.Errorf("%s: --update cannot write %s, since that is a kustomization with resources in other directories", t.Label, own.DisplayPath).
 				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")
 		case t.Loose || t.Subset:
 			return nil, fault.Errorf("%s: --update refuses --loose and --subset, since it would overwrite manifests that are kept by hand", t.Label).
 				At(t.File, t.Line).WithFix("edit those by hand, and name only the other targets")
 		case t.Manifests == "-" || !disk.Within(t.Root, disk.Real(t.Manifests)) && !t.Unrestricted() && !slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)):
-			return nil, fault.Errorf("%s: the manifests lie outside the root", t.Label).At(t.File, t.Line).WithFix("move them under it, or name them with --manifests")
+			return nil, fault.Errorf("%s: the manifests are outside the root", t.Label).At(t.File, t.Line).WithFix("move them under it, or name them with --manifests")
 		}
 		outputs[i] = manifestdir.Output{Path: t.Manifests, IsFolder: manifestdir.IsFolder(t.Manifests) || isMissing(t.Manifests) && !manifestdir.HasManifestName(t.Manifests)}
 	}
@@ -101,7 +101,7 @@ func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
 	}
 	for path := range guard {
 		if outer, ok := guard.holder(filepath.Dir(path)); ok {
-			return nil, fault.Errorf("the manifests in %s lie within those in %s", disk.Rel(p.request.Dir, path), disk.Rel(p.request.Dir, outer)).
+			return nil, fault.Errorf("the manifests in %s are within those in %s", disk.Rel(p.request.Dir, path), disk.Rel(p.request.Dir, outer)).
 				WithFix("give each target a path of its own")
 		}
 	}

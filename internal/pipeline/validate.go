@@ -97,7 +97,7 @@ func (p *Pipeline) validation(ctx context.Context, r *rendered, otherCRDs manife
 		ByHelm:         r.isAppliedByHelm,
 		IsWholeCluster: r.Cluster != nil && isFollowed,
 	}
-	if r.HasStandIns {
+	if r.HasPlaceholders {
 		v.Twins = r.PlaceholderRender
 	}
 	return v, outside.findings
@@ -112,7 +112,7 @@ func minorOf(version string) int {
 	return int(parsed.Minor())
 }
 
-// parseCRDs passes over a text that is broken, as Helm does with the CRDs that it leaves out. Its kind is then reported as unknown.
+// parseCRDs skips a text that is broken, as Helm does with the CRDs that it leaves out. Its kind is then reported as unknown.
 func parseCRDs(texts [][]byte) manifest.Set {
 	var crds manifest.Set
 	for _, text := range texts {

@@ -89,7 +89,7 @@ func (r Runner) Run(ctx context.Context, c Command, stdin []byte, mustPrint bool
 	case stdout.full || stderr.full:
 		return nil, fault.Errorf("%s printed more than the limit of 256 MiB", c.Name).WithFix("make it print less")
 	case limited.Err() != nil:
-		return nil, failed("did not finish within %s", r.Timeout).WithFix("mend the plugin, or raise --plugin-timeout")
+		return nil, failed("did not finish within %s", r.Timeout).WithFix("repair the plugin, or raise --plugin-timeout")
 	case errors.Is(err, exec.ErrWaitDelay):
 		return nil, failed("ended while a program that it started still held its output").WithFix("make it wait for its children")
 	case errors.Is(err, exec.ErrNotFound):
@@ -99,7 +99,7 @@ func (r Runner) Run(ctx context.Context, c Command, stdin []byte, mustPrint bool
 	case errors.Is(err, fs.ErrPermission):
 		return nil, failed("cannot run: it is not executable").WithFix("run chmod +x on it, and commit the mode")
 	case err != nil:
-		return nil, failed("failed: %v", fault.Bare(err)).WithFix("mend the program or its configuration")
+		return nil, failed("failed: %v", fault.Bare(err)).WithFix("repair the program or its configuration")
 	case mustPrint && isBlank(stdout.data):
 		return nil, failed("printed nothing, which would remove every object").WithFix("make it print all the objects that should remain")
 	}

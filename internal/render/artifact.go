@@ -46,7 +46,7 @@ func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir s
 	return set, vault.Mask(secret.Public{}).WithoutPlainSecrets(), nil
 }
 
-// readPacked returns the objects of an artifact of ours. Of a cluster, subdir may pick some folders.
+// readPacked returns the objects of an artifact of ours. Of a cluster, subdir may pick some directories.
 func readPacked(packed []oci.Manifests, files map[string][]byte, subdir string) ([]manifest.Draft, error) {
 	chosen := slices.DeleteFunc(slices.Clone(packed), func(file oci.Manifests) bool {
 		return subdir != "" && path.Dir(file.Name) != subdir && (file.Owner == "" || !strings.HasPrefix(file.Name, subdir+"/"))
@@ -91,7 +91,7 @@ func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byt
 	if err != nil {
 		// The advice for a target of one's own would name flags that do not apply here.
 		cause := strings.NewReplacer("--no-exec", "an artifact's reader", "--offline", "an artifact's reader").Replace(err.Error())
-		return nil, fault.Errorf("%s", cause).WithFix("name an artifact that Flux can build as it is; --subdir picks one of its folders")
+		return nil, fault.Errorf("%s", cause).WithFix("name an artifact that Flux can build as it is; --subdir picks one of its directories")
 	}
 	return flux.DropLocalConfig(drafts), nil
 }

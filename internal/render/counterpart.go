@@ -7,7 +7,7 @@ import (
 )
 
 // Counterpart joins the two renders of a cluster's diff, which must run at the same time. The base waits for the
-// work tree's folders, since it shares most of them. Then neither expands a HelmRelease whose inputs are the same in both.
+// work tree's directories, since it shares most of them. Then neither expands a HelmRelease whose inputs are the same in both.
 // A nil Counterpart waits for nothing.
 type Counterpart struct {
 	own, other *side

@@ -30,7 +30,7 @@ func (p *pass) expandHelmReleases(ctx context.Context, drafts []manifest.Draft) 
 	return expansion.Drafts, err
 }
 
-// sharedInputs returns a digest of what may bear on any HelmRelease of the target.
+// sharedInputs returns a digest of what may affect any HelmRelease of the target.
 func (p *pass) sharedInputs(outside []manifest.Draft) string {
 	inputs := fmt.Append(manifest.Finish(outside).YAML(), p.KubeVersion, p.APIVersions, p.HelmVersion, p.Raw)
 	if p.helm.Generated != nil {

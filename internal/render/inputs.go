@@ -18,7 +18,7 @@ import (
 // Inputs is what a target's render depends on.
 type Inputs struct {
 	Kind Kind
-	// Paths maps each real path to whether all that lies under it counts too.
+	// Paths maps each real path to whether all that is under it counts too.
 	Paths map[string]bool
 	// Complete is false if the render may also depend on something else.
 	Complete bool
@@ -38,7 +38,7 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	case err != nil:
 	case t.Recursive:
 		j.listsOnly, j.files = true, j.files.Offline()
-		p := j.newPass(r.Keys.Vault(secret.StandIn))
+		p := j.newPass(r.Keys.Vault(secret.Placeholder))
 		p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
 		// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
 		complete = p.follow(ctx) == nil && !p.cluster.HasBlocked()
@@ -50,7 +50,7 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	case kind == Chart:
 		complete = j.listChartInputs(ctx, path)
 	case t.IsLocal():
-		_, err = j.newPass(r.Keys.Vault(secret.StandIn)).load(ctx)
+		_, err = j.newPass(r.Keys.Vault(secret.Placeholder)).load(ctx)
 		complete = err == nil
 	}
 	if rules := t.SOPSConfig(); rules != "" {

@@ -11,16 +11,16 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// loadManifests reads a target that is a file or a folder of manifests. A kustomization beneath it most
-// often means that the wrong folder was named, except in the folder that flux bootstrap makes.
+// loadManifests reads a target that is a file or a directory of manifests. A kustomization beneath it most
+// often means that the wrong directory was named, except in the directory that flux bootstrap makes.
 func (p *pass) loadManifests(ctx context.Context, path string) ([]manifest.Draft, error) {
 	drafts, err := p.readManifests(manifestdir.Reader{Files: p.files, Nested: func(dir, marker string) ([]manifest.Draft, error) {
 		if bootstrap, err := kustomization.Find(p.files, filepath.Join(path, p.FluxNamespace)); err == nil && bootstrap != "" && marker != "Chart.yaml" {
 			return p.buildKustomization(ctx, dir)
 		}
 		name := p.files.Name(filepath.Join(dir, marker))
-		return nil, fault.Errorf("this is a folder of plain manifests, but %s lies beneath it", name).
-			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that folder as the target; gitops-build init finds them all")
+		return nil, fault.Errorf("this is a directory of plain manifests, but %s is beneath it", name).
+			At(name, 0).WithFix("add a kustomization.yaml here that lists what belongs, or name that directory as the target; gitops-build init finds them all")
 	}}, path)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (p *pass) loadManifests(ctx context.Context, path string) ([]manifest.Draft
 	return drafts, p.warnOfIgnored(path, drafts)
 }
 
-// warnOfIgnored warns of the files in a folder that Flux would not see.
+// warnOfIgnored warns of the files in a directory that Flux would not see.
 func (p *pass) warnOfIgnored(dir string, drafts []manifest.Draft) error {
 	if dir == workspace.Stdin {
 		return nil

@@ -21,7 +21,7 @@ type outsideInputs struct {
 	contents  [][]byte
 }
 
-// public returns the files whose text is no secret. Once lookup has found a Secret, its data is secret even if its export is not encrypted.
+// public returns the files whose text is not a secret. Once lookup has found a Secret, its data is secret even if its export is not encrypted.
 func (c outsideInputs) public(lookedUpSecret bool) [][]byte {
 	return slices.DeleteFunc(slices.Clone(c.contents), func(data []byte) bool {
 		return lookedUpSecret && bytes.Contains(data, []byte("Secret")) && !secret.IsEncrypted(data)
@@ -39,7 +39,7 @@ func (r Renderer) Outside(ctx context.Context, t config.Target) (manifest.Set, m
 }
 
 func objectsUnread(err error) manifest.Finding {
-	return manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is passed over: %v", err).
+	return manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is skipped: %v", err).
 		At(fault.Position(err)).WithFix("%s", fault.Fix(err))
 }
 

@@ -20,7 +20,7 @@ import (
 type Stream struct {
 	// Patches are applied in order, each under the name of its file.
 	Patches []NamedPatches
-	// Component is the folder of a kustomize Component, applied last, or "".
+	// Component is the directory of a kustomize Component, applied last, or "".
 	Component string
 }
 

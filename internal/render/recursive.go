@@ -17,7 +17,7 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// followCluster returns the objects of the target's folder, and of each Flux Kustomization that follows from it.
+// followCluster returns the objects of the target's directory, and of each Flux Kustomization that follows from it.
 func (p *pass) followCluster(ctx context.Context) ([]manifest.Draft, error) {
 	p.renderer.Counterpart.awaitTurn()
 	err := p.follow(ctx)
@@ -71,8 +71,8 @@ func (j *job) clusterRoot() (string, error) {
 		found, path, err = j.files.Stat(path)
 	}
 	if err == nil && (kind == Chart || found != workspace.Dir || len(j.ChartOnly) > 0) {
-		err = fault.Errorf("--recursive needs the folder that Flux is bootstrapped on, and takes no settings of a chart").
-			At(j.File, j.Line).WithFix("name a folder such as clusters/production, or drop recursive for this target")
+		err = fault.Errorf("--recursive needs the directory that Flux is bootstrapped on, and takes no settings of a chart").
+			At(j.File, j.Line).WithFix("name a directory such as clusters/production, or drop recursive for this target")
 	}
 	return path, err
 }
@@ -91,7 +91,7 @@ func (j *job) remotes() []string {
 	return j.renderer.Remotes()
 }
 
-// buildFolder gives exactly Flux's result for a folder that Flux can build. One with charts or plugins is built as any other target.
+// buildFolder gives exactly Flux's result for a directory that Flux can build. One with charts or plugins is built as any other target.
 func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build, error) {
 	k, err := folder.Load(ctx)
 	if err != nil {
@@ -128,9 +128,9 @@ func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build
 type Cluster struct {
 	Kustomizations []fluxobjects.Kustomization
 	Placeholders   []manifest.Placeholder
-	// GuessedTop is the subfolder at which the bootstrap source is taken to start, or "".
+	// GuessedTop is the subdirectory at which the bootstrap source is assumed to start, or "".
 	GuessedTop string
-	// Built holds each folder's objects before Flux replaces its variables, and BuiltTrace where its
+	// Built holds each directory's objects before Flux replaces its variables, and BuiltTrace where its
 	// secrets are then. Only a target that is published has them.
 	Built      manifest.Set
 	BuiltTrace secret.Trace

@@ -27,11 +27,11 @@ type Renderer struct {
 	Keys   *secret.Keys
 	// Cache may be nil.
 	Cache *cache.Cache
-	// NoDecrypt uses stand-ins for encrypted values.
+	// NoDecrypt uses placeholders for encrypted values.
 	NoDecrypt bool
 	// Withheld names more environment variables to keep from plugins.
 	Withheld []string
-	// Remotes gives the addresses of the Git repository at hand.
+	// Remotes gives the addresses of the current repository.
 	Remotes func() []string
 	// Builds and Counterpart may be nil.
 	Builds      *SharedBuilds
@@ -46,9 +46,9 @@ type Result struct {
 	Set manifest.Set
 	// SecondRender is nil if another render is sure to give the same.
 	SecondRender manifest.Set
-	// PlaceholderRender is a render with other placeholders for the encrypted values. It counts only if HasStandIns.
+	// PlaceholderRender is a render with other placeholders for the encrypted values. It counts only if HasPlaceholders.
 	PlaceholderRender manifest.Set
-	HasStandIns       bool
+	HasPlaceholders   bool
 	// ReleasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
 	ReleasesWithoutValues []manifest.ID
 	Hints                 []helm.Hint
@@ -120,10 +120,10 @@ func (j *job) render(ctx context.Context) (*Result, error) {
 	result.Sources = workspace.FilesRead(inputs)
 	switch {
 	case first.vault.Used() && r.NoDecrypt:
-		if err := first.varyStandIns(ctx, result); err != nil {
+		if err := first.varyPlaceholders(ctx, result); err != nil {
 			return nil, err
 		}
-	// A cluster rests on the clone's remotes, which the cache does not record.
+	// A cluster depends on the clone's remotes, which the cache does not record.
 	case !t.Recursive && !first.vault.Used() && j.files.Repeatable() && !first.mayBeUnstable():
 		r.store(t, inputs, digest, result)
 	}
@@ -151,7 +151,7 @@ func (r Renderer) Reader(t config.Target) *workspace.Reader {
 
 func (r Renderer) vault() *secret.Vault {
 	if r.NoDecrypt {
-		return r.Keys.Vault(secret.StandIn)
+		return r.Keys.Vault(secret.Placeholder)
 	}
 	return r.Keys.Vault(secret.Decrypt)
 }

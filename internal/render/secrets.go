@@ -104,17 +104,17 @@ func valuesIn(stream []byte) []any {
 	return all
 }
 
-// varyStandIns renders with other stand-ins, to show what depends on them.
-func (p *pass) varyStandIns(ctx context.Context, result *Result) error {
-	drafts, err := p.newPass(p.renderer.Keys.Vault(secret.OtherStandIn)).run(ctx)
+// varyPlaceholders renders with other placeholders, to show what depends on them.
+func (p *pass) varyPlaceholders(ctx context.Context, result *Result) error {
+	drafts, err := p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholder)).run(ctx)
 	if err != nil {
-		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherStandInSameBools)).run(ctx)
+		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholderSameBools)).run(ctx)
 	}
 	if err != nil {
-		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other stand-ins: %s", p.redact(err).Error()).
-			WithFix("provide the key, or move the value that the chart insists on to a plain values file")
+		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other placeholders: %s", p.redact(err).Error()).
+			WithFix("provide the key, or move the value that the chart requires to a plain values file")
 	}
-	result.PlaceholderRender, result.HasStandIns = manifest.Finish(drafts), true
+	result.PlaceholderRender, result.HasPlaceholders = manifest.Finish(drafts), true
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// SharedBuilds lets a run build each folder of its clusters once: for the selection of targets,
+// SharedBuilds lets a run build each directory of its clusters once: for the selection of targets,
 // for each cluster that has it, and for both sides of a diff. The zero value is ready to use.
 type SharedBuilds struct {
 	builds sync.Map // key to sharedBuild
@@ -26,7 +26,7 @@ type sharedBuild struct {
 	record *workspace.Reader
 }
 
-// buildOrShare returns a folder's build. Only one that rests on nothing but plain files is shared.
+// buildOrShare returns a directory's build. Only one that depends on nothing but plain files is shared.
 func (p *pass) buildOrShare(ctx context.Context, folder flux.Folder) (*flux.Build, error) {
 	shared := p.renderer.Builds
 	if shared == nil {

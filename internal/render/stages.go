@@ -15,7 +15,7 @@ func (r *Result) splitIntoStages() {
 	if r.SecondRender != nil {
 		r.SecondRender = stages.Assign(stages.Stamp(r.SecondRender, hash))
 	}
-	if r.HasStandIns {
+	if r.HasPlaceholders {
 		// Without its keys, a template may have taken another branch, so the hash counts as unchecked.
 		r.PlaceholderRender = stages.Assign(stages.Stamp(r.PlaceholderRender, "unknown"))
 	}

@@ -17,7 +17,7 @@ type Message struct {
 	Text, Fix string
 	File      string
 	Line      int
-	// Root is the folder that File is relative to.
+	// Root is the directory that File is relative to.
 	Root string
 }
 

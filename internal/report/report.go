@@ -45,12 +45,12 @@ type Run struct {
 type Target struct {
 	// Label is what messages call the target.
 	Name, Path, Label string
-	// Root is the folder from which findings and errors give their files.
+	// Root is the directory from which findings and errors give their files.
 	Root string
 	// Skipped is true if the target's inputs have not changed, so that it was not rendered.
 	Skipped bool
 	Objects int
-	// Unvalidated counts the objects for which no schema is at hand.
+	// Unvalidated counts the objects for which no schema is available.
 	Unvalidated int
 	Findings    manifest.Findings
 	// Against names what the objects were compared with, or is "".
@@ -61,8 +61,8 @@ type Target struct {
 	// AcceptedTo names the file to which the differences were written, or is "".
 	AcceptedTo string
 	verify.Comparison
-	// HasStandIns is true if made-up values stood for encrypted ones.
-	HasStandIns bool
+	// HasPlaceholders is true if made-up values stood for encrypted ones.
+	HasPlaceholders bool
 	// Placeholders lists the fields that hold a Flux variable whose value is not known.
 	Placeholders []manifest.Placeholder
 	// Updated is true if the committed manifests were rewritten.
@@ -158,7 +158,7 @@ func (r Run) verdict(t Target) string {
 	case t.Findings.Blocking() && r.Command == Verify:
 		return fmt.Sprintf("not fit to ship (%s)", objects)
 	case t.Accepted > 0:
-		return fmt.Sprintf("no drift from %s, but for %s (%s)", t.Against, count(t.Accepted, "accepted difference"), objects)
+		return fmt.Sprintf("no drift from %s, except for %s (%s)", t.Against, count(t.Accepted, "accepted difference"), objects)
 	case t.Against != "":
 		return fmt.Sprintf("no drift from %s (%s)", t.Against, objects)
 	}
@@ -228,8 +228,8 @@ func (t Target) remarks() []string {
 	if t.Extra > 0 {
 		lines = append(lines, fmt.Sprintf("ignored: %s that the manifests lack, by --subset", count(t.Extra, "object")))
 	}
-	if t.HasStandIns && len(t.Changes) > 0 {
-		lines = append(lines, "without keys: a template that tests an encrypted value has seen a stand-in")
+	if t.HasPlaceholders && len(t.Changes) > 0 {
+		lines = append(lines, "without keys: a template that tests an encrypted value has seen a placeholder")
 	}
 	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked), placeholderLines(t.Placeholders))
 }

@@ -37,10 +37,10 @@ type Trace struct {
 // Rerender renders the target again with the secrets that another Vault gives.
 type Rerender func(*Vault) ([]manifest.Draft, error)
 
-// certainLength is the length from which text in a Secret is no coincidence.
+// certainLength is the length from which text in a Secret is not a coincidence.
 const certainLength = 16
 
-// Trace finds the secrets in the objects of a finished render. The user "shop" is no leak in the namespace "shop",
+// Trace finds the secrets in the objects of a finished render. The user "shop" is not a leak in the namespace "shop",
 // so what is found is cleared if it is still there in a render with other secrets. If that render fails, nothing
 // is cleared. sealsSecrets spares it where the answer makes no difference.
 func (v *Vault) Trace(drafts []manifest.Draft, public Public, sealsSecrets bool, rerender Rerender) Trace {
@@ -61,7 +61,7 @@ func (v *Vault) Trace(drafts []manifest.Draft, public Public, sealsSecrets bool,
 		doubtful, cleared = clearCoincidences(doubtful, secrets.sightings(others))
 	}
 	if err != nil && v.program != "" {
-		v.failure = fmt.Errorf("%s is given one, and the target does not render with other values that would show what it does with it", v.program)
+		v.failure = fmt.Errorf("%s is given a secret, and the target does not render with other values that would show what it does with it", v.program)
 	}
 	trace := Trace{Mask: newMask(secrets, public, cleared, doubtful), Failure: v.failure}
 	if v.failure != nil {

@@ -118,7 +118,7 @@ func (t *Tracer) FollowHash(input any, hash string) {
 	}
 }
 
-// NoteRandom notes a text that is no secret but looks random, such as a certificate or kustomize's name suffix.
+// NoteRandom notes a text that is not a secret but looks random, such as a certificate or kustomize's name suffix.
 func (t *Tracer) NoteRandom(text string) {
 	t.FollowHash(nil, text)
 	t.FollowHash(nil, base64.StdEncoding.EncodeToString([]byte(text)))

@@ -84,7 +84,7 @@ func (s *keyService) explain(metadata sops.Metadata) error {
 		return fault.Errorf("its key service refused or did not answer: %s; it is encrypted for %s", strings.Join(s.failures, "; "), wanted).
 			WithFix("check that the service is up, and that this job's credentials may decrypt with that key; " + withoutKeys)
 	}
-	return fault.Errorf("no key at hand opens it; it is encrypted for %s", wanted).
+	return fault.Errorf("no available key decrypts it; it is encrypted for %s", wanted).
 		WithFix("provide one of those keys as sops would find it, such as in SOPS_AGE_KEY or SOPS_AGE_KEY_FILE; " + withoutKeys)
 }
 

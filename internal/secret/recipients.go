@@ -80,7 +80,7 @@ var ErrConfig = errors.New("cannot seal")
 var privateKey = regexp.MustCompile(`(?i)AGE-SECRET-KEY-[\w-]+`)
 
 func creationRule(file string, paths []string) (*config.Config, error) {
-	// SOPS matches a path from the config's folder, so both must be spelled alike.
+	// SOPS matches a path from the config's directory, so both must be spelled alike.
 	dir, name := disk.Real(filepath.Dir(file)), filepath.Base(file)
 	for _, path := range paths {
 		rule, err := config.LoadCreationRuleForFile(filepath.Join(dir, name), disk.Real(path), nil)

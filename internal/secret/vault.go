@@ -20,13 +20,13 @@ type Mode int
 const (
 	// Decrypt gives the true value.
 	Decrypt Mode = iota
-	// StandIn gives a made-up value of the same type, and needs no key.
-	StandIn
-	// OtherStandIn gives a value that differs from StandIn's, to show what
+	// Placeholder gives a made-up value of the same type, and needs no key.
+	Placeholder
+	// OtherPlaceholder gives a value that differs from Placeholder's, to show what
 	// depends on it.
-	OtherStandIn
-	// OtherStandInSameBools is OtherStandIn for a chart that insists on a switch being on.
-	OtherStandInSameBools
+	OtherPlaceholder
+	// OtherPlaceholderSameBools is OtherPlaceholder for a chart that insists on a switch being on.
+	OtherPlaceholderSameBools
 )
 
 // Use is what a decrypted file is for.
@@ -99,13 +99,13 @@ func (v *Vault) OpenObject(object manifest.Object) (manifest.Map, error) {
 	return onlyObject(data)
 }
 
-// IsStandIn reports whether text stands for a string that was not decrypted.
-func (v *Vault) IsStandIn(text string) bool {
-	return v.mode != Decrypt && strings.HasPrefix(text, standInPrefix)
+// IsPlaceholder reports whether text stands for a string that was not decrypted.
+func (v *Vault) IsPlaceholder(text string) bool {
+	return v.mode != Decrypt && strings.HasPrefix(text, placeholderPrefix)
 }
 
-// HasStandIns reports whether the Vault makes up values, and decrypts nothing.
-func (v *Vault) HasStandIns() bool { return v.mode != Decrypt }
+// HasPlaceholders reports whether the Vault makes up values, and decrypts nothing.
+func (v *Vault) HasPlaceholders() bool { return v.mode != Decrypt }
 
 // Alters reports whether the Vault gives other values for some secrets, to show what is there without them.
 func (v *Vault) Alters() bool { return v.alterations != nil }
@@ -123,8 +123,8 @@ func (v *Vault) Track(source Source, text string) string {
 	return text
 }
 
-// IsOther reports whether the Vault gives the second set of stand-ins.
-func (v *Vault) IsOther() bool { return v.mode >= OtherStandIn }
+// IsOther reports whether the Vault gives the second set of placeholders.
+func (v *Vault) IsOther() bool { return v.mode >= OtherPlaceholder }
 
 func (v *Vault) open(name string, format formats.Format, data []byte, use Use) ([]byte, error) {
 	v.used.Store(true)
@@ -135,7 +135,7 @@ func (v *Vault) open(name string, format formats.Format, data []byte, use Use) (
 	if v.mode == Decrypt {
 		err = v.keys.decrypt(&tree, trackingCipher{Cipher: aes.NewCipher(), vault: v, file: name, use: use})
 	} else {
-		err = v.standIn(&tree, format, use)
+		err = v.placeholder(&tree, format, use)
 	}
 	if err != nil && (use != asSealed && !v.Alters() || !errors.Is(err, errBadMAC)) {
 		return nil, err

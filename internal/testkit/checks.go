@@ -151,7 +151,7 @@ func capture(ts *testscript.TestScript, args []string) {
 	ts.Setenv(args[0], match[len(match)-1])
 }
 
-// nowhere looks for text, plain and in base64 at each offset, in files, folders and gzipped layers.
+// nowhere looks for text, plain and in base64 at each offset, in files, directories and gzipped layers.
 func nowhere(ts *testscript.TestScript, args []string) {
 	text := args[0]
 	forms := []string{text}

@@ -20,7 +20,7 @@ import (
 	"gitops-build/internal/cache"
 )
 
-// packageChart puts a chart in a repository's folder, with a new index, or in a registry.
+// packageChart puts a chart in a repository's directory, with a new index, or in a registry.
 func packageChart(ts *testscript.TestScript, args []string) {
 	c, err := loader.Load(ts.MkAbs(args[0]))
 	ts.Check(err)

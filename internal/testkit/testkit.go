@@ -93,7 +93,7 @@ func setup(env *testscript.Env) error {
 }
 
 // gitopsBuild runs the program and checks its exit code. A run that could not go
-// on must say how to mend that.
+// on must say how to repair that.
 func gitopsBuild(ts *testscript.TestScript, args []string) {
 	code := exitCode(ts, Program, args[1:]...)
 	if strconv.Itoa(code) != args[0] {

@@ -65,7 +65,7 @@ func parseEmbedded(key string, value any) (parsed any, isEmbedded bool) {
 var otherFormats = []string{".sh", ".py", ".lua", ".txt", ".md", ".properties", ".ini", ".toml", ".env", ".tpl", ".tmpl"}
 
 // valueOf keeps what a program may read otherwise than we do: a tag such as !secret, and a spelling such as 1.10.
-// isPlain is false if a mapping repeats a key, or has one that is no scalar.
+// isPlain is false if a mapping repeats a key, or has one that is not a scalar.
 func valueOf(node *yaml.Node) (value any, isPlain bool) {
 	isPlain = true
 	switch node.Kind {

@@ -43,7 +43,7 @@ func (r *rule) selects(object *manifest.Object) bool {
 	return object != nil && fits(r.Kind, object.ID.Kind) && fits(r.Namespace, object.ID.Namespace) && fits(r.Name, object.ID.Name)
 }
 
-// covers reports whether path lies at or under the rule's. A path that has no
+// covers reports whether path is at or under the rule's. A path that has no
 // token, such as ".", covers nothing.
 func (r *rule) covers(path manifest.Path) bool {
 	return r.Path == "" || len(r.tokens) > 0 && matchPath(r.tokens, path)

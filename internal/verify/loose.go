@@ -113,7 +113,7 @@ func (d *differ) looseField(path manifest.Path, at place, from, to manifest.Map)
 		_, isMapping := value.(manifest.Map)
 		return value == absent{} || !isMapping && at.isAsIfAbsent(path, value, beside)
 	}
-	// A default may rest on another field, and it is the other side that would get it.
+	// A default may depend on another field, and it is the other side that would get it.
 	fromIsOut, toIsOut := isLeftOut(fromValue, to), isLeftOut(toValue, from)
 	fromMap, fromIsMap := fromValue.(manifest.Map)
 	toMap, toIsMap := toValue.(manifest.Map)

@@ -31,7 +31,7 @@ type SkippedField struct {
 	Line       int
 }
 
-// covers reports whether a field lies at or under the mark. An item that the mark knows by its position may have a key in the field.
+// covers reports whether a field is at or under the mark. An item that the mark knows by its position may have a key in the field.
 func (m SkippedField) covers(path manifest.Path) bool {
 	return len(path) >= len(m.Path) && slices.EqualFunc(path[:len(m.Path)], m.Path, func(step, marked manifest.Step) bool {
 		return step.IsItem == marked.IsItem && (step.Key == marked.Key || marked == manifest.Index(step.Index) && strings.HasPrefix(step.Key, "-"))

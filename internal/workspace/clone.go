@@ -48,6 +48,6 @@ func (r *Reader) Tags(ctx context.Context, url string) ([]string, error) {
 // Close removes the clones.
 func (w *Workspace) Close() {
 	for dir := range w.cloneDirs.Range {
-		_ = os.RemoveAll(dir.(string)) // What is left lies in the temporary directory.
+		_ = os.RemoveAll(dir.(string)) // What is left is in the temporary directory.
 	}
 }

@@ -22,7 +22,7 @@ type Scope struct {
 	Root string
 	// Unrestricted allows reads outside Root.
 	Unrestricted bool
-	// AllowedPaths lists the files and folders given on the command line, which may
+	// AllowedPaths lists the files and directories given on the command line, which may
 	// lie anywhere.
 	AllowedPaths []string
 }
@@ -62,7 +62,7 @@ func (r *Reader) Inside(dir, label string) *Reader {
 // IsRemote reports whether r reads a copy of remote content, which the user cannot edit.
 func (r *Reader) IsRemote() bool { return r.label != "" }
 
-// Root returns the folder that reads are kept under.
+// Root returns the directory that reads are kept under.
 func (r *Reader) Root() string { return r.scope.Root }
 
 // ScopeKey is equal for two Readers that may read the same under path.
@@ -227,7 +227,7 @@ func (r *Reader) readStream(path string) ([]byte, error) {
 	return data, nil
 }
 
-// List returns the sorted names in a folder, without .git.
+// List returns the sorted names in a directory, without .git.
 func (r *Reader) List(path string) ([]string, error) {
 	if r.mount.holds(path) {
 		return slices.Sorted(slices.Values(r.mount.dirs[path])), nil
@@ -263,7 +263,7 @@ func (r *Reader) errNotAFile(path string, p place) error {
 	case Missing:
 		return r.ErrMissing(path)
 	case Dir:
-		return fault.Errorf("%s is a folder, not a file", r.Name(path)).WithFix("name a file")
+		return fault.Errorf("%s is a directory, not a file", r.Name(path)).WithFix("name a file")
 	default:
 		return fault.Errorf("%s is not a regular file", r.Name(path)).WithFix("replace it with a file")
 	}

@@ -50,7 +50,7 @@ type log struct {
 	digests  map[Input]string
 	contents map[string][]byte
 	// touched holds each symlink followed and each real path looked at, and
-	// whether all that lies under the path counts too.
+	// whether all that is under the path counts too.
 	touched      map[string]bool
 	unrepeatable bool
 }
@@ -119,7 +119,7 @@ func (r *Reader) Adopt(fork *Reader) {
 	r.log.unrepeatable = r.log.unrepeatable || fork.log.unrepeatable
 }
 
-// Unrepeatable notes that the render rests on something that the record cannot
+// Unrepeatable notes that the render depends on something that the record cannot
 // show: a plugin, a pipe, or remote content that may change.
 func (r *Reader) Unrepeatable() {
 	r.log.mu.Lock()

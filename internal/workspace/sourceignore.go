@@ -15,7 +15,7 @@ import (
 	"gitops-build/internal/memo"
 )
 
-// SourceIgnore tells which files beneath a folder Flux leaves out of the artifact that it makes from it.
+// SourceIgnore tells which files beneath a directory Flux leaves out of the artifact that it makes from it.
 type SourceIgnore struct {
 	files *Reader
 	top   string
@@ -40,11 +40,11 @@ var (
 	defaultPatterns = sourceignore.DefaultPatterns(nil)
 )
 
-// Hides is a Filter. A folder is never hidden by a pattern, since a later one may bring back a file in it.
+// Hides is a Filter. A directory is never hidden by a pattern, since a later one may bring back a file in it.
 func (s *SourceIgnore) Hides(path, resolved string, kind Kind) (string, error) {
 	switch {
 	case !disk.Within(s.top, path):
-		return "it lies outside the Kustomization's source", nil
+		return "it is outside the Kustomization's source", nil
 	case resolved != path:
 		return "Flux leaves symlinks out of a source", nil
 	case kind == Dir:
@@ -73,7 +73,7 @@ func (s *SourceIgnore) patternsFor(path string) ([]gitignore.Pattern, error) {
 	return slices.Concat(patterns, s.extra), err
 }
 
-// patternsIn returns the patterns of a folder, after those of the folders above it.
+// patternsIn returns the patterns of a directory, after those of the directories above it.
 func (s *SourceIgnore) patternsIn(dir string) ([]gitignore.Pattern, error) {
 	if !disk.Within(s.top, dir) {
 		return nil, nil

@@ -11,16 +11,16 @@ import (
 	"gitops-build/internal/disk"
 )
 
-// mount is a folder that exists only for its reader, and holds other files under new names.
+// mount is a directory that exists only for its reader, and holds other files under new names.
 type mount struct {
 	dir, name string
-	// files holds the true path of each file, and dirs the entries of each folder.
+	// files holds the true path of each file, and dirs the entries of each directory.
 	files map[string]string
 	dirs  map[string][]string
 }
 
-// Mount returns a Reader that also has a folder of copies, and that folder. files holds the true path of
-// each copy, by its path in the folder. Messages name a copy as its original, and the folder as name.
+// Mount returns a Reader that also has a directory of copies, and that directory. files holds the true path of
+// each copy, by its path in the directory. Messages name a copy as its original, and the directory as name.
 func (r *Reader) Mount(name string, files map[string]string) (*Reader, string) {
 	paths := slices.Sorted(maps.Keys(files))
 	// Charts are kept by their path, so two mounts may share one only if they are the same.
@@ -51,7 +51,7 @@ func (m *mount) kindOf(path string) Kind {
 	return Missing
 }
 
-// Original returns the true path of a copy in a mounted folder, and any other path as it is.
+// Original returns the true path of a copy in a mounted directory, and any other path as it is.
 func (r *Reader) Original(path string) string {
 	if r.mount.holds(path) && r.mount.files[path] != "" {
 		return r.mount.files[path]
@@ -59,7 +59,7 @@ func (r *Reader) Original(path string) string {
 	return path
 }
 
-// nameInMount names a folder after the folder of a file in it.
+// nameInMount names a directory after the directory of a file in it.
 func (r *Reader) nameInMount(path string) string {
 	if r.mount.kindOf(path) == File {
 		return r.Name(r.mount.files[path])

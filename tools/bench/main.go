@@ -20,7 +20,7 @@ func main() {
 	log.SetFlags(0)
 	b := bench{}
 	flag.StringVar(&b.program, "program", "bin/gitops-build", "the binary to time")
-	flag.StringVar(&b.corpus, "corpus", "", "folder with apps/, charts/, clusters/production and kubeflow/")
+	flag.StringVar(&b.corpus, "corpus", "", "directory with apps/, charts/, clusters/production and kubeflow/")
 	flag.IntVar(&b.runs, "runs", 5, "pairs of runs for each figure")
 	flag.StringVar(&b.only, "only", "", "run only the rows whose name holds this text")
 	flag.Parse()

@@ -24,7 +24,7 @@ const program = "gitops-build"
 func main() {
 	log.SetFlags(0)
 	version := flag.String("version", "dev", "the release's version")
-	dir := flag.String("o", "dist", "the folder to write")
+	dir := flag.String("o", "dist", "the directory to write")
 	flag.Parse()
 	if err := run(*dir, strings.TrimPrefix(*version, "v"), flag.Args()); err != nil {
 		log.Fatal("dist: ", err)

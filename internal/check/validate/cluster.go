@@ -41,7 +41,7 @@ func (s Settings) lists(apiVersion, kind string) bool {
 	return slices.Contains(s.APIVersions, apiVersion) || slices.Contains(s.APIVersions, apiVersion+"/"+kind)
 }
 
-// unknownValue takes the place of a value that was made from a stand-in.
+// unknownValue takes the place of a value that was made from a placeholder.
 const unknownValue = "\x00unknown"
 
 func (s Settings) isUnknown(text string) bool {

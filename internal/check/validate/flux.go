@@ -69,7 +69,7 @@ var optionalInFlux = []string{
 	"TagFilter.pattern", "TagFilter.extract", "CrossNamespaceSourceReference.kind",
 }
 
-// referFromRelease notes the source and the values of a HelmRelease. It goes by the fields, since a CRD may be at hand in place of the Go type.
+// referFromRelease notes the source and the values of a HelmRelease. It goes by the fields, since a CRD may be available in place of the Go type.
 func (in *inspection) referFromRelease() {
 	spec := at{in, field.NewPath("spec")}
 	for _, name := range []string{"chartRef", "chart.spec.sourceRef"} {

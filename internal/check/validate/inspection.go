@@ -22,7 +22,7 @@ type Problem struct {
 	Missing string
 	// MayBeProvided is true if that may come from a HelmRelease whose objects are not known.
 	MayBeProvided bool
-	// IsUncertain is true if the problem rests on a guess about the cluster.
+	// IsUncertain is true if the problem depends on a guess about the cluster.
 	IsUncertain bool
 }
 
@@ -48,7 +48,7 @@ func (in *inspection) skip(path *field.Path) {
 	in.hasUnknownName = in.hasUnknownName || !freeText.MatchString(path.String())
 }
 
-// isSkipped reports whether a field is, holds or lies in one that is skipped.
+// isSkipped reports whether a field is, holds or is in one that is skipped.
 func (in *inspection) isSkipped(path string) bool {
 	return slices.ContainsFunc(in.skipped, func(skipped string) bool { return isWithin(path, skipped) || isWithin(skipped, path) })
 }
@@ -110,7 +110,7 @@ func (a at) refuse(isBroken bool, name, format string, args ...any) {
 	}
 }
 
-// conflict is refuse for a rule that also rests on other fields, which may be unknown.
+// conflict is refuse for a rule that also depends on other fields, which may be unknown.
 func (a at) conflict(isBroken bool, name, format string, args ...any) {
 	a.refuse(isBroken && !a.hasUnknownName, name, format, args...)
 }

@@ -11,7 +11,7 @@ import (
 	watcherv1beta1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 )
 
-// fluxRules stand in for the most often broken parts of Flux's CRDs, where those are not at hand.
+// fluxRules stand in for the most often broken parts of Flux's CRDs, where those are not available.
 func fluxRules() []rule {
 	return []rule{
 		on(func(a at, s *kustomizev1.KustomizationSpec) {

@@ -20,3 +20,21 @@ func TestEachRuleNamesItsField(t *testing.T) {
 		}
 	}
 }
+
+// FuzzValidate checks that each problem of any object has a code and a message.
+func FuzzValidate(f *testing.F) {
+	for _, mistake := range fixture.Mistakes(f) {
+		f.Add(manifest.Finish([]manifest.Draft{{Fields: mistake.Object}}).YAML())
+	}
+	validator := New(Cluster{Settings: Settings{Minor: 34}}, &Schemas{})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		drafts, _ := manifest.Parse("", data)
+		for _, draft := range drafts {
+			for _, problem := range validator.Validate(t.Context(), draft.Object(), Options{}).Problems {
+				if problem.Code == "" || problem.Text == "" {
+					t.Errorf("%q has the problem %+v", data, problem)
+				}
+			}
+		}
+	})
+}

@@ -37,14 +37,14 @@ type Options struct {
 	SkipSchemas bool
 	// ByHelm is true if helm-controller applies the object. It accepts nulls, and two items of a list with one key.
 	ByHelm bool
-	// Twin, if not nil, is the object with other stand-ins for its encrypted values. What differs in it is not known.
+	// Twin, if not nil, is the object with other placeholders for its encrypted values. What differs in it is not known.
 	Twin manifest.Map
 }
 
 // Result is what is wrong with one object.
 type Result struct {
 	Problems []Problem
-	// IsValidated is false if no schema for its kind is at hand, so that only its metadata was checked.
+	// IsValidated is false if no schema for its kind is available, so that only its metadata was checked.
 	IsValidated bool
 }
 

@@ -66,14 +66,14 @@ func madeBy(draft manifest.Draft) []manifest.ID {
 	return nil
 }
 
-var errNoKey = errors.New("no key at hand opens it")
+var errNoKey = errors.New("no available key decrypts it")
 
 // open returns the fields of one of the Kustomization's objects, decrypted if they are sealed. k may be nil.
 func (k *Kustomization) open(vault *secret.Vault, draft manifest.Draft) (manifest.Map, error) {
 	if !secret.HasMetadata(draft.Fields) {
 		return draft.Fields, nil
 	}
-	if vault.HasStandIns() {
+	if vault.HasPlaceholders() {
 		return nil, errNoKey
 	}
 	var err error

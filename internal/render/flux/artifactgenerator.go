@@ -114,7 +114,7 @@ func (c *copies) hasFolder(folder string) bool {
 }
 
 // selectFiles returns the files to copy, by their paths beneath the destination. That is "" for a single file. As with cp,
-// "dir" is copied as a folder and "dir/**" as its content. Any other pattern keeps the whole path of what it matches.
+// "dir" is copied as a directory and "dir/**" as its content. Any other pattern keeps the whole path of what it matches.
 func (o copyOperation) selectFiles(source sourceFolder, pattern string) (map[string]string, error) {
 	base, dropped := path.Clean(pattern), path.Dir(path.Clean(pattern))
 	isGlob := strings.ContainsAny(pattern, "*?[]")
@@ -136,7 +136,7 @@ func (o copyOperation) selectFiles(source sourceFolder, pattern string) (map[str
 	for _, file := range files {
 		name := disk.Rel(source.dir, file)
 		isSelected, isExcluded := !isGlob, false
-		// A folder that matches is copied, or left out, with all that is in it.
+		// A directory that matches is copied, or left out, with all that is in it.
 		for above := name; above != base && above != "."; above = path.Dir(above) {
 			matches, _ := path.Match(pattern, above) // A pattern that is not valid matches nothing, which is an error too.
 			isSelected, isExcluded = isSelected || matches, isExcluded || o.excludes(above, base)
@@ -148,7 +148,7 @@ func (o copyOperation) selectFiles(source sourceFolder, pattern string) (map[str
 	return selected, err
 }
 
-// excludes matches a path from the source's top, from the folder that is copied, and by its last name.
+// excludes matches a path from the source's top, from the directory that is copied, and by its last name.
 func (o copyOperation) excludes(name, base string) bool {
 	return slices.ContainsFunc(o.Exclude, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(name, base+"/")) ||

@@ -165,7 +165,7 @@ func (c *Cluster) sharedObjects() manifest.Findings {
 	return findings
 }
 
-// HasBlocked reports whether a Kustomization could not be followed although its source is at hand.
+// HasBlocked reports whether a Kustomization could not be followed although its source is available.
 func (c *Cluster) HasBlocked() bool {
 	return slices.ContainsFunc(c.Kustomizations, func(k *Kustomization) bool { return k.IsBlocked })
 }

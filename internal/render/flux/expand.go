@@ -35,10 +35,10 @@ type Expander struct {
 	Namespace string
 	// Raw leaves each release's objects as Helm prints them.
 	Raw bool
-	// LocalSources holds the folder of each source that the user has named, by KIND/NAMESPACE/NAME.
+	// LocalSources holds the directory of each source that the user has named, by KIND/NAMESPACE/NAME.
 	LocalSources map[string]string
 	// Cluster is not nil if the objects are those of a whole cluster. A release is then expanded
-	// only to be looked at, and one whose inputs are not all at hand does not fail the run.
+	// only to be looked at, and one whose inputs are not all available does not fail the run.
 	Cluster *Cluster
 	// Skip holds the HelmReleases that stay as they are.
 	Skip map[manifest.ID]bool
@@ -148,7 +148,7 @@ func (r *release) expand(ctx context.Context) ([]manifest.Draft, error) {
 	if request.Values, err = r.values(); err != nil {
 		return nil, err
 	}
-	// What exists with one set of stand-ins only is marked as unchecked as a whole.
+	// What exists with one set of placeholders only is marked as unchecked as a whole.
 	if r.lacksValues && r.expander.Helm.Vault.IsOther() {
 		return nil, nil
 	}

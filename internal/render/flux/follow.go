@@ -34,7 +34,7 @@ func (f Folder) Key() string {
 	return string(key)
 }
 
-// Load loads the folder's tree of kustomizations.
+// Load loads the directory's tree of kustomizations.
 func (f Folder) Load(ctx context.Context) (*kustomization.Kustomization, error) {
 	return kustomization.LoadAsFlux(ctx, f.Files, f.Dir, f.Settings)
 }
@@ -58,12 +58,12 @@ type Follower struct {
 	// Build is called once for each distinct Folder, in parallel.
 	Build func(context.Context, Folder) (*Build, error)
 
-	// Root is the folder that Flux is bootstrapped on, and Namespace the one that Flux runs in.
+	// Root is the directory that Flux is bootstrapped on, and Namespace the one that Flux runs in.
 	Root, Namespace string
 	// WorkTree is the top of the repository, and Remotes gives its addresses.
 	WorkTree string
 	Remotes  func() []string
-	// LocalSources holds the folder of each source that the user has named, by KIND/NAMESPACE/NAME.
+	// LocalSources holds the directory of each source that the user has named, by KIND/NAMESPACE/NAME.
 	LocalSources map[string]string
 	// Outside holds the objects that the cluster has beside these, and Variables the values of variables that nothing here sets.
 	Outside   []manifest.Draft
@@ -73,7 +73,7 @@ type Follower struct {
 	folders memo.Map[string, sourceFolder]
 }
 
-// Cluster is all that Flux applies, starting from one folder.
+// Cluster is all that Flux applies, starting from one directory.
 type Cluster struct {
 	// Kustomizations has the root first, and each parent before its children.
 	Kustomizations []*Kustomization
@@ -105,7 +105,7 @@ func (f *Follower) Follow(ctx context.Context) (*Cluster, error) {
 		}
 		last = r
 	}
-	return &Cluster{round: last}, fault.Errorf("its Kustomizations change each other's settings without end").
+	return &Cluster{round: last}, fault.Errorf("its Kustomizations change each other's settings endlessly").
 		WithFix("look for a Kustomization whose patches add to its own spec")
 }
 
@@ -183,7 +183,7 @@ func (r *round) newKustomization(parent *Kustomization, index int) *Kustomizatio
 	fields, err := parent.open(r.Vault, draft)
 	switch {
 	case errors.Is(err, errNoKey):
-		k.block("it is encrypted, and no key at hand opens it")
+		k.block("it is encrypted, and no available key decrypts it")
 	case err != nil:
 		k.err = err
 	default:
@@ -226,7 +226,7 @@ func (r *round) reconcile(ctx context.Context, k *Kustomization) error {
 	return nil
 }
 
-// locate returns the source and the folder of a Kustomization, or says in it why it cannot be followed.
+// locate returns the source and the directory of a Kustomization, or says in it why it cannot be followed.
 func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 	if k.Definition.Fields == nil {
 		return r.folderAt(r.start.top, ""), r.Root, nil
@@ -254,7 +254,7 @@ func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 		k.findings.Add(k.finding(manifest.PathMissing, "has the path %s, which its source %s does not have", k.spec.Path, nameOf(k.sourceID())).
 			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out"))
 		if k == r.kustomizations[0] {
-			// Flux applies the target's folder once more, with this very mistake in it.
+			// Flux applies the target's directory once more, with this very mistake in it.
 			k.NotFollowed, dir = "", r.Root
 		}
 	}

@@ -29,7 +29,7 @@ func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.I
 	if s := repository.Spec; len(s.Include) > 0 || s.Ignore != nil || s.RecurseSubmodules || s.Verification != nil {
 		r.inexact("include, ignore, recurseSubmodules and verify of %s are not followed", nameOf(id))
 	}
-	// Which repository this is rests on Git's settings, which no record shows.
+	// Which repository this is depends on Git's settings, which no record shows.
 	r.expander.Files.Unrepeatable()
 	files, commit := r.expander.Files, ""
 	var err error
@@ -60,17 +60,17 @@ func (r *release) fromGit(ctx context.Context, into *helm.Release, id manifest.I
 	})
 }
 
-// localFolder returns the folder that holds a Git source, if the user has named one or the cluster's Kustomizations would read it.
+// localFolder returns the directory that holds a Git source, if the user has named one or the cluster's Kustomizations would read it.
 func (r *release) localFolder(id manifest.ID) string {
 	if r.expander.Cluster == nil {
 		return r.expander.LocalSources[id.String()]
 	}
-	source, _ := r.expander.Cluster.round.source(id) // A source that is not usable has no folder, and is cloned.
+	source, _ := r.expander.Cluster.round.source(id) // A source that is not usable has no directory, and is cloned.
 	return source.dir
 }
 
 // isWorkTree reports whether a GitRepository follows a branch of the repository
-// at hand, so that a change to the chart shows before it is merged.
+// available, so that a change to the chart shows before it is merged.
 func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, chartPath string) bool {
 	if ref := spec.Reference; ref != nil && cmp.Or(ref.Commit, ref.Name, ref.SemVer, ref.Tag) != "" {
 		return false
@@ -80,7 +80,7 @@ func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, ch
 	}
 	kind, _, _ := r.expander.Files.Stat(filepath.Join(r.expander.WorkTree, chartPath, "Chart.yaml"))
 	if kind == workspace.File {
-		r.inexact("this folder has no Git remote, and is taken for %s because it holds %s", nameOf(id), chartPath)
+		r.inexact("this directory has no Git remote, and is taken for %s because it holds %s", nameOf(id), chartPath)
 	}
 	return kind == workspace.File
 }

@@ -23,10 +23,10 @@ type Kustomization struct {
 	Index  int
 	// NotFollowed says why its objects are unknown, or is empty.
 	NotFollowed string
-	// IsBlocked is true if its source is at hand, and it still cannot be followed.
+	// IsBlocked is true if its source is available, and it still cannot be followed.
 	IsBlocked bool
 
-	// Build is its folder as kustomize leaves it, and Objects is the same as Flux applies it.
+	// Build is its directory as kustomize leaves it, and Objects is the same as Flux applies it.
 	Build   *Build
 	Objects []manifest.Draft
 
@@ -49,7 +49,7 @@ func kustomizationID(namespace, name string) manifest.ID {
 	return manifest.ID{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind, Namespace: namespace, Name: name}
 }
 
-// specFields lists what bears on the objects. The rest is not decoded, since a placeholder in it may not fit its type.
+// specFields lists what affects the objects. The rest is not decoded, since a placeholder in it may not fit its type.
 var specFields = []string{
 	"sourceRef", "path", "components", "ignoreMissingComponents", "patches", "images", "targetNamespace", "namePrefix", "nameSuffix",
 	"buildMetadata", "commonMetadata", "postBuild", "decryption", "dependsOn", "kubeConfig",

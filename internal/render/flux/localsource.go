@@ -18,7 +18,7 @@ import (
 
 // sourceFolder is the content of a Flux source, as kustomize-controller would unpack it.
 type sourceFolder struct {
-	// absence says why the content is not at hand, or is empty.
+	// absence says why the content is not available, or is empty.
 	absence string
 	files   *workspace.Reader
 	dir     string
@@ -26,16 +26,16 @@ type sourceFolder struct {
 	key         string
 	ignore      *workspace.SourceIgnore
 	hasIncludes bool
-	// sparse holds the only folders that a sparse checkout has, or is empty.
+	// sparse holds the only directories that a sparse checkout has, or is empty.
 	sparse []string
 }
 
-// join returns the folder of a spec.path, which cannot leave the source.
+// join returns the directory of a spec.path, which cannot leave the source.
 func (s sourceFolder) join(path string) string {
 	return filepath.Join(s.dir, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(path)))
 }
 
-// has reports whether the source's artifact has a folder. It lacks one whose files are all ignored.
+// has reports whether the source's artifact has a directory. It lacks one whose files are all ignored.
 func (s sourceFolder) has(dir string) (bool, error) {
 	if len(s.sparse) > 0 && !slices.ContainsFunc(s.sparse, func(kept string) bool { return disk.Within(kept, dir) || disk.Within(dir, kept) }) {
 		return false, nil
@@ -50,7 +50,7 @@ func (s sourceFolder) has(dir string) (bool, error) {
 	return len(files) > 0, err
 }
 
-// filesIn returns the files in a folder, and beneath it.
+// filesIn returns the files in a directory, and beneath it.
 func (s sourceFolder) filesIn(dir string) ([]string, error) {
 	names, err := s.files.List(dir)
 	var files []string
@@ -72,7 +72,7 @@ func (r *round) isBootstrap(id manifest.ID) bool {
 	return id.Namespace == r.Namespace && id.Name == bootstrapName && (id.Kind == sourcev1.GitRepositoryKind || id.Kind == sourcev1.OCIRepositoryKind)
 }
 
-// localSource returns the folder that the user has named for one of some sources, or "".
+// localSource returns the directory that the user has named for one of some sources, or "".
 func (f *Follower) localSource(ids ...manifest.ID) string {
 	for _, id := range ids {
 		if dir := f.LocalSources[id.String()]; dir != "" {
@@ -82,7 +82,7 @@ func (f *Follower) localSource(ids ...manifest.ID) string {
 	return ""
 }
 
-// source returns the content of a source, if that is in the work tree or a folder that the user has named.
+// source returns the content of a source, if that is in the work tree or a directory that the user has named.
 func (r *round) source(id manifest.ID) (sourceFolder, error) {
 	dir, object := r.localSource(id), r.lookUp(id)
 	var spec manifest.Map
@@ -92,7 +92,7 @@ func (r *round) source(id manifest.ID) (sourceFolder, error) {
 	switch {
 	case dir != "":
 		if kind, _, err := r.Files.Stat(dir); err != nil || kind != workspace.Dir {
-			return sourceFolder{}, cmp.Or[error](err, fault.Errorf("%s, which --local-sources gives for %s, is not a folder", r.Files.Name(dir), nameOf(id)).WithFix("correct the path"))
+			return sourceFolder{}, cmp.Or[error](err, fault.Errorf("%s, which --local-sources gives for %s, is not a directory", r.Files.Name(dir), nameOf(id)).WithFix("correct the path"))
 		}
 	case r.isBootstrap(id):
 		dir = r.start.top
@@ -145,7 +145,7 @@ func branchOf(ref manifest.Map) string {
 	return cmp.Or(strings.TrimPrefix(manifest.GetString(ref, "name"), "refs/heads/"), manifest.GetString(ref, "branch"))
 }
 
-// folderAt returns a folder without the files that Flux would ignore. ignore is the source's spec.ignore.
+// folderAt returns a directory without the files that Flux would ignore. ignore is the source's spec.ignore.
 func (f *Follower) folderAt(dir, ignore string) sourceFolder {
 	key := dir + "\x00" + ignore
 	folder, _ := f.folders.Do(key, func() (sourceFolder, error) {

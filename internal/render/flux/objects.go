@@ -40,7 +40,7 @@ func (o objects) find(id manifest.ID) (manifest.Draft, bool) {
 }
 
 // errNotAtHand is wrapped by the errors for what only a cluster has.
-var errNotAtHand = errors.New("not at hand")
+var errNotAtHand = errors.New("not available")
 
 type notAtHand string
 

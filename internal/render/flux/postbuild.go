@@ -132,7 +132,7 @@ func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
 			switch {
 			case secret.IsCiphertext(text):
 				delete(p.values, name)
-				p.unknown[name] = nameOf(id) + " is encrypted, and no key at hand opens it"
+				p.unknown[name] = nameOf(id) + " is encrypted, and no available key decrypts it"
 			case field == "data" && id.IsCore("Secret"):
 				p.setEncoded(name, text, object)
 			default:

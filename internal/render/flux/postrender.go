@@ -25,7 +25,7 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		case draft.NoPrune && draft.ID().IsCRD():
 			crds = append(crds, draft)
 		case draft.NoPrune:
-			r.inexact("%s lies in the chart's crds folder and is no CRD, so Flux drops it", draft.ID())
+			r.inexact("%s is in the chart's crds directory and is not a CRD, so Flux drops it", draft.ID())
 		case len(manifest.HookOf(draft)) > 0:
 			hooks = append(hooks, draft)
 		default:

@@ -104,7 +104,7 @@ func (r *release) replaceDefaults(into *helm.Release, spec sourcev1.HelmChartSpe
 	if len(spec.ValuesFiles) > 0 {
 		build = strings.TrimPrefix(build+".1", ".")
 		r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityNote,
-			"%s: with valuesFiles, Flux adds the HelmChart's generation to the chart's version; it is taken to be 1", r.draft.ID()))
+			"%s: with valuesFiles, Flux adds the HelmChart's generation to the chart's version; it is assumed to be 1", r.draft.ID()))
 	}
 	setBuild(into, build)
 	return nil

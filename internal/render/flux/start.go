@@ -18,11 +18,11 @@ const bootstrapName = "flux-system"
 
 // start is where a round begins.
 type start struct {
-	// root is the Kustomization that applies the target's folder, or nil if the repository does not define it.
+	// root is the Kustomization that applies the target's directory, or nil if the repository does not define it.
 	root *Kustomization
-	// top is the folder that the bootstrap source holds.
+	// top is the directory that the bootstrap source holds.
 	top string
-	// stray is the definition of the root in the target's folder, if its path leads to another folder.
+	// stray is the definition of the root in the target's directory, if its path leads to another directory.
 	stray *Kustomization
 }
 
@@ -55,7 +55,7 @@ func (r *round) findStart() start {
 	}
 	found := start{top: r.findTop(paths), stray: r.start.stray}
 	for _, k := range defined {
-		// The root is known by its path. One with the usual name may also apply a wider folder than the target.
+		// The root is known by its path. One with the usual name may also apply a wider directory than the target.
 		if k.err == nil && r.appliesRoot(k, found.top) {
 			found.root = k
 			break
@@ -66,7 +66,7 @@ func (r *round) findStart() start {
 	}
 	switch {
 	case found.root == nil && found.stray != nil:
-		// The other folder does not define the root, which stays as Flux last applied it.
+		// The other directory does not define the root, which stays as Flux last applied it.
 		return r.start
 	case found.root != nil && found.stray == nil && !disk.Within(sourceFolder{dir: found.top}.join(found.root.spec.Path), r.Root) && r.isBootstrap(found.root.sourceID()):
 		found.stray = found.root
@@ -79,13 +79,13 @@ func (r *round) startFindings(isPublished bool) manifest.Findings {
 	var findings manifest.Findings
 	root := r.kustomizations[0]
 	if k := r.start.stray; k != nil && len(root.findings) == 0 {
-		findings = append(findings, k.finding(manifest.RootElsewhere, "has the path %s, so Flux would apply that folder in place of this one, and prune the rest", k.spec.Path).
+		findings = append(findings, k.finding(manifest.RootElsewhere, "has the path %s, so Flux would apply that directory in place of this one, and prune the rest", k.spec.Path).
 			WithFix("correct spec.path"))
 	}
 	if r.isTopGuessed() {
-		guess := manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityNote, "the bootstrap source is taken to start at %s, since its paths lead somewhere only from there", r.Files.Name(r.start.top)).
+		guess := manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityNote, "the bootstrap source is assumed to start at %s, since its paths exist only relative to it", r.Files.Name(r.start.top)).
 			WithFix("correct the paths; or if it does start there, say so with --local-sources GitRepository/%s/%s=%s", r.Namespace, bootstrapName, r.Files.Name(r.start.top))
-		// An artifact is often pushed from a subfolder. A Git repository is read from its top.
+		// An artifact is often pushed from a subdirectory. A Git repository is read from its top.
 		if r.objects.byID[sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName)] != nil {
 			guess.Severity, guess.IsUncertain = manifest.SeverityWarning, true
 		}
@@ -93,7 +93,7 @@ func (r *round) startFindings(isPublished bool) manifest.Findings {
 	}
 	for _, k := range r.kustomizations[1:] {
 		if isPublished && root.Definition.Fields == nil && k.Parent == root && k.NotFollowed != "" && (sourceFolder{dir: r.start.top}).join(k.spec.Path) == r.Root && r.Root != r.start.top {
-			refusal := k.finding(manifest.NotPortable, "has this folder as its path, and so may be the root, but %s", k.NotFollowed).
+			refusal := k.finding(manifest.NotPortable, "has this directory as its path, and so may be the root, but %s", k.NotFollowed).
 				WithFix("if that source is this repository, say so with --local-sources %s=PATH; if not, allow this finding", k.sourceID())
 			refusal.Severity = manifest.SeverityError
 			findings = append(findings, refusal)
@@ -104,7 +104,7 @@ func (r *round) startFindings(isPublished bool) manifest.Findings {
 
 func (r *round) isTopGuessed() bool { return r.start.top != r.WorkTree && r.namedTop() == "" }
 
-// GuessedTop returns the folder at which the bootstrap source is taken to start, or "" if that is no guess.
+// GuessedTop returns the directory at which the bootstrap source is assumed to start, or "" if that is not a guess.
 func (c *Cluster) GuessedTop() string {
 	if c.round.isTopGuessed() {
 		return c.round.Files.Name(c.round.start.top)
@@ -112,7 +112,7 @@ func (c *Cluster) GuessedTop() string {
 	return ""
 }
 
-// namedTop returns the folder that the user has given for the bootstrap source, or "".
+// namedTop returns the directory that the user has given for the bootstrap source, or "".
 func (r *round) namedTop() string {
 	return r.localSource(sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName), sourceID(sourcev1.OCIRepositoryKind, r.Namespace, bootstrapName))
 }
@@ -125,8 +125,8 @@ func (r *round) appliesRoot(k *Kustomization, top string) bool {
 	return source.dir != "" && !k.isRemote() && source.join(k.spec.Path) == r.Root
 }
 
-// findTop returns the folder above the root from which most of the paths lead somewhere. An OCI
-// source is often pushed from a subfolder, and nothing in the repository says from which.
+// findTop returns the directory above the root from which most of the paths lead somewhere. An OCI
+// source is often pushed from a subdirectory, and nothing in the repository says from which.
 func (r *round) findTop(paths []string) string {
 	if dir := r.namedTop(); dir != "" {
 		return dir
@@ -150,7 +150,7 @@ func (r *round) findTop(paths []string) string {
 	return best
 }
 
-// copiedFolders returns the folders that an ArtifactGenerator copies from.
+// copiedFolders returns the directories that an ArtifactGenerator copies from.
 func copiedFolders(generator manifest.Draft) []string {
 	var folders []string
 	for _, artifact := range manifest.GetMaps(generator.Fields, "spec", "artifacts") {

@@ -36,7 +36,7 @@ func (r *release) values() (manifest.Map, error) {
 		case ref.TargetPath != "":
 			values = helm.Merge(values, inline)
 			err = r.setPath(values, ref, name, content)
-		case r.expander.Helm.Vault.IsStandIn(content):
+		case r.expander.Helm.Vault.IsPlaceholder(content):
 			r.lacksValues = true
 			r.inexact("%s is encrypted as a whole, so without a key none of its objects can be checked", name)
 		default:
@@ -60,7 +60,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	draft, ok := r.objects.find(id)
 	if !ok && ref.Optional {
 		r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityNote,
-			"%s: the optional %s is not at hand, so its values are left out", r.draft.ID(), nameOf(id)).WithFix("if the cluster has it, pass it with --with-objects"))
+			"%s: the optional %s is not available, so its values are left out", r.draft.ID(), nameOf(id)).WithFix("if the cluster has it, pass it with --with-objects"))
 		return "", false, nil
 	}
 	fields, err := manifest.Map(nil), errMissing(id)
@@ -84,7 +84,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	switch {
 	case !found && !ref.Optional:
 		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).At(draft.Origin, draft.Line).WithFix("add the key, or correct valuesKey")
-	case id.IsCore("ConfigMap") || r.expander.Helm.Vault.IsStandIn(text):
+	case id.IsCore("ConfigMap") || r.expander.Helm.Vault.IsPlaceholder(text):
 		return text, found, nil
 	}
 	decoded, err := base64.StdEncoding.DecodeString(text)

@@ -8,7 +8,7 @@ import (
 	"gitops-build/internal/render/generated"
 )
 
-// value returns a value that lands in fields of Secret/db, each given as PATH or PATH:LABEL. A checksum is a Deployment's.
+// value returns a value that ends up in fields of Secret/db, each given as PATH or PATH:LABEL. A checksum is a Deployment's.
 func value(text string, paths ...string) generated.Value {
 	v := generated.Value{Function: "randAlpha", Answer: generated.Answer{Text: text}}
 	for _, path := range paths {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// LandsIn reports whether the value lands in an object, given as KIND/NAME. The name may hold *.
+// LandsIn reports whether the value ends up in an object, given as KIND/NAME. The name may hold *.
 func (v Value) LandsIn(object string) bool {
 	return slices.ContainsFunc(v.Fields, func(f Field) bool {
 		isMatch, _ := path.Match(strings.ToLower(object), strings.ToLower(f.Object)) // A malformed pattern matches nothing.
@@ -14,7 +14,7 @@ func (v Value) LandsIn(object string) bool {
 	})
 }
 
-// Without returns the values that land in none of the objects. A value that was made from a
+// Without returns the values that end up in none of the objects. A value that was made from a
 // removed one stays, and is renewed because its arguments then differ.
 func Without(values []Value, objects []string) []Value {
 	isNamed := func(v Value) bool { return slices.ContainsFunc(objects, v.LandsIn) }

@@ -2,7 +2,7 @@
 // returned. It reads and writes the file of those values, and finds the value
 // that belongs to a call.
 //
-// A value is known by the fields that it lands in, and not by its call's place
+// A value is known by the fields that it ends up in, and not by its call's place
 // in a template. So a chart may add, remove and reorder calls and templates.
 package generated
 
@@ -74,7 +74,7 @@ func (v Value) ExpiresBefore(limit time.Time) bool {
 	return err == nil && end.Before(limit)
 }
 
-// IsSecret reports whether Text lands in the data of a Secret, or is a private key.
+// IsSecret reports whether Text ends up in the data of a Secret, or is a private key.
 func (v Value) IsSecret() bool {
 	return v.IsKey() || slices.ContainsFunc(v.Fields, Field.isSecretData)
 }
@@ -115,7 +115,7 @@ func (f Field) place() place {
 	return place{f.Object, f.Namespace, f.Path}
 }
 
-// SharesHome reports whether two values come from one function, and land in the same field.
+// SharesHome reports whether two values come from one function, and end up in the same field.
 func (v Value) SharesHome(other Value) bool {
 	return v.Function == other.Function && v.Home().place() == other.Home().place()
 }

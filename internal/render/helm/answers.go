@@ -71,8 +71,8 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 	value, lands := a.landings[c.callID]
 	value.Arguments = c.digest()
 	switch recorded := a.recorded[c.callID]; {
-	case recorded != nil && a.vault.HasStandIns():
-		answer, err = a.standIn(c)
+	case recorded != nil && a.vault.HasPlaceholders():
+		answer, err = a.placeholder(c)
 		value.Expires = recorded.Expires
 	case recorded != nil && (recorded.Arguments == value.Arguments || a.vault.Alters() && value.IsKey()):
 		answer = recorded.Answer
@@ -83,7 +83,7 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 		return a.given[c.callID], err
 	}
 	a.kept[c.callID], a.used = true, append(a.used, value.With(answer))
-	if a.vault.HasStandIns() {
+	if a.vault.HasPlaceholders() {
 		a.used[len(a.used)-1].Expires = value.Expires
 	} else if value.IsSecret() && err == nil {
 		answer.Text, err = a.track(c, value, answer)
@@ -108,8 +108,8 @@ func (a *answers) track(c call, value generated.Value, answer generated.Answer) 
 	return text, nil
 }
 
-// standIn answers for a value that cannot be decrypted. The two sets of stand-ins get different answers.
-func (a *answers) standIn(c call) (generated.Answer, error) {
+// placeholder answers for a value that cannot be decrypted. The two sets of placeholders get different answers.
+func (a *answers) placeholder(c call) (generated.Answer, error) {
 	answer, err := c.unlike(generated.Answer{})
 	if err == nil && a.vault.IsOther() {
 		return c.unlike(answer)

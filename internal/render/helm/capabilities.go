@@ -24,7 +24,7 @@ var DefaultKubeVersion = sync.OnceValue(func() string {
 	return strings.TrimPrefix(helm3util.DefaultCapabilities.KubeVersion.Version, "v")
 })
 
-// resolveCapabilities settles what the cluster is taken to be.
+// resolveCapabilities settles what the cluster is assumed to be.
 func (j *job) resolveCapabilities(wantedKube string) (err error) {
 	asked := cmp.Or(j.KubeVersion, DefaultKubeVersion())
 	if j.kubeVersion, err = common.ParseKubeVersion(asked); err != nil {

@@ -198,8 +198,8 @@ func (j *job) crdTexts() []manifest.Document {
 	return texts
 }
 
-// crdHeads reads the crds folders for what they define. Helm would not parse
-// them at all here, so a broken one is passed over.
+// crdHeads reads the crds directories for what they define. Helm would not parse
+// them at all here, so a broken one is skipped.
 func (j *job) crdHeads() (heads []manifest.Draft, texts map[manifest.ID][]byte) {
 	texts = map[manifest.ID][]byte{}
 	for _, text := range j.crdTexts() {

@@ -16,7 +16,7 @@ const expiryNotice = 30 * 24 * time.Hour
 func (r Renderer) findings(request Request, output *Output) manifest.Findings {
 	findings := slices.Concat(r.chartFindings(request), output.templateFindings(request.Chart.Name()))
 	if len(output.omittedCRDs) > 0 && request.CRDsSetting != "" {
-		findings.Add(manifest.NewFinding(manifest.CRDsOmitted, manifest.SeverityWarning, "chart %q has a crds folder, which is left out", request.Chart.Name()).
+		findings.Add(manifest.NewFinding(manifest.CRDsOmitted, manifest.SeverityWarning, "chart %q has a crds directory, which is left out", request.Chart.Name()).
 			WithFix("set %s to true, or to false if the CRDs are installed another way", request.CRDsSetting))
 	}
 	for i, finding := range findings {
@@ -68,14 +68,14 @@ func (o *Output) templateFindings(chartName string) manifest.Findings {
 			WithFix("if the cluster has it, export it and name the file with --with-objects"))
 	}
 	if len(o.missingAPIs) > 0 {
-		findings.Add(manifest.NewFinding(manifest.APIMissing, manifest.SeverityNote, "chart %q checks for %s, which the cluster is taken to lack", chartName, listOnce(o.missingAPIs)).
+		findings.Add(manifest.NewFinding(manifest.APIMissing, manifest.SeverityNote, "chart %q checks for %s, which the cluster is assumed to lack", chartName, listOnce(o.missingAPIs)).
 			WithFix("if the cluster has one of them, give it with --api-versions, or its CRD with --with-objects"))
 	}
 	for _, value := range o.generated {
 		if value.ExpiresBefore(time.Now().Add(expiryNotice)) {
 			object := value.Home().Object
 			kind, name, _ := strings.Cut(object, "/")
-			findings.Add(manifest.NewFinding(manifest.CertificateExpiring, manifest.SeverityWarning, "the certificate from %s ends at %s", value, value.Expires).
+			findings.Add(manifest.NewFinding(manifest.CertificateExpiring, manifest.SeverityWarning, "the certificate from %s expires at %s", value, value.Expires).
 				About(manifest.ID{Kind: kind, Name: name}).WithFix("run gitops-build generate --rotate %s", object))
 		}
 	}

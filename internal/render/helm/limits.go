@@ -23,7 +23,7 @@ const (
 )
 
 // ErrRunaway means that templates passed a limit and are still running, so the process must end soon.
-var ErrRunaway = errors.New("its templates do not end")
+var ErrRunaway = errors.New("its templates do not finish")
 
 // budget counts what the functions that make much from little have made. Their panics become the template's error.
 type budget struct{ bytes, items float64 }

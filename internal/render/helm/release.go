@@ -57,7 +57,7 @@ type Release struct {
 	IncludeCRDs, NoHooks, SkipTests, SkipSchema bool
 	// Raw gives what helm template prints.
 	Raw bool
-	// ByFlux is true if Flux installs the release, and so takes the charts folder as it is.
+	// ByFlux is true if Flux installs the release, and so takes the charts directory as it is.
 	ByFlux bool
 }
 
@@ -77,7 +77,7 @@ type Output struct {
 	documents []Document
 	// secondRender has other answers for the calls that are left to chance, or is nil if that gives the same.
 	secondRender []Document
-	// omittedCRDs holds the objects in crds folders that were not included, without their schemas.
+	// omittedCRDs holds the objects in crds directories that were not included, without their schemas.
 	omittedCRDs     []manifest.Draft
 	omittedCRDTexts map[manifest.ID][]byte
 	// unknownHooks are dropped because Helm does not know their events, and shadowedHooks because an object has their name.
@@ -196,7 +196,7 @@ func (j *job) renderAgain(ctx context.Context, answers *answers, reverseMaps boo
 	return nil
 }
 
-// remoteReference finds a values schema that rests on something outside the chart.
+// remoteReference finds a values schema that depends on something outside the chart.
 var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file):`)
 
 func (j *job) hasRemoteSchema() (found bool) {
@@ -221,7 +221,7 @@ func (j *job) prepare() error {
 }
 
 // origin names a template as the user knows it: by its path if the chart is a
-// local folder.
+// local directory.
 func (j *job) origin(template string) string {
 	if _, inChart, ok := strings.Cut(template, "/"); ok && j.Chart.Folder != "" {
 		return strings.TrimPrefix(fmt.Sprintf("%s/%s", j.Chart.Folder, inChart), "./")

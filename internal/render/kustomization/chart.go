@@ -53,7 +53,7 @@ func (c Chart) Dir() string {
 	return filepath.Join(home, c.Name)
 }
 
-// IsLocal reports whether the chart lies in Dir. If not, it must be downloaded.
+// IsLocal reports whether the chart is in Dir. If not, it must be downloaded.
 func (c Chart) IsLocal() (bool, error) {
 	if c.Name == "" {
 		return false, fault.Errorf("it has no name").WithFix("give the chart's name")
@@ -68,7 +68,7 @@ func (c Chart) IsLocal() (bool, error) {
 	case err != nil:
 		return false, err
 	}
-	return false, fault.Errorf("there is no chart folder at %s, and no repo to get it from", c.Files().Name(c.Dir())).
+	return false, fault.Errorf("there is no chart directory at %s, and no repo to get it from", c.Files().Name(c.Dir())).
 		WithFix("add repo, or correct name or helmGlobals.chartHome")
 }
 

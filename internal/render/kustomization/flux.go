@@ -14,7 +14,7 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// FluxSettings is what a Flux Kustomization adds to the kustomization in its folder.
+// FluxSettings is what a Flux Kustomization adds to the kustomization in its directory.
 type FluxSettings struct {
 	// At is where the Flux Kustomization is written.
 	At Position
@@ -25,8 +25,8 @@ type FluxSettings struct {
 	config.Patches
 }
 
-// LoadAsFlux loads a folder as kustomize-controller does. That edits the folder's own kustomization, and does
-// not build on it, so the settings act at the places of the fields that they join. A folder without one gets one.
+// LoadAsFlux loads a directory as kustomize-controller does. That edits the directory's own kustomization, and does
+// not build on it, so the settings act at the places of the fields that they join. A directory without one gets one.
 func LoadAsFlux(ctx context.Context, files *workspace.Reader, dir string, settings FluxSettings) (*Kustomization, error) {
 	s, err := fluxSource(files, dir)
 	if err != nil {
@@ -66,7 +66,7 @@ func fluxSource(files *workspace.Reader, dir string) (*source, error) {
 	return s, nil
 }
 
-// scan lists each YAML file beneath a folder as a resource, and each folder that has a kustomization.
+// scan lists each YAML file beneath a directory as a resource, and each directory that has a kustomization.
 func scan(files *workspace.Reader, top, folder string, s *source) error {
 	names, err := files.List(filepath.Join(top, folder))
 	if err != nil {
@@ -85,7 +85,7 @@ func scan(files *workspace.Reader, top, folder string, s *source) error {
 			err = scan(files, top, reference, s)
 		case name == config.FileName:
 			s.findings.Add(manifest.NewFinding(manifest.FluxUnbuildable, manifest.SeverityWarning,
-				"Flux reads every YAML file beneath %s, and fails on %s, which is no Kubernetes object", files.Name(top), files.Name(path)).
+				"Flux reads every YAML file beneath %s, and fails on %s, which is not a Kubernetes object", files.Name(top), files.Name(path)).
 				At(files.Name(path), 0).WithFix("list it in .sourceignore"))
 		case kind == workspace.Dir || kind == workspace.File && isYAML:
 			s.Resources = append(s.Resources, "./"+filepath.ToSlash(reference))
@@ -120,11 +120,11 @@ func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) er
 		if i < 0 {
 			i, s.Images = len(s.Images), append(s.Images, types.Image{Name: image.Name})
 		}
-		// Flux 2.8 replaces the folder's own entry, and Flux 2.9 keeps what the new one leaves out.
+		// Flux 2.8 replaces the directory's own entry, and Flux 2.9 keeps what the new one leaves out.
 		if own := s.Images[i]; own.NewName != "" && image.NewName == "" || own.NewTag+own.Digest != "" && image.NewTag+image.Digest == "" {
 			const fix = "give the entry both newName and newTag or digest"
 			s.findings.Add(
-				f.At.Findingf(manifest.ImageAmbiguous, manifest.SeverityWarning, "spec.images and %s both change %s; Flux 2.8 drops the folder's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
+				f.At.Findingf(manifest.ImageAmbiguous, manifest.SeverityWarning, "spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
 				f.At.Findingf(manifest.NotPortable, manifest.SeverityError, "the image %s cannot be published, since it depends on the version of Flux", image.Name).WithFix(fix))
 		}
 		s.Images[i] = types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}

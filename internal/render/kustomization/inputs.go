@@ -41,7 +41,7 @@ func (k *Kustomization) Inputs() (charts []Chart, complete bool) {
 	return charts, complete
 }
 
-// ReachesOutside reports whether the kustomization in a folder, or one beneath it that it lists, has a resource elsewhere.
+// ReachesOutside reports whether the kustomization in a directory, or one beneath it that it lists, has a resource elsewhere.
 func ReachesOutside(files *workspace.Reader, top string) (bool, error) {
 	for queue, seen := []string{top}, map[string]bool{top: true}; len(queue) > 0; queue = queue[1:] {
 		path, err := Find(files, queue[0])

@@ -55,7 +55,7 @@ func (l *loader) fail(err error) {
 }
 
 func errNoKustomization(files *workspace.Reader, dir string) *fault.Error {
-	return fault.Errorf("the folder %s has no kustomization.yaml", files.Name(dir)).WithFix("add one, or list the folder's files one by one")
+	return fault.Errorf("the directory %s has no kustomization.yaml", files.Name(dir)).WithFix("add one, or list the directory's files one by one")
 }
 
 // kustomization fails if dir has no valid kustomization file. It leaves other errors in l.err.
@@ -110,7 +110,7 @@ func (l *loader) loadEntries(ctx context.Context, k *Kustomization, s *source) {
 		case err != nil:
 			l.fail(err)
 		case entry.File != nil:
-			l.fail(entry.At.Errorf("the component %s is a file", entry.File.Name).WithFix("name the folder that holds it"))
+			l.fail(entry.At.Errorf("the component %s is a file", entry.File.Name).WithFix("name the directory that holds it"))
 		default:
 			l.fail(checkComponent(entry))
 		}
@@ -235,7 +235,7 @@ func (l *loader) base(ctx context.Context, files *workspace.Reader, dir string, 
 	}
 	if i := slices.IndexFunc(l.stack, func(outer *Kustomization) bool { return disk.Within(dir, outer.Dir) }); i >= 0 {
 		return nil, at.Errorf("the base %s holds %s, which kustomize takes for a cycle", files.Name(dir), l.stack[i].Name).
-			WithFix("move the base to a folder beside the overlay")
+			WithFix("move the base to a directory beside the overlay")
 	}
 	return l.kustomization(ctx, files, dir)
 }

@@ -103,8 +103,8 @@ func (l *loader) remoteEntry(ctx context.Context, k *Kustomization, entry Entry)
 		}
 	}
 	if !isRepository {
-		return entry, entry.At.Errorf("%s is not the address of a folder in a repository", httpclient.Redact(entry.Reference)).
-			WithFix("write it as https://host/owner/repository//folder?ref=tag")
+		return entry, entry.At.Errorf("%s is not the address of a directory in a repository", httpclient.Redact(entry.Reference)).
+			WithFix("write it as https://host/owner/repository//directory?ref=tag")
 	}
 	files, _, err := k.Files.Clone(ctx, remote)
 	if err != nil {
@@ -115,7 +115,7 @@ func (l *loader) remoteEntry(ctx context.Context, k *Kustomization, entry Entry)
 	case err != nil:
 		return entry, entry.At.Errorf("%w", err)
 	case kind != workspace.Dir:
-		return entry, entry.At.Errorf("%s is not a folder", files.Name(dir)).WithFix("name a folder of the repository that has a kustomization")
+		return entry, entry.At.Errorf("%s is not a directory", files.Name(dir)).WithFix("name a directory of the repository that has a kustomization")
 	}
 	entry.Base, err = l.base(ctx, files, dir, entry.At)
 	return entry, err

@@ -1,6 +1,7 @@
 package kustomization
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -39,4 +40,15 @@ func TestNotAddresses(t *testing.T) {
 			t.Errorf("%s is taken for a repository", text)
 		}
 	}
+}
+
+// FuzzAddress checks that no address gives git an option in place of a repository.
+func FuzzAddress(f *testing.F) {
+	f.Add("https://example.com/a/b.git//c?ref=v1&timeout=1m&submodules=false")
+	f.Add("git@example.com:a/b/c")
+	f.Fuzz(func(t *testing.T, address string) {
+		if remote, _, ok := parseAddress(address); ok && (remote.URL == "" || strings.HasPrefix(remote.URL, "-")) {
+			t.Errorf("%q gives the repository %q", address, remote.URL)
+		}
+	})
 }

@@ -10,7 +10,7 @@ import (
 	"gitops-build/internal/render/kustomization"
 )
 
-// reportDamage tells of a place where kustomize's result is wrong. That is a
+// reportDamage reports a place where kustomize's result is wrong. That is a
 // warning if the output has kustomize's result, and a note if it has the right one.
 func (e *evaluator) reportDamage(finding manifest.Finding) {
 	finding.Severity = manifest.SeverityWarning
@@ -31,7 +31,7 @@ func (e *evaluator) reportMisread(tree manifest.Tree, path manifest.Path, what, 
 	e.reportDamage(at.Findingf(manifest.ValueMisread, "", "%s of %s is %s", path, tree.ID(), what).About(tree.ID()).Because(tree.Origin+what).WithFix("%s", fix))
 }
 
-// warn tells of a step that does to an object what its author is unlikely to want.
+// warn reports a step that does to an object what its author is unlikely to want.
 func (e *evaluator) warn(code manifest.Code, at kustomization.Position, o *object, fix, format string, args ...any) {
 	e.report(at.Findingf(code, manifest.SeverityWarning, format, args...).About(o.ID()).Because(at.String()).WithFix("%s", fix))
 }

@@ -105,8 +105,8 @@ func TestReordered(t *testing.T) {
 		`{initContainers: [{name: b}, {name: a}]}`:                             "",
 		`{initContainers: [{name: new}]}`:                                      "",
 		`{containers: [{name: d, env: [{name: OTHER, value: $$(HOST)}]}]}`:     "",
-		`{containers: [{name: d, env: [{name: URL, value: "$(HOST):80"}]}]}`:   "URL now stands before HOST",
-		`{containers: [{name: d, env: [{name: OTHER, value: "$(HOST):80"}]}]}`: "OTHER now stands before HOST",
+		`{containers: [{name: d, env: [{name: URL, value: "$(HOST):80"}]}]}`:   "URL now comes before HOST",
+		`{containers: [{name: d, env: [{name: OTHER, value: "$(HOST):80"}]}]}`: "OTHER now comes before HOST",
 	} {
 		before, written := withSpec(t, "Pod", pod), withSpec(t, "Pod", patch)
 		after, err := schemas.Merge(before, written)

@@ -89,7 +89,7 @@ func overtaking(before, patch, after *yaml.Node) string {
 	return ""
 }
 
-// brokenExpansion finds a variable that now stands before one that it uses.
+// brokenExpansion finds a variable that now comes before one that it uses.
 // Kubernetes expands $(NAME) only from the variables above.
 func brokenExpansion(before, after *yaml.Node) string {
 	for i, item := range after.Content {
@@ -98,7 +98,7 @@ func brokenExpansion(before, after *yaml.Node) string {
 			used := manifest.ChildText(later, "name")
 			was := indexNamed(before, name)
 			if strings.Contains(value, "$("+used+")") && (was < 0 || was > indexNamed(before, used)) {
-				return fmt.Sprintf("%s now stands before %s, so $(%s) in its value is not expanded", name, used, used)
+				return fmt.Sprintf("%s now comes before %s, so $(%s) in its value is not expanded", name, used, used)
 			}
 		}
 	}

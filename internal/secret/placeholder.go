@@ -12,12 +12,12 @@ import (
 	"gitops-build/internal/fault"
 )
 
-func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
+func (v *Vault) placeholder(tree *sops.Tree, format formats.Format, use Use) error {
 	const fix = "encrypt only its values, as YAML or dotenv (for objects, with --encrypted-regex '^(data|stringData)$'), or provide the key"
 	if format == formats.Binary && use != AsIs {
 		return fault.Errorf("it is encrypted as a whole, so --no-decrypt cannot tell its shape").WithFix(fix)
 	}
-	cipher := &standInCipher{other: v.IsOther(), flag: v.mode != OtherStandIn}
+	cipher := &placeholderCipher{other: v.IsOther(), flag: v.mode != OtherPlaceholder}
 	if _, err := tree.Decrypt(nil, cipher); err != nil {
 		return fault.Errorf("a value was added or changed without sops").WithFix("restore the file from Git, and edit it with sops")
 	}
@@ -27,18 +27,18 @@ func (v *Vault) standIn(tree *sops.Tree, format formats.Format, use Use) error {
 	return nil
 }
 
-// standInCipher makes up a value from the type that SOPS leaves in the clear.
-type standInCipher struct {
+// placeholderCipher makes up a value from the type that SOPS leaves in the clear.
+type placeholderCipher struct {
 	sops.Cipher
 	other, flag bool
 	hidIdentity bool
 }
 
-const standInPrefix = "standin"
+const placeholderPrefix = "standin"
 
 var ciphertextType = regexp.MustCompile(`^ENC\[AES256_GCM,.*,type:(\w+)\]$`)
 
-func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, error) {
+func (c *placeholderCipher) Decrypt(ciphertext string, _ []byte, path string) (any, error) {
 	if ciphertext == "" {
 		return "", nil
 	}
@@ -63,5 +63,5 @@ func (c *standInCipher) Decrypt(ciphertext string, _ []byte, path string) (any, 
 	}
 	// Sixteen lower-case letters and digits pass as a name and as base64.
 	sum := sha256.Sum256(fmt.Append(nil, number, path))
-	return standInPrefix + hex.EncodeToString(sum[:])[:9], nil
+	return placeholderPrefix + hex.EncodeToString(sum[:])[:9], nil
 }

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
@@ -17,17 +16,17 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 	if base.Ref == "" {
 		return nil
 	}
-	h, err := p.history(ctx, base)
+	changes, err := p.findChanges(ctx, base)
 	if errors.Is(err, errReplacedCommit) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	p.findUntouched(ctx, h, func(t config.Target) bool { return p.manifestsChanged(ctx, t) })
-	if p.project.File == "" || !h.affects(p.project.File, false) && !h.affects(disk.Real(p.project.File), false) {
+	p.findUntouched(ctx, changes, func(t config.Target) bool { return p.manifestsChanged(ctx, t) })
+	if p.project.File == "" || !changes.affects(p.project.File, false) && !changes.affects(disk.Real(p.project.File), false) {
 		return ctx.Err()
 	}
-	c, err := p.checkout(ctx, h)
+	c, err := p.checkout(ctx, changes)
 	if err != nil {
 		// A config that was broken at the base may have meant anything.
 		p.untouched = nil
@@ -38,13 +37,13 @@ func (p *Pipeline) SelectChanged(ctx context.Context, base Base) error {
 		// No target has been verified or published with these settings yet.
 		p.untouched = nil
 	}
-	p.selectReconfigured(c, c.pair(p.project.Targets, h.repo.Top))
+	p.selectReconfigured(c, c.pair(p.project.Targets, changes.repo.Top))
 	return nil
 }
 
-func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged func(config.Target) bool) {
+func (p *Pipeline) findUntouched(ctx context.Context, changes *changeSet, alsoChanged func(config.Target) bool) {
 	p.untouched = map[string]bool{}
-	touchesAll := h.affects(p.project.Beside(chart.LockName), false) || h.hasDeleted(p.request.Dir, config.FileName, chart.LockName)
+	touchesAll := changes.affects(p.project.Beside(chart.LockName), false) || changes.hasDeleted(p.request.Dir, config.FileName, chart.LockName)
 	targets := p.project.Targets
 	untouched := make([]bool, len(targets))
 	p.parallel(len(targets), func(i int) {
@@ -52,30 +51,15 @@ func (p *Pipeline) findUntouched(ctx context.Context, h *history, alsoChanged fu
 		for path := range inputs.Paths {
 			p.read.Store(path, true)
 		}
-		// A folder that clusters share is built once, so not each of them has read the .sourceignore in it.
-		isIgnoredAnew := targets[i].Recursive && h.changesIgnoreRules
-		untouched[i] = !touchesAll && !isIgnoredAnew && inputs.Complete && !alsoChanged(targets[i]) && !h.affectsAny(inputs.Paths)
+		// A directory that clusters share is built once, so not each of them has read the .sourceignore in it.
+		isIgnoredAnew := targets[i].Recursive && changes.changesIgnoreRules
+		untouched[i] = !touchesAll && !isIgnoredAnew && inputs.Complete && !alsoChanged(targets[i]) && !changes.affectsAny(inputs.Paths)
 	})
 	for i, t := range targets {
 		if untouched[i] {
 			p.untouched[t.Name] = true
 		}
 	}
-}
-
-// hasDeleted reports whether a file of one of these names was deleted from dir or a folder above it.
-func (h *history) hasDeleted(dir string, names ...string) bool {
-	for ; disk.Within(h.repo.Top, dir); dir = filepath.Dir(dir) {
-		for _, name := range names {
-			if path := filepath.Join(dir, name); h.changed[path] && isMissing(path) {
-				return true
-			}
-		}
-		if dir == h.repo.Top {
-			break
-		}
-	}
-	return false
 }
 
 // selectReconfigured takes back the targets that are new, or had other settings at the base.
