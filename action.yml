@@ -94,11 +94,12 @@ runs:
         key: ${{ steps.release.outputs.binary-key }}
 
     # Only one job can save a key, so each job of a matrix has its own scope.
+    # The path comes from the environment, since a nested action's post step has no step outputs.
     - name: Keep charts and renders
       if: inputs.cache == 'true'
       uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ steps.release.outputs.cache }}
+        path: ${{ env.GITOPS_BUILD_CACHE }}
         key: gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-${{ strategy.job-index }}-${{ github.sha }}
         restore-keys: |
           gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-

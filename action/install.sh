@@ -80,7 +80,7 @@ case $1 in
     cache=${GITOPS_BUILD_CACHE:-$RUNNER_TEMP/gitops-build-cache}
     echo "$RUNNER_TEMP/$name" >>"$GITHUB_PATH"
     echo "GITOPS_BUILD_CACHE=$cache" >>"$GITHUB_ENV"
-    output "cache=$cache" "bin=$RUNNER_TEMP/$name" "scope=$(printf %s "${CACHE_SCOPE:-}" | sha256 | cut -c 1-16)"
+    output "bin=$RUNNER_TEMP/$name" "scope=$(printf %s "${CACHE_SCOPE:-}" | sha256 | cut -c 1-16)"
     if [[ -e $bin/installed ]]; then
       output installed=true
     else
@@ -104,7 +104,11 @@ case $1 in
       touch "$bin/installed"
       [[ -z ${BINARY_KEY:-} ]] || output save=true
     fi
-    # setup-go has put its Go before the job's own.
-    [[ -z ${JOB_GO:-} ]] || dirname "$JOB_GO" >>"$GITHUB_PATH"
+    # setup-go has put its Go before the job's own. That may be in /usr/bin, which must not move to the front.
+    if [[ -n ${JOB_GO:-} ]]; then
+      mkdir -p "$temp/gitops-build-job-go"
+      ln -sf "$JOB_GO" "$temp/gitops-build-job-go/"
+      echo "$RUNNER_TEMP/gitops-build-job-go" >>"$GITHUB_PATH"
+    fi
     ;;
 esac

@@ -24,6 +24,9 @@ Each kustomization and chart that nothing else uses becomes a target too.`,
 			if len(found.Uncovered) > 0 {
 				a.note("warning: no target reads the manifests in %s; add a path for each that should be checked", report.Some(found.Uncovered, 5))
 			}
+			if found.Gap != nil {
+				a.note("warning: targets may be missing, since %v", found.Gap)
+			}
 			return err
 		},
 	}

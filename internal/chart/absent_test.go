@@ -15,12 +15,16 @@ func TestAnAbsentFileMattersIfATemplateMayReadIt(t *testing.T) {
 		`{{ $.Files.Get "media/logo.png" }}`:   true,
 		`{{ .Files.Glob "**.png" }}`:           true,
 		`{{ .Files.Glob "{media,config}/*" }}`: true,
-		`{{ .Files.Get .Values.name }}`:        true,
-		`{{ range $name, $_ := .Files }}`:      true,
+		`{{ range $p, $_ := .Files.Glob "files/*" }}{{ $.Files.Get $p }}{{ end }}`: false,
+		`{{ range $p, $_ := .Values.files }}{{ $.Files.Get $p }}{{ end }}`:         true,
+		`{{ .Files.Get (printf "files/%s" .Values.name) }}`:                        false,
+		`{{ tpl (.Files.Get "app.conf") . }}`:                                      true,
+		`{{ .Files.Get .Values.name }}`:                                            true,
+		`{{ range $name, $_ := .Files }}`:                                          true,
 	} {
 		for _, name := range []string{"media", "media/logo.png", "charts/sub/media/logo.png"} {
 			c := Chart{
-				loaded: &helmchart.Chart{Raw: []*helmchart.File{{Name: "templates/a.yaml", Data: []byte(template)}}},
+				loaded: &helmchart.Chart{Raw: []*helmchart.File{{Name: "templates/a.yaml", Data: []byte(template)}, {Name: "app.conf", Data: []byte(`{{ .Files.Get "media/logo.png" }}`)}}},
 				absent: []absentFile{{name: name, cause: fs.ErrInvalid}},
 			}
 			if err := c.CheckAbsentFiles(nil); (err != nil) != want {

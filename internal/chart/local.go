@@ -135,6 +135,11 @@ func (w *folderWalk) add(at, name string) error {
 	if err != nil {
 		return err
 	}
+	if name == "values.yaml" {
+		if err := (manifest.Document{File: w.reader.Name(at), Line: 1, Text: data}).CheckNoBreakSpaces(); err != nil {
+			return err
+		}
+	}
 	if w.size += len(data); w.size > manifest.MaxSize {
 		return fault.Errorf("with %s the chart is larger than the limit of 256 MiB", w.reader.Name(at)).WithFix("list what is not needed in .helmignore")
 	}

@@ -40,6 +40,8 @@ type Options struct {
 	Offline bool
 	// Locked refuses a chart that the lock lacks.
 	Locked bool
+	// LockErr, if not nil, says why a lock that exists cannot be read. No chart is then downloaded.
+	LockErr error
 	// Update resolves ranges afresh, though the lock has them.
 	Update  bool
 	CAFiles []string
@@ -94,6 +96,8 @@ func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Cha
 	var c *Chart
 	var err error
 	switch {
+	case s.LockErr != nil:
+		err = s.LockErr
 	case isLocked && !s.Update:
 		c, err = s.pinned(ctx, ref, locked)
 	case s.Locked:

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -60,6 +61,21 @@ func revisionOf(head git.Head) string {
 		revision += "-dirty"
 	}
 	return revision
+}
+
+var revisionForm = regexp.MustCompile(`^(?:(.*)@)?sha(?:1|256):([0-9a-f]+)(-dirty)?$`)
+
+// HeadAt returns what an artifact's revision says of its commit. If that commit is checked out, the checkout adds its branch and tag.
+func HeadAt(revision string, checkout git.Head) git.Head {
+	parts := revisionForm.FindStringSubmatch(revision)
+	if parts == nil {
+		return git.Head{}
+	}
+	head := git.Head{Branch: parts[1], Commit: parts[2], Dirty: parts[3] != ""}
+	if checkout.Commit == head.Commit {
+		head.Branch, head.Tag = cmp.Or(checkout.Branch, head.Branch), checkout.Tag
+	}
+	return head
 }
 
 // Provenance says what an artifact was made from.

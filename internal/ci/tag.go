@@ -28,7 +28,7 @@ func ExpandTag(template string, findHead func() (git.Head, error)) (string, erro
 		case !known:
 			return "", fault.Errorf("the tag %s has the unknown placeholder %s", template, name).WithFix("use {name}, {sha}, {shortSha}, {branch} or {gitTag}")
 		case value == "":
-			return "", fault.Errorf("the tag %s needs %s, which this checkout does not have", template, name).WithFix("check out a commit that has it, or give the tag in full")
+			return "", fault.Errorf("the tag %s needs %s, which is not known for this commit", template, name).WithFix("check out a commit that has it, or give the tag in full")
 		}
 		if branch = head.Branch; name != "{branch}" {
 			tag = strings.ReplaceAll(tag, name, value)

@@ -15,7 +15,7 @@ func TestExpandTag(t *testing.T) {
 	if tag, err := ci.ExpandTag("{branch}-{shortSha}", findHead); err != nil || tag != "fix-login-0123456" {
 		t.Errorf("got %q, %v", tag, err)
 	}
-	for template, want := range map[string]string{"{gitTag}": "does not have", "{commit}": "unknown placeholder"} {
+	for template, want := range map[string]string{"{gitTag}": "is not known for this commit", "{commit}": "unknown placeholder"} {
 		_, err := ci.ExpandTag(template, findHead)
 		fixture.WantError(t, err, want)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 )
 
 // FileName is the name of the config file.
@@ -83,11 +84,15 @@ func (d decoder) read(path string) ([]byte, error) {
 	return data, nil
 }
 
-// findUpward returns the nearest file of this name from dir up to top, or "".
-func findUpward(dir, top, name string) string {
+// findUpward returns the nearest file of this name from dir up to top, or "". A file outside a sparse checkout counts too.
+func findUpward(dir, top, name string, checkouts *git.Checkouts) string {
 	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
-			return filepath.Join(dir, name)
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path
+		}
+		if isInGit, _, _ := checkouts.Lookup(path); isInGit {
+			return path
 		}
 		if top == "" || dir == top || filepath.Dir(dir) == dir {
 			return ""

@@ -15,6 +15,8 @@ import (
 type Flags struct {
 	set    *pflag.FlagSet
 	values Options
+	// bound holds the options that have a flag. The command may have another flag with the name of one that does not.
+	bound []option
 }
 
 // Bind defines a flag for each option that names selects, by its key or by the
@@ -27,6 +29,7 @@ func Bind(set *pflag.FlagSet, names ...string) *Flags {
 			continue
 		}
 		o.define(set, o.in(&flags.values).Addr().Interface())
+		flags.bound = append(flags.bound, o)
 		aliases[o.Tag.Get("alias")] = o.flag()
 	}
 	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -74,7 +77,7 @@ func (f *Flags) layer(locate func(string) string) (given *layer, paths []string,
 		return &layer{}, nil, nil
 	}
 	given = &layer{Options: f.values}
-	for _, o := range allOptions() {
+	for _, o := range f.bound {
 		if !f.set.Changed(o.flag()) {
 			continue
 		}

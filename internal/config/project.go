@@ -23,7 +23,8 @@ type Project struct {
 	// LeftOut holds what a glob might match if the checkout were complete.
 	LeftOut []git.Gap
 
-	dir, top string
+	dir, top  string
+	checkouts *git.Checkouts
 }
 
 // Beside returns where the project keeps a file of this name: beside the config
@@ -32,7 +33,7 @@ func (p *Project) Beside(name string) string {
 	if p.File != "" {
 		return filepath.Join(filepath.Dir(p.File), name)
 	}
-	return cmp.Or(findUpward(p.dir, p.top, name), filepath.Join(p.dir, name))
+	return cmp.Or(findUpward(p.dir, p.top, name, p.checkouts), filepath.Join(p.dir, name))
 }
 
 type resolver struct {
@@ -46,7 +47,7 @@ type resolver struct {
 
 // Resolve reads the config file, if there is one, and returns the targets asked for.
 func Resolve(request Request) (*Project, error) {
-	r := resolver{Request: request, Project: &Project{dir: request.Locate("."), All: len(request.Args) == 0}, config: &file{}}
+	r := resolver{Request: request, Project: &Project{dir: request.Locate("."), All: len(request.Args) == 0, checkouts: request.Checkouts}, config: &file{}}
 	r.Project.top = r.gitTop(r.dir)
 	var err error
 	if r.flags, r.named, err = r.Flags.layer(r.Locate); err != nil {
@@ -71,9 +72,12 @@ func Resolve(request Request) (*Project, error) {
 }
 
 func (r *resolver) load() error {
-	path := findUpward(r.dir, r.Project.top, FileName)
+	path := findUpward(r.dir, r.Project.top, FileName, r.Checkouts)
 	if r.Request.File != "" {
 		path = r.Locate(r.Request.File)
+	}
+	if err := r.Checkouts.Explain(disk.Real(path)); path != "" && err != nil {
+		return err
 	}
 	if _, err := os.Stat(path); path == "" || err != nil && r.move != nil {
 		return nil // An earlier commit need not have the file.

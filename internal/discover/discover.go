@@ -31,12 +31,15 @@ type Found struct {
 	Clusters, Others []string
 	// Uncovered holds manifests that no target reads.
 	Uncovered []string
+	// Gap, if not nil, names something that a sparse checkout has kept from the search.
+	Gap error
 }
 
 // Init writes a config file in dir, with a target for each cluster, and for each kustomization and chart that is used by nothing else.
 func Init(ctx context.Context, dir string) (Found, error) {
 	path := filepath.Join(dir, config.FileName)
-	if _, err := os.Lstat(path); err == nil {
+	checkouts := git.NewCheckouts(ctx)
+	if _, err := os.Lstat(path); err == nil || checkouts.Explain(path) != nil {
 		return Found{}, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
 	}
 	s := newSearch(ctx, dir)
@@ -44,6 +47,7 @@ func Init(ctx context.Context, dir string) (Found, error) {
 		return Found{}, fault.Errorf("cannot search this directory: %w", err).WithFix("check its permissions")
 	}
 	found := s.chooseTargets(ctx)
+	found.Gap = checkouts.CheckWhole(dir)
 	if len(found.Clusters)+len(found.Others) == 0 {
 		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this directory or beneath it").WithFix("run init at the top of your repository")
 	}

@@ -21,14 +21,14 @@ import (
 // a sparse checkout. Paths given to it are absolute, with their symlinks resolved. A nil *Checkouts
 // knows of no gaps.
 type Checkouts struct {
-	listSparse func(Repo) ([]entry, error)
+	listSparse func(Repo) (sparse, submodules []entry, err error)
 	byDir      memo.Map[string, *checkout]
 	exports    sync.Map // top to *checkout
 }
 
 // NewCheckouts looks at each checkout when it is first asked about it.
 func NewCheckouts(ctx context.Context) *Checkouts {
-	return &Checkouts{listSparse: func(r Repo) ([]entry, error) { return r.sparseEntries(ctx) }}
+	return &Checkouts{listSparse: func(r Repo) ([]entry, []entry, error) { return r.sparseEntries(ctx) }}
 }
 
 // checkout is a work tree, or a commit that Export has written.
@@ -62,14 +62,41 @@ func (c *Checkouts) Lookup(path string) (isFile, isDir bool, err error) {
 	return isFile, len(k.children[path]) > 0, nil
 }
 
-// Explain returns a Gap if Git has, or may have, a path that is not on the disk.
+const maxLinks = 40
+
+// Explain returns a Gap if Git has, or may have, a path that is not on the disk. It follows a symlink that leads there.
 func (c *Checkouts) Explain(path string) error {
 	if !disk.IsMissing(path) {
 		return nil
 	}
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path = disk.Real(target)
+	}
 	isFile, isDir, err := c.Lookup(path)
 	if isFile || isDir {
 		k, _ := c.holding(filepath.Dir(path)) // Lookup has found it.
+		return k.gap(Sparse, path)
+	}
+	return err
+}
+
+// CheckWhole is Explain, and also returns a Gap if a sparse checkout leaves out anything beneath path.
+func (c *Checkouts) CheckWhole(path string) error {
+	if err := c.Explain(path); err != nil {
+		return err
+	}
+	k, err := c.holding(path)
+	if k != nil && len(k.children[path]) > 0 {
+		for len(k.children[path]) > 0 {
+			path = filepath.Join(path, k.children[path][0])
+		}
 		return k.gap(Sparse, path)
 	}
 	return err
@@ -132,7 +159,7 @@ func (c *Checkouts) holding(dir string) (*checkout, error) {
 			return k.(*checkout), nil
 		}
 		// An archive of the sources has .gitmodules and no .git.
-		if !disk.IsMissing(filepath.Join(dir, ".git")) || !disk.IsMissing(filepath.Join(dir, ".gitmodules")) {
+		if exists(filepath.Join(dir, ".git")) && !isEmptySubmodule(dir) || exists(filepath.Join(dir, ".gitmodules")) {
 			return c.inspect(dir)
 		}
 		if filepath.Dir(dir) == dir {
@@ -142,8 +169,19 @@ func (c *Checkouts) holding(dir string) (*checkout, error) {
 	})
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// isEmptySubmodule finds a submodule that was cloned and never checked out. Its gap belongs to the checkout above it.
+func isEmptySubmodule(dir string) bool {
+	link, _ := os.ReadFile(filepath.Join(dir, ".git")) // The .git of a repository of its own is a directory.
+	return strings.Contains(string(link), "/modules/") && isEmpty(dir)
+}
+
 func (c *Checkouts) inspect(top string) (*checkout, error) {
-	sparse, err := c.listSparse(Repo{Top: top})
+	sparse, submodules, err := c.listSparse(Repo{Top: top})
 	if err != nil {
 		return nil, err
 	}
@@ -153,13 +191,23 @@ func (c *Checkouts) inspect(top string) (*checkout, error) {
 		return nil, fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
 	}
 	for _, module := range modules.Sections() {
-		dir := filepath.Join(top, module.Key("path").String())
-		// A directory that is gone is a stale entry, since Git creates one for every submodule.
-		if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+		if module.HasKey("path") {
+			submodules = append(submodules, entry{name: module.Key("path").String()})
+		}
+	}
+	for _, submodule := range submodules {
+		if dir := filepath.Join(top, submodule.name); isEmpty(dir) {
 			k.emptySubmodules = append(k.emptySubmodules, dir)
 		}
 	}
 	return k, nil
+}
+
+// isEmpty reports whether a directory holds only hidden files, if any. A directory that is gone is a
+// stale entry of .gitmodules, since Git creates one for every submodule.
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
 }
 
 func newCheckout(top string, sparse []entry) *checkout {
@@ -187,8 +235,9 @@ func (k *checkout) submoduleGap(path string) Gap {
 	return k.gap(Submodule, path)
 }
 
-// sparseEntries returns the entries of the index that a sparse checkout leaves out. Other checkouts need no git for it.
-func (r Repo) sparseEntries(ctx context.Context) ([]entry, error) {
+// sparseEntries returns the entries of the index that a sparse checkout leaves out, and the submodules
+// inside it, since .gitmodules may be left out too. For other checkouts it does not run git.
+func (r Repo) sparseEntries(ctx context.Context) (sparse, submodules []entry, err error) {
 	gitDir := filepath.Join(r.Top, ".git")
 	if link, err := os.ReadFile(gitDir); err == nil {
 		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(gitDir) {
@@ -196,15 +245,18 @@ func (r Repo) sparseEntries(ctx context.Context) ([]entry, error) {
 		}
 	}
 	if _, err := os.Stat(filepath.Join(gitDir, "info", "sparse-checkout")); err != nil {
-		return nil, nil //nolint:nilerr // Without that file, the checkout is not sparse.
+		return nil, nil, nil //nolint:nilerr // Without that file, the checkout is not sparse.
 	}
 	listing, err := r.run(ctx, "ls-files", "-z", "-t", "--stage")
-	var entries []entry
 	for _, line := range splitNul(listing) {
 		details, name, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(details); fields[0] == "S" && disk.IsMissing(filepath.Join(r.Top, name)) {
-			entries = append(entries, entry{name: name, mode: fields[1], object: fields[2]})
+		fields := strings.Fields(details)
+		switch e := (entry{name: name, mode: fields[1], object: fields[2]}); {
+		case fields[0] == "S" && disk.IsMissing(filepath.Join(r.Top, name)):
+			sparse = append(sparse, e)
+		case e.mode == submoduleMode:
+			submodules = append(submodules, e)
 		}
 	}
-	return entries, err
+	return sparse, submodules, err
 }

@@ -227,8 +227,7 @@ func holdsPointer(path string) bool {
 }
 
 func (x *export) isEmptyInWorkTree(dir string) bool {
-	entries, err := os.ReadDir(filepath.Join(x.repo.Top, disk.Rel(x.dir, dir)))
-	return err == nil && len(entries) == 0
+	return isEmpty(filepath.Join(x.repo.Top, disk.Rel(x.dir, dir)))
 }
 
 // Fill fetches the files that exports in or above a directory hold as pointers, for a program that reads the disk itself.

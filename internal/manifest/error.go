@@ -46,7 +46,7 @@ func (d Document) SyntaxError(err error) *Error {
 		cause = cause[len(m[0]):]
 		e.Line = d.atLine(line).Line
 	}
-	if whitespace := d.explainWhitespace(line, cause); whitespace != nil {
+	if whitespace := d.explainWhitespace(line); whitespace != nil {
 		return whitespace
 	}
 	switch {

@@ -18,6 +18,7 @@ var referenceKinds = map[string]string{
 	"secretName": "Secret", "secret.name": "Secret", "secretRef.name": "Secret", "secretKeyRef.name": "Secret", "imagePullSecrets.name": "Secret",
 	"configMap.name": "ConfigMap", "configMapRef.name": "ConfigMap", "configMapKeyRef.name": "ConfigMap",
 	"priorityClassName": "PriorityClass", "runtimeClassName": "RuntimeClass", "storageClassName": "StorageClass", "volumeName": "PersistentVolume",
+	"serviceAccount": "ServiceAccount", "secretProviderClass": "SecretProviderClass",
 	"issuerRef.name": "Issuer", "secretStoreRef.name": "SecretStore",
 	"volumeMounts.name": VolumeKind, "volumeDevices.name": VolumeKind, "containerName": ContainerKind,
 	"targetPort": PortKind, "httpGet.port": PortKind, "tcpSocket.port": PortKind, "endpoints.port": PortKind, "port.name": PortKind,

@@ -90,6 +90,16 @@ func ManifestsIn(files map[string][]byte) []Manifests {
 	return found
 }
 
+// Subdir returns the Subdir that Pack was given, or "." for none. isOurs is false for any other artifact.
+func (a *Artifact) Subdir() (subdir string, isOurs bool) {
+	files, _ := a.Files() // One that cannot be unpacked is not ours.
+	packed := ManifestsIn(files)
+	if len(packed) == 0 {
+		return "", false
+	}
+	return path.Clean(strings.TrimSuffix(path.Dir(packed[0].Name), Layout{}.Folder(packed[0].Owner))), true
+}
+
 // stagesIn is ManifestsIn for an artifact with stages.
 func stagesIn(files map[string][]byte) []Manifests {
 	var found []Manifests

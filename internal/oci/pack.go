@@ -49,6 +49,9 @@ func jsonBlob(mediaType string, value any) (blob, error) {
 // Digest returns the digest of the artifact's manifest.
 func (a *Artifact) Digest() string { return a.manifest.Digest.String() }
 
+// Revision returns the revision that a fetched artifact records, or "".
+func (a *Artifact) Revision() string { return a.parsed.Annotations[ocispec.AnnotationRevision] }
+
 // IsFlux reports whether a fetched artifact was packed for Flux, by us or by flux push artifact.
 func (a *Artifact) IsFlux() bool { return a.parsed.Config.MediaType == configType }
 

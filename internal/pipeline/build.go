@@ -48,6 +48,10 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 			err := fault.Errorf("the name %s would put its directory outside %s", t.Name, d.Path).At(t.File, t.Line).WithFix("give the target a name without ..")
 			return report.Run{Command: report.Build, Err: err}
 		}
+		// Files that are no longer rendered could not be removed there.
+		if err := p.request.Checkouts.CheckWhole(disk.Real(outputs[i].Path)); err != nil && outputs[i].IsFolder {
+			return report.Run{Command: report.Build, Err: err}
+		}
 	}
 	guard := newSourceGuard(outputs)
 	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {

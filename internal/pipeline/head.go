@@ -15,7 +15,7 @@ import (
 	"gitops-build/internal/render/helm"
 )
 
-// head describes the commit that a target is built from: by Git, else by the CI's variables.
+// head describes the commit that a target is built from: from Git, or else from the CI's variables.
 func (p *Pipeline) head(ctx context.Context, t config.Target) (git.Head, error) {
 	top := git.Top(t.Root)
 	return p.heads.Do(top, func() (head git.Head, err error) {
@@ -24,7 +24,10 @@ func (p *Pipeline) head(ctx context.Context, t config.Target) (git.Head, error) 
 				return head, err
 			}
 		}
-		return ci.CompleteHead(head), nil
+		if head = ci.CompleteHead(head); p.promotedRevision != nil {
+			head = ci.HeadAt(*p.promotedRevision, head)
+		}
+		return head, nil
 	})
 }
 

@@ -14,6 +14,9 @@ import (
 // may need them. It returns a line for each entry that came, went or moved.
 func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string) {
 	renderer := p.renderer
+	if err := renderer.Charts.LockErr; err != nil {
+		return report.Run{Command: report.Build, Err: err}, nil
+	}
 	renderer.Cache, renderer.Charts.Update = nil, update
 	keyless := renderer
 	keyless.NoDecrypt = true

@@ -58,11 +58,13 @@ type Pipeline struct {
 	// untouched holds the names of the targets that need no render.
 	untouched map[string]bool
 	// changes is nil unless the run compares with a Git ref. read then holds the path of each input.
-	changes    *changeSet
-	read       sync.Map
-	heads      memo.Map[string, git.Head]
-	keys       memo.Map[string, *oci.SigningKey]
-	gitIgnored func() (git.Ignored, error)
+	changes *changeSet
+	read    sync.Map
+	heads   memo.Map[string, git.Head]
+	// promotedRevision is nil unless the run promotes an artifact. Tags then name its commit, and not the checkout's.
+	promotedRevision *string
+	keys             memo.Map[string, *oci.SigningKey]
+	gitIgnored       func() (git.Ignored, error)
 	// subjects holds the renders that wait to be validated, by their outcome.
 	subjects sync.Map
 	outside  memo.Map[string, outsideObjects]
@@ -88,7 +90,7 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache, Checkouts: request.Checkouts},
 		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt, Builds: &render.SharedBuilds{},
 		Charts: chart.NewSource(chart.Options{
-			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked,
+			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked, LockErr: request.Checkouts.Explain(project.Beside(chart.LockName)),
 			CAFiles: options.Access.CAFiles, Insecure: options.Access.Insecure, Provider: options.Access.Provider,
 		}, lock),
 		Remotes: sync.OnceValue(func() []string {

@@ -81,6 +81,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	} else if err := p.pack(ctx, r, rel, sealed); err != nil {
 		return nil, err
 	}
+	rel.checkSubdir(r, existing)
 	return rel, rel.keepImmutable(existing, immutable, outcome)
 }
 
@@ -123,7 +124,7 @@ func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immu
 	return found, err
 }
 
-// describePush warns of what any tag loses, and reports the changes to the first.
+// describePush warns of what would go wrong at any of the tags, and reports the changes to the first.
 func (p *Pipeline) describePush(r *rendered, rel *release, existing []published) error {
 	for _, e := range existing {
 		if e.unreadable != nil {
@@ -132,6 +133,17 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 		}
 		r.report(check.Removals(e.set, r.Set, r.ClusterKinds)...)
 		r.report(stages.Moves(e.set, r.Set)...)
+	}
+	for _, e := range existing[min(1, len(existing)):] {
+		if len(e.set) == 0 || e.holds {
+			continue
+		}
+		// Only the dangers of this comparison are reported.
+		other := p.newRendered(r.target, r.Result, &report.Target{})
+		if err := p.compareStored(other, e.set, verify.Options{}); err != nil {
+			return err
+		}
+		r.report(check.Immutable(other.outcome.Dangers, r.Set)...)
 	}
 	first := published{tag: rel.tags[0]}
 	if len(existing) > 0 {
@@ -143,6 +155,22 @@ func (p *Pipeline) describePush(r *rendered, rel *release, existing []published)
 	err := p.compareStored(r, first.set, verify.Options{})
 	r.report(check.Immutable(r.outcome.Dangers, r.Set)...)
 	return err
+}
+
+// checkSubdir warns if a tag has its objects in a directory that the new artifact lacks.
+func (rel *release) checkSubdir(r *rendered, existing []published) {
+	for _, e := range existing {
+		if e.artifact == nil || e.artifact.Digest() == rel.artifact.Digest() {
+			continue
+		}
+		// A Kustomization that reads the root finds the objects anywhere beneath it.
+		if before, isOurs := e.artifact.Subdir(); isOurs && before != "." {
+			if after, isOurs := rel.artifact.Subdir(); isOurs && after != before {
+				r.report(manifest.NewFinding(manifest.PathMissing, manifest.SeverityWarning, "the tag %s has its objects in %s, and the new artifact has them in %s", e.tag, before, after).
+					WithFix("keep --subdir as it was, or change the path of the Flux Kustomization too"))
+			}
+		}
+	}
 }
 
 func (p *Pipeline) pack(ctx context.Context, r *rendered, rel *release, sealed manifest.Set) error {

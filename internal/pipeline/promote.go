@@ -72,14 +72,18 @@ func (r Promote) fetch(ctx context.Context, destination oci.Location) (*oci.Repo
 }
 
 func (p *Pipeline) preparePromotion(ctx context.Context, request Promote, t config.Target, outcome *report.Target) (*release, error) {
-	_, tags, immutable, err := p.destination(ctx, t)
-	location, locationErr := pushLocation(t)
-	if err = cmp.Or(err, locationErr); err != nil {
+	location, err := pushLocation(t)
+	if err != nil {
 		return nil, err
 	}
 	source, artifact, err := request.fetch(ctx, location)
 	if err != nil {
 		return nil, err
+	}
+	p.promotedRevision = new(artifact.Revision())
+	_, tags, immutable, err := p.destination(ctx, t)
+	if err != nil {
+		return nil, fault.Errorf("its revision is %q: %w", artifact.Revision(), err)
 	}
 	set, mask, err := p.renderer.Artifact(ctx, artifact, t.Subdir)
 	if err != nil {
@@ -107,6 +111,7 @@ func (p *Pipeline) preparePromotion(ctx context.Context, request Promote, t conf
 	r := p.newRendered(t, &render.Result{Set: set, Trace: secret.Trace{Mask: mask}, Description: render.Description{Kind: render.Artifact}}, outcome)
 	rel.isNew, outcome.Objects = !exists, len(set)
 	r.report(check.Empty(set)...)
+	rel.checkSubdir(r, existing)
 	return rel, cmp.Or(err, p.checkTags(ctx, r), p.describePush(r, rel, existing), rel.keepImmutable(existing, immutable, outcome))
 }
 

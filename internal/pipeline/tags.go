@@ -10,7 +10,6 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/render"
 )
 
 // destination returns where a target is published, its tags in order, and which of them are immutable.
@@ -56,12 +55,12 @@ func (p *Pipeline) checkTags(ctx context.Context, r *rendered) error {
 		}
 	}
 	i := slices.IndexFunc(r.target.ImmutableTag, namesCommit.MatchString)
-	if err != nil || i < 0 || r.Kind == render.Artifact {
+	if err != nil || i < 0 {
 		return err
 	}
 	head, err := p.head(ctx, r.target)
 	if head.Dirty {
-		r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the immutable tag %s names a commit permanently, and the work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
+		r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the immutable tag %s names a commit permanently, and the build's work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
 			WithFix("commit the changes, or have Git ignore the files that the job creates"))
 	}
 	return err

@@ -93,6 +93,9 @@ func (p *Pipeline) manifestOutputs() ([]manifestdir.Output, error) {
 		case t.Manifests == "-" || !disk.Within(t.Root, disk.Real(t.Manifests)) && !t.Unrestricted() && !slices.Contains(t.AllowedPaths, filepath.Clean(t.Manifests)):
 			return nil, fault.Errorf("%s: the manifests are outside the root", t.Label).At(t.File, t.Line).WithFix("move them under it, or name them with --manifests")
 		}
+		if err := p.request.Checkouts.CheckWhole(disk.Real(t.Manifests)); err != nil {
+			return nil, fault.Errorf("%s: %w", t.Label, err)
+		}
 		outputs[i] = manifestdir.Output{Path: t.Manifests, IsFolder: manifestdir.IsFolder(t.Manifests) || isMissing(t.Manifests) && !manifestdir.HasManifestName(t.Manifests)}
 	}
 	guard := newSourceGuard(outputs)

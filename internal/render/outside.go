@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render/helm"
@@ -59,7 +60,7 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 	for _, path := range p.WithObjects {
 		drafts, err := aside.readManifests(reader, filepath.Clean(path))
 		// A script may name a path that only its other targets have. Where values or sources depend on it, that is an error.
-		if err != nil && !p.ExpandHelmReleases && !p.Recursive && p.Generated == "" && ctx.Err() == nil {
+		if err != nil && !git.IsGap(err) && !p.ExpandHelmReleases && !p.Recursive && p.Generated == "" && ctx.Err() == nil {
 			p.outside.findings.Add(objectsUnread(p.redact(err)))
 			continue
 		}

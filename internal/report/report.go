@@ -140,7 +140,7 @@ func (r Run) verdict(t Target) string {
 	case t.Err != nil:
 		return "failed"
 	case t.Artifact != nil:
-		return strings.TrimSuffix(t.Artifact.summary()+"; "+changes, "; ")
+		return strings.TrimSuffix(t.Artifact.summary(r.Command == Promote && changes != "")+"; "+changes, "; ")
 	case r.Command == Push:
 		return "not pushed"
 	case r.Command == Promote:
@@ -165,16 +165,17 @@ func (r Run) verdict(t Target) string {
 	return fmt.Sprintf("ok (%s)", objects)
 }
 
-func (a Artifact) summary() string {
+// summary says what has happened to an artifact. addsTag is true if a new tag is the whole point.
+func (a Artifact) summary(addsTag bool) string {
 	what := "unchanged at"
 	switch {
 	case a.Pushed:
 		what = "pushed"
 	case a.WouldPush:
 		what = "would push"
-	case len(a.Moves) > 0 && a.DryRun:
+	case (addsTag || len(a.Moves) > 0) && a.DryRun:
 		what = "would tag"
-	case len(a.Moves) > 0:
+	case addsTag || len(a.Moves) > 0:
 		what = "tagged"
 	}
 	text := fmt.Sprintf("%s %s as %s", what, a.URL, strings.Join(a.Tags, ", "))

@@ -14,6 +14,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
 )
 
 // Recipients says who can open what is encrypted. Each entry is an age recipient, or the absolute path of a SOPS config.
@@ -88,6 +89,10 @@ func creationRule(file string, paths []string) (*config.Config, error) {
 		case err != nil && strings.Contains(err.Error(), "no matching creation rules"), err == nil && rule == nil:
 			continue
 		case err != nil:
+			data, _ := disk.ReadFile(file) // If it cannot be read, err says so.
+			if _, syntaxErr := (manifest.Document{File: name, Line: 1, Text: data}).Nodes(); syntaxErr != nil {
+				return nil, fault.Errorf("%w with %w", ErrConfig, syntaxErr).WithFix("%s", fault.Fix(syntaxErr))
+			}
 			return nil, fault.Errorf("%w with %s: %s", ErrConfig, name, privateKey.ReplaceAllString(oneLine(err), Hidden)).WithFix("correct the file, so that sops can encrypt with it")
 		case len(rule.KeyGroups) == 0 || slices.ContainsFunc(rule.KeyGroups, func(group sops.KeyGroup) bool { return len(group) == 0 }):
 			return nil, fault.Errorf("%w with %s: its creation rule for %s has no keys", ErrConfig, name, disk.Rel(dir, path)).WithFix("give the rule the cluster's key")

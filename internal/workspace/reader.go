@@ -197,6 +197,7 @@ func (r *Reader) ReadFile(path string) ([]byte, error) {
 	}
 	data, err := r.checkouts().ReadFile(p.resolved)
 	if err != nil {
+		r.recordFailure(Input{Op: opRead, Path: path}, p)
 		return nil, r.errorf(path, err)
 	}
 	r.log.record(Input{Op: opRead, Path: path}, r.describe(p, data), p.resolved)
@@ -238,6 +239,7 @@ func (r *Reader) List(path string) ([]string, error) {
 	}
 	names, err := r.checkouts().List(p.resolved)
 	if err != nil {
+		r.recordFailure(Input{Op: opList, Path: path}, p)
 		return nil, r.errorf(path, err)
 	}
 	names = slices.DeleteFunc(names, isGitData)

@@ -100,6 +100,9 @@ func (r *Reader) describe(p place, content []byte) string {
 	return string(hash.Sum(nil))
 }
 
+// recordFailure keeps a render that went on without an input from being reused once the input can be read.
+func (r *Reader) recordFailure(in Input, p place) { r.log.record(in, "unreadable", p.resolved) }
+
 // Absorb adds the record of a Fork, which must be done reading, to r's.
 func (r *Reader) Absorb(fork *Reader) {
 	r.log.mu.Lock()

@@ -2,6 +2,7 @@ package kustomization
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -148,7 +149,7 @@ func (p *Patch) parse(documents []manifest.Document) error {
 	lists := 0
 	for _, document := range documents {
 		values, err := document.Decode()
-		if err != nil {
+		if err = cmp.Or(err, document.CheckNoBreakSpaces()); err != nil {
 			return err
 		}
 		if len(values) == 0 {

@@ -2,7 +2,9 @@ package stages
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/manifest"
 )
@@ -20,7 +22,10 @@ type provider struct {
 }
 
 // secretMakers lists the kinds from which a controller makes a Secret.
-var secretMakers = []string{"ExternalSecret", "SealedSecret", "Certificate", "OnePasswordItem"}
+var secretMakers = []string{"ExternalSecret", "SealedSecret", "Certificate", "OnePasswordItem", "VaultStaticSecret", "VaultDynamicSecret", "VaultPKISecret"}
+
+// roleLabel is the kind under which a ClusterRole is found by each of its labels, as aggregation does.
+const roleLabel = "label of a ClusterRole"
 
 func newNeeds(set manifest.Set) needs {
 	n := needs{providers: map[manifest.ID][]provider{}}
@@ -34,11 +39,20 @@ func newNeeds(set manifest.Set) needs {
 		switch {
 		case id.Kind == "RoleBinding" || id.Kind == "ClusterRoleBinding":
 			for _, subject := range manifest.GetMaps(object.Fields(), "subjects") {
-				add(manifest.GetString(subject, "kind"), cmp.Or(manifest.GetString(subject, "namespace"), id.Namespace), manifest.GetString(subject, "name"))
+				name := manifest.GetString(subject, "name")
+				if account, ok := strings.CutPrefix(name, "system:serviceaccount:"); ok {
+					namespace, name, _ := strings.Cut(account, ":")
+					add("ServiceAccount", namespace, name)
+				}
+				add(manifest.GetString(subject, "kind"), cmp.Or(manifest.GetString(subject, "namespace"), id.Namespace), name)
+			}
+		case id.Kind == "ClusterRole":
+			for key, value := range manifest.GetMap(object.Fields(), "metadata", "labels") {
+				add(roleLabel, "", fmt.Sprint(key, "=", value))
 			}
 		case slices.Contains(secretMakers, id.Kind):
 			spec := manifest.GetMap(object.Fields(), "spec")
-			add("Secret", id.Namespace, cmp.Or(manifest.GetString(spec, "secretName"), manifest.GetString(spec, "target", "name"), id.Name))
+			add("Secret", id.Namespace, cmp.Or(manifest.GetString(spec, "secretName"), manifest.GetString(spec, "target", "name"), manifest.GetString(spec, "destination", "name"), id.Name))
 		}
 	}
 	return n
@@ -53,6 +67,11 @@ func (n needs) of(object manifest.Object) []int {
 	// A binding needs its role, and none of its other subjects.
 	delete(fields, "subjects")
 	wanted := manifest.References(fields)
+	for _, selector := range manifest.GetMaps(fields, "aggregationRule", "clusterRoleSelectors") {
+		for key, value := range manifest.GetMap(selector, "matchLabels") {
+			wanted = append(wanted, manifest.ID{Kind: roleLabel, Name: fmt.Sprint(key, "=", value)})
+		}
+	}
 	if runs(object.ID) {
 		if !slices.ContainsFunc(wanted, func(id manifest.ID) bool { return id.Kind == "ServiceAccount" }) {
 			wanted = append(wanted, manifest.ID{Kind: "ServiceAccount", Name: "default"})

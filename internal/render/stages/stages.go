@@ -46,6 +46,16 @@ func Assign(set manifest.Set) manifest.Set {
 			}
 		}
 	}
+	if len(indexesOf(staged, manifest.PostStage)) > 0 {
+		for _, user := range indexesOf(staged, manifest.MainStage) {
+			for _, i := range needs.of(staged[user]) {
+				// A custom resource stays, since it may be a hook in order to wait for its controller in main.
+				if staged[i].Owner == manifest.PostStage && staged[i].ID.Group == "" && !runs(staged[i].ID) {
+					staged[i].Owner = manifest.MainStage
+				}
+			}
+		}
+	}
 	slices.SortStableFunc(staged, func(a, b manifest.Object) int { return rank(a) - rank(b) })
 	return staged
 }

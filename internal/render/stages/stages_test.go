@@ -38,6 +38,29 @@ func TestAPreHookTakesWhatItNeeds(t *testing.T) {
 	}
 }
 
+func TestIndirectNeedsMoveEarlierToo(t *testing.T) {
+	const rbac = "apiVersion: rbac.authorization.k8s.io/v1, kind: "
+	staged := Assign(parse(t,
+		`{apiVersion: v1, kind: Pod, metadata: {name: hook, namespace: a, annotations: {helm.sh/hook: pre-install}},
+  spec: {serviceAccount: legacy, volumes: [{secret: {secretName: made}}, {csi: {volumeAttributes: {secretProviderClass: class}}}]}}`,
+		`{apiVersion: v1, kind: ServiceAccount, metadata: {name: legacy, namespace: a}}`,
+		`{apiVersion: example.com/v1, kind: SecretProviderClass, metadata: {name: class, namespace: a}}`,
+		`{apiVersion: example.com/v1, kind: VaultStaticSecret, metadata: {name: vault, namespace: a}, spec: {destination: {name: made}}}`,
+		`{`+rbac+`ClusterRoleBinding, metadata: {name: binding}, roleRef: {kind: ClusterRole, name: whole}, subjects: [{kind: User, name: "system:serviceaccount:a:legacy"}]}`,
+		`{`+rbac+`ClusterRole, metadata: {name: whole}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: "yes"}}]}}`,
+		`{`+rbac+`ClusterRole, metadata: {name: part, labels: {part: "yes"}}}`,
+		`{apiVersion: v1, kind: Pod, metadata: {name: app, namespace: a}, spec: {volumes: [{configMap: {name: used}}]}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: used, namespace: a, annotations: {helm.sh/hook: post-install}}}`,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: unused, namespace: a, annotations: {helm.sh/hook: post-install}}}`))
+	var got []string
+	for _, object := range staged {
+		got = append(got, object.Owner+"/"+object.ID.Name)
+	}
+	if want := "pre/hook pre/legacy pre/class pre/vault pre/binding pre/whole pre/part main/app main/used post/unused"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
 func TestReleaseHashLeavesOutSecretsAndChance(t *testing.T) {
 	release := func(password, chance, image string) manifest.Set {
 		return parse(t, `{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {password: `+password+`}}`,
