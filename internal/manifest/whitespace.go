@@ -13,7 +13,8 @@ import (
 const noBreakSpaces = "\u00a0\u202f\u2007"
 
 var (
-	tabIndent = regexp.MustCompile(`^[ -]*\t`)
+	noBreakSpace = regexp.MustCompile(`[` + noBreakSpaces + `]`)
+	tabIndent    = regexp.MustCompile(`^[ -]*\t`)
 	// lostSeparator matches a dash or a key, with a no-break space after it. A capitalized word is more likely the start of a sentence.
 	lostSeparator = regexp.MustCompile(`^(?:-|(?:[a-z0-9]|[A-Z][A-Z_0-9])[\w./-]*:)[` + noBreakSpaces + `]`)
 )
@@ -35,18 +36,11 @@ func (d Document) explainWhitespace(line int) *Error {
 		if tabIndent.MatchString(text) && changesError(number, strings.ReplaceAll(text, "\t", "  ")) {
 			return d.atLine(number).errorf("indent with spaces", "invalid YAML: the line is indented with a tab")
 		}
-		if changesError(number, strings.Map(toOrdinarySpace, text)) {
+		if changesError(number, noBreakSpace.ReplaceAllString(text, " ")) {
 			return d.atLine(number).errNoBreakSpace()
 		}
 	}
 	return nil
-}
-
-func toOrdinarySpace(r rune) rune {
-	if strings.ContainsRune(noBreakSpaces, r) {
-		return ' '
-	}
-	return r
 }
 
 func syntaxErrorOf(lines []string) string {

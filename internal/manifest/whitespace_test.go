@@ -35,6 +35,7 @@ func TestWhitespaceIsBlamedOnlyWhereItChangesTheStructure(t *testing.T) {
 func FuzzWhitespace(f *testing.F) {
 	f.Add("a:\n\u00a0b: c\n")
 	f.Add("a:\u00a0b\r\nc: d\n\t- e")
+	f.Add("\xc2")
 	f.Fuzz(func(t *testing.T, text string) {
 		document := manifest.Document{File: "a", Line: 1, Text: []byte(text)}
 		if _, err := document.Nodes(); err != nil && strings.Contains(err.Error(), "no-break") && !strings.ContainsAny(text, "\u00a0\u202f\u2007") {
