@@ -10,10 +10,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"gitops-build/internal/gctune"
 	"gitops-build/internal/testkit"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){testkit.Program: main}) }
+func TestMain(m *testing.M) {
+	// The garbage collector is off until this is called, and some tests run commands in this process.
+	gctune.Start()
+	testscript.Main(m, map[string]func(){testkit.Program: main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script")))
