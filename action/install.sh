@@ -97,9 +97,9 @@ case $1 in
     ;;
   source)
     if [[ ! -e $bin/installed ]]; then
-      # The job's own Go settings neither steer this build, nor get its modules into their cache.
+      # The job's Go settings do not steer this build. It has caches of its own, unless the job names some.
       env -u GOOS -u GOARCH -u GOROOT CGO_ENABLED=0 GOWORK=off GOTOOLCHAIN=auto GOFLAGS=-modcacherw \
-        GOCACHE="$RUNNER_TEMP/gitops-build-go/build" GOMODCACHE="$RUNNER_TEMP/gitops-build-go/modules" \
+        GOCACHE="${GOCACHE:-$RUNNER_TEMP/gitops-build-go/build}" GOMODCACHE="${GOMODCACHE:-$RUNNER_TEMP/gitops-build-go/modules}" \
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/$name/" ./cmd/gitops-build
       touch "$bin/installed"
       [[ -z ${BINARY_KEY:-} ]] || output save=true
