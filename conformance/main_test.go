@@ -66,7 +66,7 @@ func needCorpus(t *testing.T) {
 func runScripts(t *testing.T, dir string) {
 	t.Helper()
 	goEnv := strings.Fields(must(t, "", "go", "env", "GOCACHE", "GOMODCACHE", "GOPROXY"))
-	params := testkit.Params(dir)
+	params := testkit.Params(dir, nil)
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, "CORPUS="+corpus, "TOP="+testkit.Top(), "SOPS_DISABLE_VERSION_CHECK=1",

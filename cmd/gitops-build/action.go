@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 )
 
 // actionCommand is what action.yml runs. It takes the action's inputs from the
@@ -17,26 +17,26 @@ func (a *app) actionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "action", Hidden: true, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			args, err := actionArgs()
+			args, err := actionArgs(a.host)
 			if err != nil {
 				return err
 			}
 			// With one stream, the runner sees commands and data in their order.
-			step := newApp(a.stdout, a.stdout)
+			step := newApp(a.host, a.stdout, a.stdout)
 			step.isAction = true
 			return exitCode(step.execute(cmd.Context(), args))
 		},
 	}
 }
 
-func actionArgs() ([]string, error) {
-	command := strings.TrimSpace(os.Getenv("GITOPS_BUILD_COMMAND"))
+func actionArgs(h host.Host) ([]string, error) {
+	command := strings.TrimSpace(h.Getenv("GITOPS_BUILD_COMMAND"))
 	if command == "" || strings.HasPrefix(command, "action") {
 		return nil, fault.Errorf("the input command cannot be %q", command).WithFix("use verify, diff, push or another command")
 	}
 	var args []string
 	for _, name := range []string{"command", "args", "targets"} {
-		words, err := shlex.Split(os.Getenv("GITOPS_BUILD_" + strings.ToUpper(name)))
+		words, err := shlex.Split(h.Getenv("GITOPS_BUILD_" + strings.ToUpper(name)))
 		if err != nil {
 			return nil, fault.Errorf("the input %s cannot be split into words", name).WithFix("close its quotes")
 		}
@@ -45,7 +45,7 @@ func actionArgs() ([]string, error) {
 		}
 		args = append(args, words...)
 	}
-	switch comment := os.Getenv("GITOPS_BUILD_COMMENT"); strings.ToLower(comment) {
+	switch comment := h.Getenv("GITOPS_BUILD_COMMENT"); strings.ToLower(comment) {
 	case "true":
 		return slices.Insert(args, 1, "--comment"), nil
 	case "false", "":

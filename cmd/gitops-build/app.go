@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 
@@ -13,11 +14,13 @@ import (
 	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/report"
 )
 
 // app is what the commands share: the streams, and how to write to them.
 type app struct {
+	host           host.Host
 	stdout, stderr io.Writer
 	args           []string
 	verbose        bool
@@ -30,8 +33,8 @@ type app struct {
 	progress  sync.Mutex
 }
 
-func newApp(stdout, stderr io.Writer) *app {
-	return &app{stdout: stdout, stderr: stderr, reporters: map[*cobra.Command]*reporter{}}
+func newApp(h host.Host, stdout, stderr io.Writer) *app {
+	return &app{host: h, stdout: stdout, stderr: stderr, reporters: map[*cobra.Command]*reporter{}}
 }
 
 // exitCode ends a command that has said all there is to say.
@@ -41,7 +44,7 @@ func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
 
 func (a *app) start(cmd *cobra.Command, _ []string) error {
 	a.started = true
-	dir, err := os.Getwd()
+	dir, err := filepath.Abs(a.host.Dir)
 	a.dir = disk.Real(dir)
 	// An unset variable in a script must not pass for a flag that was left out.
 	for _, name := range []string{"output", "key", "base", "changed-since", "config", "kustomize", "creds", "source-creds"} {
@@ -52,18 +55,18 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
-func isTerminal(stream io.Writer) bool {
+func (a *app) isTerminal(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(file.Fd())) && a.host.Getenv("TERM") != "dumb"
 }
 
 func (a *app) style(stream io.Writer) report.Style {
-	return report.Style{Color: isTerminal(stream) && os.Getenv("NO_COLOR") == "", Verbose: a.verbose}
+	return report.Style{Color: a.isTerminal(stream) && a.host.Getenv("NO_COLOR") == "", Verbose: a.verbose}
 }
 
 // print writes text that may hold anything from a manifest or a plugin.
 func (a *app) print(stream io.Writer, text string) error {
-	if ci.InGitHubActions() {
+	if ci.InGitHubActions(a.host) {
 		text = ci.Defuse(text)
 	}
 	if _, err := io.WriteString(stream, text); err != nil && text != "" {
@@ -80,8 +83,8 @@ func (a *app) note(format string, args ...any) {
 // log prints a run's errors and findings.
 func (a *app) log(run report.Run) {
 	_ = a.print(a.stderr, report.Log(run, a.style(a.stderr))) // There is nowhere left to report a failure.
-	if ci.InGitHubActions() {
-		fmt.Fprint(a.stderr, ci.Annotations(run))
+	if ci.InGitHubActions(a.host) {
+		fmt.Fprint(a.stderr, ci.Annotations(a.host, run))
 	}
 }
 
@@ -99,7 +102,7 @@ func (a *app) finish(run report.Run, answerIsNo bool) error {
 
 // pauseCommands keeps YAML on standard output from acting as workflow commands.
 func (a *app) pauseCommands() (resume func()) {
-	if !ci.InGitHubActions() {
+	if !ci.InGitHubActions(a.host) {
 		return func() {}
 	}
 	return ci.Pause(a.stderr)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -74,8 +73,8 @@ func bindCreds(set *pflag.FlagSet, access *oci.Access) {
 	set.StringVar(&access.Creds, "creds", "", "registry `credentials`, as user:password or a token (default: GITOPS_BUILD_CREDS, else Docker's config)")
 }
 
-func withCreds(access oci.Access) oci.Access {
-	access.Creds = cmp.Or(access.Creds, os.Getenv("GITOPS_BUILD_CREDS"))
+func (a *app) withCreds(access oci.Access) oci.Access {
+	access.Creds = cmp.Or(access.Creds, a.host.Getenv("GITOPS_BUILD_CREDS"))
 	return access
 }
 
@@ -87,8 +86,9 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		f.request.Dir, f.request.Args = a.dir, append(f.request.Args, args...)
-		f.options.Access, f.options.DecryptionOrder = withCreds(f.options.Access), os.Getenv(decryptionOrderVariable)
-		if isTerminal(a.stderr) {
+		f.options.Access = a.withCreds(f.options.Access)
+		f.options.DecryptionOrder = a.host.Getenv(decryptionOrderVariable)
+		if a.isTerminal(a.stderr) {
 			f.options.Progress = a.showProgress
 		}
 		p, err := pipeline.New(ctx, f.request, f.options)
@@ -112,10 +112,10 @@ const eventRef = "event"
 
 // base returns what to compare with. isKnown is false if neither ref nor the event says.
 func (a *app) base(ctx context.Context, ref string) (base pipeline.Base, isKnown bool) {
-	if ref != "" && (ref != eventRef || !ci.InGitHubActions()) {
+	if ref != "" && (ref != eventRef || !ci.InGitHubActions(a.host)) {
 		return pipeline.Base{Ref: ref}, true
 	}
-	event := ci.ReadEvent()
+	event := ci.ReadEvent(a.host)
 	if commit := event.Base(git.Repo{Top: git.Top(a.dir)}.Parents(ctx)); commit != "" {
 		return pipeline.Base{Ref: commit, Fetch: true}, true
 	}

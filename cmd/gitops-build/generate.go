@@ -40,7 +40,7 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
 		return a.finish(run, run.Blocked())
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		rotation, args = parseRotation(*rotate, args)
+		rotation, args = a.parseRotation(*rotate, args)
 		return generate(cmd, args)
 	}
 	return cmd
@@ -49,11 +49,11 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
 var objectName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*/[^/]+$`)
 
 // parseRotation takes the objects of `--rotate KIND/NAME` out of the arguments, where a flag with an optional value leaves them.
-func parseRotation(flags, args []string) (rotation render.Rotation, targets []string) {
+func (a *app) parseRotation(flags, args []string) (rotation render.Rotation, targets []string) {
 	isBare := slices.Contains(flags, allValues)
 	rotation.Objects = slices.DeleteFunc(flags, func(flag string) bool { return flag == allValues })
 	for _, arg := range args {
-		if isBare && objectName.MatchString(arg) && disk.IsMissing(arg) {
+		if isBare && objectName.MatchString(arg) && disk.IsMissing(a.host.Path(arg)) {
 			rotation.Objects = append(rotation.Objects, arg)
 		} else {
 			targets = append(targets, arg)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/testkit"
 )
@@ -53,7 +54,7 @@ func TestEveryFindingIsDocumented(t *testing.T) {
 
 // commandsPage lists each command's own flags, and the shared ones once, by topic.
 func commandsPage() string {
-	root := newApp(io.Discard, io.Discard).rootCommand()
+	root := newApp(host.Process(), io.Discard, io.Discard).rootCommand()
 	root.InitDefaultCompletionCmd()
 	shared := &cobra.Command{}
 	var page strings.Builder

@@ -28,7 +28,7 @@ shows an artifact only while it has a tag, so push with --immutable-tag '{sha}'.
 		if *format != "text" && *format != "json" {
 			return fault.Errorf("--format cannot be %q", *format).WithFix("use text or json")
 		}
-		history, err := pipeline.History(cmd.Context(), args[0], withCreds(access), *key)
+		history, err := pipeline.History(cmd.Context(), args[0], a.withCreds(access), *key)
 		switch {
 		case err != nil:
 			return err

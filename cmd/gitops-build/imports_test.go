@@ -15,7 +15,7 @@ import (
 
 // layers is docs/architecture.md as a rule: a package imports only from the layers above its own.
 var layers = [][]string{
-	{"fault", "memo", "version", "kubeapi", "gctune"},
+	{"fault", "memo", "version", "kubeapi", "gctune", "host"},
 	{"manifest"},
 	{"disk"},
 	{"httpclient", "cache", "secret", "plugin"},

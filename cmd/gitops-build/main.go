@@ -4,14 +4,14 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
-	"gitops-build/internal/ci"
 	"gitops-build/internal/gctune"
-	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 
 	"github.com/getsops/sops/v3/logging"
 	"github.com/sirupsen/logrus"
@@ -35,23 +35,25 @@ func run(args []string) int {
 	defer stop()
 	// A second signal ends a template that never returns.
 	context.AfterFunc(ctx, stop)
-	a := newApp(os.Stdout, os.Stderr)
+	stderr := os.Stderr
 	setProcessGlobals()
-	return a.execute(ctx, args)
+	// Kustomize logs values, which may be secret.
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+	return execute(ctx, host.Process(), args, os.Stdout, stderr)
+}
+
+// execute runs one command line, and returns its exit code. It takes nothing from the process but what it is given.
+func execute(ctx context.Context, h host.Host, args []string, stdout, stderr io.Writer) int {
+	return newApp(h, stdout, stderr).execute(ctx, args)
 }
 
 // setProcessGlobals sets the process-wide settings that libraries read.
 func setProcessGlobals() {
 	// Templates print dates in the local zone, which must not show in a digest.
 	time.Local = time.UTC
-	// Kustomize and sops log values, which may be secret. The chart package takes what Helm logs.
+	// sops logs values, which may be secret. The chart package takes what Helm logs.
 	logging.SetLevel(logrus.PanicLevel)
-	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = null
-	}
-	// In a container job the checkout belongs to another user, and git would refuse it.
-	if workspace := ci.Workspace(); workspace != "" {
-		git.Trust(workspace)
-	}
 	gctune.Start()
 }

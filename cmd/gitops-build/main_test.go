@@ -1,8 +1,7 @@
 package main
 
 import (
-	"bytes"
-	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,18 +9,37 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"gitops-build/internal/gctune"
 	"gitops-build/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
-	// The garbage collector is off until this is called, and some tests run commands in this process.
-	gctune.Start()
-	testscript.Main(m, map[string]func(){testkit.Program: main})
+	testscript.Main(inProcess{m}, map[string]func(){testkit.Program: main})
+}
+
+// inProcess prepares this process to run commands, and then runs the tests.
+type inProcess struct{ tests *testing.M }
+
+func (p inProcess) Run() int {
+	setProcessGlobals()
+	home, err := os.MkdirTemp("", "gitops-build-home-")
+	if err == nil {
+		defer os.RemoveAll(home)
+		err = testkit.Isolate(home)
+	}
+	if err != nil {
+		fmt.Println(err)
+		return 1
+	}
+	code := p.tests.Run()
+	if stray, _ := os.ReadDir(home); len(stray) > 0 {
+		fmt.Println("a command has ignored its host.Host, and written to the directory of the process:", stray)
+		return 1
+	}
+	return code
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script")))
+	testscript.Run(t, testkit.Params(filepath.Join(testkit.Top(), "testdata", "script"), execute))
 }
 
 // sandbox is a directory in which a test runs the real command.
@@ -47,15 +65,19 @@ func (w sandbox) command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// exec runs a program. gitops-build runs in this process where it can.
 func (w sandbox) exec(name string, args ...string) outcome {
 	w.Helper()
-	var stdout, stderr bytes.Buffer
-	cmd := w.command(name, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
-		w.Fatal(err)
+	h := testkit.Host(w.dir, w.env)
+	var got testkit.Outcome
+	if name == testkit.Program && !testkit.NeedsOwnProcess(h) {
+		got = testkit.Execute(execute).Run(w.Context(), h, args...)
+	} else {
+		var err error
+		got, err = testkit.Start(w.Context(), h, name, args...)
+		w.check(err)
 	}
-	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return outcome{got.Code, got.Stdout, got.Stderr}
 }
 
 func (w sandbox) run(args ...string) outcome { return w.exec(testkit.Program, args...) }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -33,8 +32,8 @@ none, it sets "latest".`,
 	set.BoolVar(&promote.DryRun, "dry-run", false, "print the changes, and upload nothing")
 	out := a.bindReport(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		promote.Source = completeSource(promote.Source, args[0])
-		promote.SourceCreds = cmp.Or(promote.SourceCreds, os.Getenv("GITOPS_BUILD_SOURCE_CREDS"))
+		promote.Source = a.completeSource(promote.Source, args[0])
+		promote.SourceCreds = cmp.Or(promote.SourceCreds, a.host.Getenv("GITOPS_BUILD_SOURCE_CREDS"))
 		if promote.Options, err = flags.Options(a.dir); err != nil {
 			return err
 		}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -25,7 +23,7 @@ unless the artifact is signed with that key.`,
 	bindSource(cmd.Flags(), &pull)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer a.pauseCommands()()
-		url, err := completeSource(pull, args[0]).Run(cmd.Context(), a.dir, *to)
+		url, err := a.completeSource(pull, args[0]).Run(cmd.Context(), a.dir, *to)
 		if err == nil && (a.verbose || to.Path != "") {
 			a.note("pulled %s", url)
 		}
@@ -42,7 +40,9 @@ func bindSource(set *pflag.FlagSet, pull *pipeline.Pull) {
 	set.StringVar(&pull.Subdir, "subdir", "", "`directory` to read, in an artifact that another tool packed")
 }
 
-func completeSource(pull pipeline.Pull, url string) pipeline.Pull {
-	pull.URL, pull.Access, pull.DecryptionOrder = url, withCreds(pull.Access), os.Getenv(decryptionOrderVariable)
+func (a *app) completeSource(pull pipeline.Pull, url string) pipeline.Pull {
+	pull.URL = url
+	pull.Access = a.withCreds(pull.Access)
+	pull.DecryptionOrder = a.host.Getenv(decryptionOrderVariable)
 	return pull
 }

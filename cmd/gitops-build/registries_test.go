@@ -122,6 +122,7 @@ func TestHistoryReadsEveryPageOfTags(t *testing.T) {
 func TestConcurrentPushesToALayoutLoseNothing(t *testing.T) {
 	const pushes = 8
 	w := newSandbox(t)
+	w.env = append(w.env, "OWN_PROCESS=1")
 	var all sync.WaitGroup
 	for i := range pushes {
 		name := fmt.Sprint("n", i)

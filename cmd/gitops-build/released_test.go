@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/testkit"
 )
@@ -87,7 +88,7 @@ func checkStillThere(t *testing.T, what string, want, have []string) {
 func TestFlagsOfTheFirstReleaseRemain(t *testing.T) {
 	commands, flags := released(t, "flags")
 	for i, name := range commands {
-		cmd, _, err := newApp(io.Discard, io.Discard).rootCommand().Find([]string{name})
+		cmd, _, err := newApp(host.Process(), io.Discard, io.Discard).rootCommand().Find([]string{name})
 		if err != nil {
 			t.Fatal(err)
 		}

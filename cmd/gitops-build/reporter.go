@@ -61,10 +61,10 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 		text = report.Text(run, r.style(r.stdout))
 	}
 	run.Err = cmp.Or(run.Err, r.print(r.stdout, text))
-	if ci.InGitHubActions() {
-		run.Err = cmp.Or(run.Err, ci.WriteStep(run))
+	if ci.InGitHubActions(r.host) {
+		run.Err = cmp.Or(run.Err, ci.WriteStep(r.host, run))
 	}
-	if r.comment && ci.InGitHubActions() && ctx.Err() == nil {
+	if r.comment && ci.InGitHubActions(r.host) && ctx.Err() == nil {
 		// The check's answer stands without its comment.
 		if err := ci.Comment(ctx, run, r.commentKey()); err != nil {
 			warning := manifest.Finding{Severity: manifest.SeverityWarning, Message: err.Error(), Fix: fault.Fix(err)}
@@ -81,7 +81,7 @@ var flagsOutsideCommentKey = []string{"comment", "format", "max-size", "verbose"
 
 // commentKey is the same for each run of one step, and differs between steps whose flags would give another report.
 func (r *reporter) commentKey() string {
-	parts := []string{r.cmd.Name(), disk.Rel(disk.Real(ci.Workspace()), r.dir)}
+	parts := []string{r.cmd.Name(), disk.Rel(disk.Real(cmp.Or(ci.Workspace(r.host), r.dir)), r.dir)}
 	given := pflag.NewFlagSet("", pflag.ContinueOnError)
 	given.AddFlagSet(r.cmd.Flags())
 	// The command has parsed the same arguments, so this cannot fail.

@@ -7,7 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gitops-build/internal/ci"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/pipeline"
 	"gitops-build/internal/report"
@@ -60,6 +63,11 @@ func usageError(cmd *cobra.Command, err error) error {
 
 // execute runs one command line, and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
+	ctx = host.With(ctx, a.host)
+	// In a container job the checkout belongs to another user, and git would refuse it.
+	if workspace := ci.Workspace(a.host); workspace != "" {
+		ctx = git.Trust(ctx, workspace)
+	}
 	root := a.rootCommand()
 	a.args = args
 	root.SetArgs(args)

@@ -22,6 +22,7 @@ import (
 
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/testkit"
 	"gitops-build/internal/testkit/fixture"
 )
 
@@ -156,10 +157,9 @@ func (c secretChart) write(t *testing.T, recipient, sink string) secretRun {
 }
 
 func (r secretRun) run(args ...string) outcome {
-	var stdout, stderr bytes.Buffer
-	r.Chdir(r.dir)
-	code := newApp(&stdout, &stderr).execute(r.Context(), append(args, "-n", "shop", "--cache-dir", filepath.Join(r.dir, "cache")))
-	return outcome{code, stdout.String(), stderr.String()}
+	args = append(args, "-n", "shop", "--cache-dir", "cache")
+	got := testkit.Execute(execute).Run(r.Context(), testkit.Host(r.dir, nil), args...)
+	return outcome{got.Code, got.Stdout, got.Stderr}
 }
 
 func (r secretRun) push() outcome {
@@ -204,7 +204,6 @@ func TestNoPipelineLeaksASecret(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("SOPS_AGE_KEY", identity.String())
-	t.Setenv("GITHUB_ACTIONS", "")
 	recipient, blocked := identity.Recipient().String(), 0
 	for seed := range uint64(*secretSeeds) {
 		random := rand.New(rand.NewPCG(seed, 13))

@@ -4,6 +4,7 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"net"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/host"
 )
 
 // Cache is one directory of entries. A nil Cache holds nothing.
@@ -24,12 +26,9 @@ type Cache struct {
 
 // Dir returns the directory that holds every cache: the one asked for, else
 // GITOPS_BUILD_CACHE, else the user's. It is "" if the user has none.
-func Dir(asked string) string {
-	if asked != "" {
-		return asked
-	}
-	if dir := os.Getenv("GITOPS_BUILD_CACHE"); dir != "" {
-		return dir
+func Dir(h host.Host, asked string) string {
+	if dir := cmp.Or(asked, h.Getenv("GITOPS_BUILD_CACHE")); dir != "" {
+		return h.Path(dir)
 	}
 	if dir, err := os.UserCacheDir(); err == nil {
 		return filepath.Join(dir, "gitops-build")

@@ -83,7 +83,7 @@ func (s *Source) fetchIndex(ctx context.Context, ref Ref) (*index, error) {
 	if repo.CAFile != "" {
 		options.CAFiles = append(slices.Clip(s.CAFiles), repo.CAFile)
 	}
-	if idx.client, err = httpclient.NewClient(options); err != nil {
+	if idx.client, err = httpclient.NewClient(ctx, options); err != nil {
 		return nil, err
 	}
 	data, err := idx.get(ctx, "index.yaml", "")

@@ -7,10 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"os"
 	"strings"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 )
 
@@ -18,12 +18,15 @@ import (
 type api struct {
 	client     *http.Client
 	url, token string
+	// graphQL is the address of the GraphQL API, or "".
+	graphQL string
 }
 
-func newAPI() (api, error) {
-	client, err := httpclient.NewClient(httpclient.TLS{})
-	url := strings.TrimRight(cmp.Or(os.Getenv("GITHUB_API_URL"), "https://api.github.com"), "/")
-	return api{client: client, url: url, token: os.Getenv("GITHUB_TOKEN")}, err
+func newAPI(ctx context.Context) (api, error) {
+	h := host.From(ctx)
+	client, err := httpclient.NewClient(ctx, httpclient.TLS{})
+	url := strings.TrimRight(cmp.Or(h.Getenv("GITHUB_API_URL"), "https://api.github.com"), "/")
+	return api{client: client, url: url, token: h.Getenv("GITHUB_TOKEN"), graphQL: h.Getenv("GITHUB_GRAPHQL_URL")}, err
 }
 
 // call sends a request, with send as its JSON body unless that is nil, and decodes the answer.

@@ -6,10 +6,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/report"
 )
@@ -28,15 +28,16 @@ type user struct {
 // Comment keeps one comment with the report on the event's pull request. key
 // tells this step's comment from those of others. Other events get none.
 func Comment(ctx context.Context, run report.Run, key string) error {
-	number := ReadEvent().PullRequest.Number
+	h := host.From(ctx)
+	number := ReadEvent(h).PullRequest.Number
 	if number == 0 {
 		return nil
 	}
-	a, err := newAPI()
+	a, err := newAPI(ctx)
 	if err != nil {
 		return err
 	}
-	issues := a.url + "/repos/" + os.Getenv("GITHUB_REPOSITORY") + "/issues"
+	issues := a.url + "/repos/" + h.Getenv("GITHUB_REPOSITORY") + "/issues"
 	comments := fmt.Sprintf("%s/%d/comments", issues, number)
 	marker := fmt.Sprintf("<!-- gitops-build %.8x -->", sha256.Sum256([]byte(key)))
 	wanted := comment{Body: marker + "\n" + report.Markdown(run, report.CommentLimit-len(marker)-1)}
@@ -85,9 +86,9 @@ func (a api) isOwn(ctx context.Context, author user) bool {
 		return me.Login == author.Login
 	}
 	// The token of a job or an app may not ask for /user, but GraphQL knows who it is.
-	if url := os.Getenv("GITHUB_GRAPHQL_URL"); url != "" && author.Type == "Bot" {
+	if a.graphQL != "" && author.Type == "Bot" {
 		type viewer struct{ Data struct{ Viewer user } }
-		me, _, err := call[viewer](ctx, a, http.MethodPost, url, map[string]string{"query": "{viewer{login}}"})
+		me, _, err := call[viewer](ctx, a, http.MethodPost, a.graphQL, map[string]string{"query": "{viewer{login}}"})
 		if login := me.Data.Viewer.Login; err == nil && login != "" {
 			return strings.TrimSuffix(login, "[bot]")+"[bot]" == author.Login
 		}

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+
+	"gitops-build/internal/host"
 )
 
 // InGitHubActions reports whether this is a step of GitHub Actions.
-func InGitHubActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
+func InGitHubActions(h host.Host) bool { return h.Getenv("GITHUB_ACTIONS") == "true" }
 
 // Event is what started the workflow.
 type Event struct {
@@ -26,9 +28,9 @@ type Event struct {
 }
 
 // ReadEvent returns the event, which is empty outside Actions.
-func ReadEvent() Event {
+func ReadEvent(h host.Host) Event {
 	var event Event
-	if data, err := os.ReadFile(os.Getenv("GITHUB_EVENT_PATH")); err == nil && InGitHubActions() {
+	if data, err := os.ReadFile(h.Path(h.Getenv("GITHUB_EVENT_PATH"))); err == nil && InGitHubActions(h) {
 		_ = json.Unmarshal(data, &event) // What is missing is asked for when it is needed.
 	}
 	return event
@@ -53,9 +55,9 @@ func (e Event) Replaced() (commit string, isPush bool) {
 }
 
 // Workspace returns the directory that the CI has checked out for this job, or "".
-func Workspace() string {
-	if InGitHubActions() {
-		return os.Getenv("GITHUB_WORKSPACE")
+func Workspace(h host.Host) string {
+	if InGitHubActions(h) {
+		return h.Getenv("GITHUB_WORKSPACE")
 	}
-	return os.Getenv("CI_PROJECT_DIR")
+	return h.Getenv("CI_PROJECT_DIR")
 }

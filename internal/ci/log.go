@@ -12,6 +12,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 )
@@ -39,7 +40,7 @@ var (
 )
 
 // Annotations returns the commands that put a run's errors, warnings and drift on their files.
-func Annotations(run report.Run) string {
+func Annotations(h host.Host, run report.Run) string {
 	var b strings.Builder
 	count := map[manifest.Severity]int{}
 	for _, m := range append(run.Messages(), run.Drift()...) {
@@ -47,7 +48,7 @@ func Annotations(run report.Run) string {
 			continue
 		}
 		properties := "title=" + escapeProperty.Replace(strings.TrimSpace("gitops-build "+string(m.Code)))
-		if file := inWorkspace(m); file != "" {
+		if file := inWorkspace(h, m); file != "" {
 			properties += ",file=" + escapeProperty.Replace(file)
 			if m.Line > 0 {
 				properties += fmt.Sprintf(",line=%d", m.Line)
@@ -59,13 +60,13 @@ func Annotations(run report.Run) string {
 }
 
 // inWorkspace returns a message's file as GitHub knows it, or "" if it is not in the repository.
-func inWorkspace(m report.Message) string {
+func inWorkspace(h host.Host, m report.Message) string {
 	path := m.File
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(m.Root, path)
 	}
-	path = disk.Real(path)
-	top := cmp.Or(git.Top(path), disk.Real(os.Getenv("GITHUB_WORKSPACE")))
+	path = disk.Real(h.Path(path))
+	top := cmp.Or(git.Top(path), disk.Real(cmp.Or(h.Getenv("GITHUB_WORKSPACE"), h.Dir)))
 	if info, err := os.Stat(path); m.File == "" || err != nil || info.IsDir() || !disk.Within(top, path) {
 		return ""
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gitops-build/internal/ci"
+	"gitops-build/internal/host"
 	"gitops-build/internal/report"
 )
 
@@ -27,7 +28,8 @@ func TestAnnotationsAreEscapedAndCounted(t *testing.T) {
 	for range 12 {
 		run.Targets = append(run.Targets, report.Target{Label: "a", Err: errors.New("100%\n::x::y")})
 	}
-	if got, want := ci.Annotations(run), strings.Repeat("::error title=gitops-build::a: 100%25%0A::x::y\n", 10); got != want {
+	want := strings.Repeat("::error title=gitops-build::a: 100%25%0A::x::y\n", 10)
+	if got := ci.Annotations(host.Process(), run); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

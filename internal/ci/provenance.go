@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/version"
 )
 
@@ -24,25 +24,26 @@ const (
 )
 
 // CompleteHead fills in what a CI's checkout hides: it is detached, and may have no Git at all.
-func CompleteHead(head git.Head) git.Head {
-	head.Commit = cmp.Or(head.Commit, os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA"))
-	tag, isTag := strings.CutPrefix(os.Getenv("GITHUB_REF"), "refs/tags/")
-	branch, isBranch := strings.CutPrefix(os.Getenv("GITHUB_REF"), "refs/heads/")
+func CompleteHead(h host.Host, head git.Head) git.Head {
+	head.Commit = cmp.Or(head.Commit, h.Getenv("GITHUB_SHA"), h.Getenv("CI_COMMIT_SHA"))
+	tag, isTag := strings.CutPrefix(h.Getenv("GITHUB_REF"), "refs/tags/")
+	branch, isBranch := strings.CutPrefix(h.Getenv("GITHUB_REF"), "refs/heads/")
 	if !isTag {
-		tag = os.Getenv("CI_COMMIT_TAG")
+		tag = h.Getenv("CI_COMMIT_TAG")
 	}
 	if !isBranch {
-		branch = cmp.Or(os.Getenv("GITHUB_HEAD_REF"), os.Getenv("CI_COMMIT_BRANCH"), os.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"))
+		branch = cmp.Or(h.Getenv("GITHUB_HEAD_REF"), h.Getenv("CI_COMMIT_BRANCH"),
+			h.Getenv("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"))
 	}
 	// A job may check out another commit than the one that started it.
-	if commit := cmp.Or(os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA")); commit == head.Commit || commit == "" {
+	if commit := cmp.Or(h.Getenv("GITHUB_SHA"), h.Getenv("CI_COMMIT_SHA")); commit == head.Commit || commit == "" {
 		head.Tag, head.Branch = cmp.Or(tag, head.Tag), cmp.Or(head.Branch, branch)
-		if repository := os.Getenv("GITHUB_REPOSITORY"); repository != "" {
-			head.Remote = cmp.Or(os.Getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + repository
+		if repository := h.Getenv("GITHUB_REPOSITORY"); repository != "" {
+			head.Remote = cmp.Or(h.Getenv("GITHUB_SERVER_URL"), "https://github.com") + "/" + repository
 		}
 	}
-	head.Remote = cmp.Or(head.Remote, os.Getenv("CI_PROJECT_URL"))
-	if stamp, err := time.Parse(time.RFC3339, os.Getenv("CI_COMMIT_TIMESTAMP")); err == nil && head.Time.IsZero() {
+	head.Remote = cmp.Or(head.Remote, h.Getenv("CI_PROJECT_URL"))
+	if stamp, err := time.Parse(time.RFC3339, h.Getenv("CI_COMMIT_TIMESTAMP")); err == nil && head.Time.IsZero() {
 		head.Time = stamp
 	}
 	return head
@@ -89,9 +90,9 @@ type Provenance struct {
 }
 
 // Annotations returns the artifact's annotations. It never reads the clock, so that one commit gives one digest.
-func (p Provenance) Annotations() (map[string]string, error) {
+func (p Provenance) Annotations(h host.Host) (map[string]string, error) {
 	created := cmp.Or(p.Head.Time, time.Unix(0, 0))
-	if text := os.Getenv("SOURCE_DATE_EPOCH"); text != "" {
+	if text := h.Getenv("SOURCE_DATE_EPOCH"); text != "" {
 		seconds, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
 			return nil, fault.Errorf("SOURCE_DATE_EPOCH cannot be %q", text).WithFix("give the seconds since 1970")

@@ -1,6 +1,7 @@
 package ci
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/report"
 )
 
@@ -16,16 +18,17 @@ import (
 const summaryLimit = 1 << 20
 
 // WriteStep writes the step's summary and outputs.
-func WriteStep(run report.Run) error {
-	err := errors.Join(writeSummary(run), writeOutputs(run))
+func WriteStep(h host.Host, run report.Run) error {
+	err := errors.Join(writeSummary(h, run), writeOutputs(h, run))
 	if err != nil {
 		return fault.Errorf("cannot write the step's summary or outputs: %w", err).WithFix("check GITHUB_STEP_SUMMARY, GITHUB_OUTPUT and RUNNER_TEMP")
 	}
 	return nil
 }
 
-func writeSummary(run report.Run) error {
-	path, room := os.Getenv("GITHUB_STEP_SUMMARY"), summaryLimit
+func writeSummary(h host.Host, run report.Run) error {
+	path := h.Path(h.Getenv("GITHUB_STEP_SUMMARY"))
+	room := summaryLimit
 	// An earlier command of the same step may have written some.
 	if info, err := os.Stat(path); err == nil {
 		room -= int(info.Size())
@@ -36,12 +39,12 @@ func writeSummary(run report.Run) error {
 	return appendTo(path, report.Markdown(run, room-1)+"\n")
 }
 
-func writeOutputs(run report.Run) error {
-	path := os.Getenv("GITHUB_OUTPUT")
+func writeOutputs(h host.Host, run report.Run) error {
+	path := h.Path(h.Getenv("GITHUB_OUTPUT"))
 	if path == "" {
 		return nil
 	}
-	file, err := os.CreateTemp(os.Getenv("RUNNER_TEMP"), "gitops-build-report-*.json")
+	file, err := os.CreateTemp(cmp.Or(h.Getenv("RUNNER_TEMP"), h.TempDir), "gitops-build-report-*.json")
 	if err != nil {
 		return err
 	}

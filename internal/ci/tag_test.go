@@ -5,6 +5,7 @@ import (
 
 	"gitops-build/internal/ci"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/testkit/fixture"
 )
 
@@ -22,8 +23,8 @@ func TestExpandTag(t *testing.T) {
 }
 
 func TestProvenanceHoldsNoLoginAndNoClock(t *testing.T) {
-	t.Setenv("SOURCE_DATE_EPOCH", "")
-	annotations, err := ci.Provenance{Head: head, Source: "https://user:token@git.example.com/config"}.Annotations()
+	provenance := ci.Provenance{Head: head, Source: "https://user:token@git.example.com/config"}
+	annotations, err := provenance.Annotations(host.Process().WithEnv(nil))
 	for key, want := range map[string]string{
 		"created": "1970-01-01T00:00:00Z", "source": "https://git.example.com/config", "revision": "fix/login@sha1:" + head.Commit,
 	} {

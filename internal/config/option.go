@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"gitops-build/internal/secret"
+	"gitops-build/internal/disk"
 )
 
 // option is a field that has a key. Its tags are:
@@ -119,7 +119,7 @@ func (o option) editPaths(value reflect.Value, edit func(path string) string) {
 		})
 	case o.is(isYAMLPath):
 		editStrings(value, func(text string) string {
-			if secret.IsConfig(text) {
+			if disk.HasYAMLName(text) {
 				return edit(text)
 			}
 			return text

@@ -2,9 +2,10 @@
 package config
 
 import (
+	"slices"
 	"time"
 
-	"gitops-build/internal/secret"
+	"gitops-build/internal/disk"
 )
 
 // Options is all that can be set for one target. Each field is the one
@@ -80,7 +81,12 @@ type Seal struct {
 }
 
 // SOPSConfig returns the path of the .sops.yaml to seal with, or "".
-func (s Seal) SOPSConfig() string { return secret.Recipients(s.Recipients).Config() }
+func (s Seal) SOPSConfig() string {
+	if i := slices.IndexFunc(s.Recipients, disk.HasYAMLName); i >= 0 {
+		return s.Recipients[i]
+	}
+	return ""
+}
 
 // Publish holds the options of push.
 type Publish struct {

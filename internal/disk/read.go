@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"gitops-build/internal/manifest"
 )
@@ -48,4 +49,9 @@ func IsTooLarge(err error) bool { return errors.Is(err, errTooLarge) }
 func IsMissing(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
+}
+
+// HasYAMLName reports whether a path ends as the name of a YAML file does.
+func HasYAMLName(path string) bool {
+	return strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml")
 }

@@ -4,6 +4,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 )
 
@@ -38,11 +40,12 @@ func Top(path string) string {
 	}
 }
 
-// trusted is the directory of Trust.
-var trusted string
+type trustKey struct{}
 
-// Trust makes git accept the repositories in a directory, whoever owns them. Call it before any other function.
-func Trust(dir string) { trusted = disk.Real(dir) }
+// Trust returns a context in which git accepts the repositories in a directory, whoever owns them.
+func Trust(ctx context.Context, dir string) context.Context {
+	return context.WithValue(ctx, trustKey{}, disk.Real(dir))
+}
 
 // run returns what a git command prints, without the last line end.
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
@@ -51,16 +54,18 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 }
 
 func (r Repo) output(ctx context.Context, args ...string) ([]byte, error) {
+	trusted, _ := ctx.Value(trustKey{}).(string)
 	if trusted != "" && r.Top != "" && disk.Within(trusted, r.Top) {
 		args = append([]string{"-c", "safe.directory=" + filepath.ToSlash(r.Top)}, args...)
 	}
 	cmd := exec.CommandContext(ctx, "git", args...)
 	// In a Git hook these would point every command at the hook's repository.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	cmd.Env = slices.DeleteFunc(host.From(ctx).Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
-	cmd.Dir, cmd.Env = r.Top, slices.Concat(cmd.Env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.env)
+	cmd.Env = slices.Concat(cmd.Env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}, r.env)
+	cmd.Dir = cmp.Or(r.Top, host.From(ctx).Dir)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(r.stdin), &stdout, &stderr
 	// A helper such as ssh may outlive git, and keep its output open.

@@ -19,6 +19,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 )
 
 // stallTimeout ends a connection that moves no data. It bounds silence, not
@@ -35,8 +36,9 @@ type TLS struct {
 }
 
 // NewClient returns a client that retries, and honours HTTPS_PROXY and NO_PROXY.
-func NewClient(options TLS) (*http.Client, error) {
-	config, err := options.config()
+func NewClient(ctx context.Context, options TLS) (*http.Client, error) {
+	h := host.From(ctx)
+	config, err := options.config(h)
 	if err != nil {
 		return nil, err
 	}
@@ -50,14 +52,14 @@ func NewClient(options TLS) (*http.Client, error) {
 		// A server that labels a .tgz as gzip-encoded must not get it unpacked.
 		DisableCompression: true,
 	}
-	retrying := &retry.Transport{Base: base, Policy: func() retry.Policy { return policy{} }}
+	retrying := &retry.Transport{Base: base, Policy: func() retry.Policy { return policy{h.Backoff} }}
 	return &http.Client{Transport: hostBound{retrying}}, nil
 }
 
-func (t TLS) config() (*tls.Config, error) {
+func (t TLS) config(h host.Host) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: t.SkipVerify}
 	for _, file := range t.CAFiles {
-		pem, err := os.ReadFile(file)
+		pem, err := os.ReadFile(h.Path(file))
 		if err != nil {
 			return nil, fault.Errorf("cannot read the CA file %s: %w", file, fault.Bare(err)).WithFix("correct the path")
 		}
@@ -71,7 +73,7 @@ func (t TLS) config() (*tls.Config, error) {
 		}
 	}
 	if t.CertFile != "" {
-		cert, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		cert, err := tls.LoadX509KeyPair(h.Path(t.CertFile), h.Path(t.KeyFile))
 		if err != nil {
 			return nil, fault.Errorf("cannot load the client certificate %s: %w", t.CertFile, fault.Bare(err)).
 				WithFix("give a certificate and its key in PEM form")

@@ -7,7 +7,9 @@ import (
 	"net/url"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 )
 
@@ -15,11 +17,15 @@ func get(t *testing.T, handler http.HandlerFunc) (string, error) {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	defer server.Close()
-	client, err := httpclient.NewClient(httpclient.TLS{})
+	h := host.Process()
+	h.Backoff = time.Millisecond
+	ctx := host.With(t.Context(), h)
+	client, err := httpclient.NewClient(ctx, httpclient.TLS{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	data, err := httpclient.Get(t.Context(), client, httpclient.Request{URL: server.URL, Login: url.UserPassword("user", "sesame")})
+	request := httpclient.Request{URL: server.URL, Login: url.UserPassword("user", "sesame")}
+	data, err := httpclient.Get(ctx, client, request)
 	return string(data), err
 }
 

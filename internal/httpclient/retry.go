@@ -11,26 +11,27 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"gitops-build/internal/host"
 )
 
 const (
 	maxRetries    = 4
-	firstWait     = 200 * time.Millisecond
 	maxRetryAfter = 2 * time.Minute
 )
 
 // policy retries 408, 429, 5xx and broken connections. GitHub's secondary rate limit is a 403 with Retry-After.
-type policy struct{}
+type policy struct{ firstWait time.Duration }
 
 // Retry returns how long to wait, or -1 to give up.
-func (policy) Retry(attempt int, resp *http.Response, err error) (time.Duration, error) {
+func (p policy) Retry(attempt int, resp *http.Response, err error) (time.Duration, error) {
 	switch {
 	case attempt >= maxRetries:
 		return -1, nil
 	case err != nil && isTransient(err):
-		return backoff(attempt), nil
+		return p.backoff(attempt), nil
 	case err == nil && (isBusy(resp.StatusCode) || resp.StatusCode == http.StatusForbidden && resp.Header.Get("Retry-After") != ""):
-		return max(backoff(attempt), min(retryAfter(resp), maxRetryAfter)), nil
+		return max(p.backoff(attempt), min(retryAfter(resp), maxRetryAfter)), nil
 	}
 	return -1, nil
 }
@@ -50,8 +51,8 @@ func isTransient(err error) bool {
 		strings.Contains(err.Error(), "stream error") || strings.Contains(err.Error(), "server closed idle connection")
 }
 
-func backoff(attempt int) time.Duration {
-	wait := firstWait << attempt
+func (p policy) backoff(attempt int) time.Duration {
+	wait := p.firstWait << attempt
 	return wait + rand.N(wait/2)
 }
 
@@ -83,7 +84,7 @@ func Download(ctx context.Context, open func() (io.ReadCloser, error)) ([]byte, 
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(backoff(attempt)):
+		case <-time.After(policy{host.From(ctx).Backoff}.backoff(attempt)):
 		}
 	}
 }

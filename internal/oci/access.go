@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 
 	"oras.land/oras-go/v2/registry/remote"
@@ -14,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 )
 
@@ -37,7 +37,7 @@ func (a Access) Registry(ctx context.Context, repository string) (*remote.Reposi
 		return nil, fault.Errorf("%s does not name a repository", httpclient.Redact(registryScheme+repository)).
 			WithFix("write it as oci://host/path, in lower case")
 	}
-	client, err := httpclient.NewClient(httpclient.TLS{CAFiles: a.CAFiles})
+	client, err := httpclient.NewClient(ctx, httpclient.TLS{CAFiles: a.CAFiles})
 	if err != nil {
 		return nil, err
 	}
@@ -92,12 +92,19 @@ func (a Access) credential(ctx context.Context, host string) (auth.Credential, e
 			return login, err
 		}
 	}
+	return gitHubLogin(ctx, host), nil
+}
+
+// gitHubLogin returns the job's own token, if the registry is GitHub's.
+func gitHubLogin(ctx context.Context, registry string) auth.Credential {
+	h := host.From(ctx)
 	// The token of a GitHub Enterprise Server is nothing that github.com should see.
-	isFromGitHub := slices.Contains([]string{"", "https://github.com"}, strings.TrimRight(os.Getenv("GITHUB_SERVER_URL"), "/"))
-	if token := os.Getenv("GITHUB_TOKEN"); token != "" && host == "ghcr.io" && isFromGitHub {
-		return auth.Credential{Username: "x-access-token", Password: token}, nil
+	server := strings.TrimRight(h.Getenv("GITHUB_SERVER_URL"), "/")
+	isFromGitHub := server == "" || server == "https://github.com"
+	if token := h.Getenv("GITHUB_TOKEN"); token != "" && registry == "ghcr.io" && isFromGitHub {
+		return auth.Credential{Username: "x-access-token", Password: token}
 	}
-	return auth.EmptyCredential, nil
+	return auth.EmptyCredential
 }
 
 // storedLogin drops the library's errors, which can quote a malformed login.

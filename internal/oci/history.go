@@ -95,7 +95,7 @@ func (r *Repository) references(ctx context.Context) (references []string, isLeg
 	}
 	if r.Location.IsLayout && err == nil {
 		var index ocispec.Index
-		index, err = directory(r.Location.Repository).index()
+		index, err = r.layout.index()
 		for _, entry := range index.Manifests {
 			if tagOf(entry) == "" {
 				references = append(references, entry.Digest.String())

@@ -9,6 +9,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 )
 
 // EnvKeyPrefix starts a key reference that names an environment variable.
@@ -21,12 +22,13 @@ type SigningKey struct{ signer signature.SignerVerifier }
 type PublicKey struct{ verifier signature.Verifier }
 
 // LoadSigningKey reads a file or env://NAME, and opens it with COSIGN_PASSWORD.
-func LoadSigningKey(reference string) (*SigningKey, error) {
-	pem, err := readKey(reference)
+func LoadSigningKey(h host.Host, reference string) (*SigningKey, error) {
+	pem, err := readKey(h, reference)
 	if err != nil {
 		return nil, err
 	}
-	key, err := cryptoutils.UnmarshalPEMToPrivateKey(pem, cryptoutils.StaticPasswordFunc([]byte(os.Getenv("COSIGN_PASSWORD"))))
+	password := cryptoutils.StaticPasswordFunc([]byte(h.Getenv("COSIGN_PASSWORD")))
+	key, err := cryptoutils.UnmarshalPEMToPrivateKey(pem, password)
 	if err != nil {
 		return nil, fault.Errorf("cannot open the signing key %s", reference).
 			WithFix("set COSIGN_PASSWORD to its password, and check that it is the private key from `cosign generate-key-pair`")
@@ -39,8 +41,8 @@ func LoadSigningKey(reference string) (*SigningKey, error) {
 }
 
 // LoadPublicKey reads a file or env://NAME.
-func LoadPublicKey(reference string) (*PublicKey, error) {
-	pem, err := readKey(reference)
+func LoadPublicKey(h host.Host, reference string) (*PublicKey, error) {
+	pem, err := readKey(h, reference)
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +56,10 @@ func LoadPublicKey(reference string) (*PublicKey, error) {
 	return nil, fault.Errorf("%s is not a public key", reference).WithFix("give the cosign.pub from `cosign generate-key-pair`")
 }
 
-func readKey(reference string) ([]byte, error) {
+func readKey(h host.Host, reference string) ([]byte, error) {
 	const fix = "give a file, or env://NAME for a variable that holds the key"
 	if name, ok := strings.CutPrefix(reference, EnvKeyPrefix); ok && !strings.Contains(name, "-----") {
-		if pem := os.Getenv(name); pem != "" {
+		if pem := h.Getenv(name); pem != "" {
 			return []byte(pem), nil
 		}
 		return nil, fault.Errorf("the variable %s, which should hold a key, is empty", name).WithFix("set it; pull requests from forks get no secrets")
@@ -65,7 +67,7 @@ func readKey(reference string) ([]byte, error) {
 	if strings.Contains(reference, "-----") {
 		return nil, fault.Errorf("a key was given in place of its path").WithFix(fix)
 	}
-	pem, err := os.ReadFile(reference)
+	pem, err := os.ReadFile(h.Path(reference))
 	if err != nil {
 		return nil, fault.Errorf("cannot read the key %s: %w", reference, fault.Bare(err)).WithFix(fix)
 	}

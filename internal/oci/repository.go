@@ -13,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
 )
@@ -21,6 +22,8 @@ import (
 type Repository struct {
 	Location Location
 	store    oras.ReadOnlyGraphTarget
+	// layout is empty for a registry.
+	layout directory
 }
 
 // Open prepares to use a repository. A layout is not created until it is written.
@@ -31,7 +34,8 @@ func Open(ctx context.Context, location Location, access Access) (*Repository, e
 		r.store, err = access.Registry(ctx, location.Repository)
 		return r, err
 	}
-	if r.store, err = directory(location.Repository).open(ctx); err != nil {
+	r.layout = directory(host.From(ctx).Path(location.Repository))
+	if r.store, err = r.layout.open(ctx); err != nil {
 		return nil, fault.Errorf("cannot read %s: %w", location.URL(), fault.Bare(err)).WithFix("name an OCI layout, or a new directory")
 	}
 	return r, nil

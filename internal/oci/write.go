@@ -13,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 )
 
 // Upload stores the artifact under its digest, and moves no tag.
@@ -26,7 +27,7 @@ func (r *Repository) Upload(ctx context.Context, artifact *Artifact) error {
 func (r *Repository) upload(ctx context.Context, artifact *Artifact) (err error) {
 	target, _ := r.store.(content.Storage)
 	if r.Location.IsLayout {
-		if target, err = directory(r.Location.Repository).blobs(); err != nil {
+		if target, err = r.layout.blobs(); err != nil {
 			return err
 		}
 	}
@@ -55,11 +56,10 @@ func push(ctx context.Context, target content.Pusher, b blob) error {
 
 // list changes the index of a layout, and reads it again.
 func (r *Repository) list(ctx context.Context, artifact *Artifact, tag string) error {
-	dir := directory(r.Location.Repository)
-	if err := dir.list(ctx, artifact.manifest.Descriptor, tag); err != nil {
+	if err := r.layout.list(ctx, artifact.manifest.Descriptor, tag); err != nil {
 		return err
 	}
-	store, err := dir.open(ctx)
+	store, err := r.layout.open(ctx)
 	if err == nil {
 		r.store = store
 	}
@@ -108,8 +108,10 @@ var errNotServed = errors.New("does not serve it")
 // readBack tries a read again for a moment, since a registry may take that long to serve what it has stored.
 func readBack(ctx context.Context, read func() error) error {
 	err := read()
-	for wait := 200 * time.Millisecond; errors.Is(err, errNotServed) && wait < 2*time.Second && ctx.Err() == nil; wait *= 3 {
+	wait := host.From(ctx).Backoff
+	for retries := 3; retries > 0 && errors.Is(err, errNotServed) && ctx.Err() == nil; retries-- {
 		time.Sleep(wait)
+		wait *= 3
 		err = read()
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/render"
 )
 
@@ -51,7 +52,7 @@ type checkout struct {
 
 // checkout writes the merge base to a temporary directory, which the caller removes.
 func (p *Pipeline) checkout(ctx context.Context, changes *changeSet) (*checkout, error) {
-	dir, err := os.MkdirTemp("", "gitops-build-")
+	dir, err := os.MkdirTemp(host.From(ctx).TempDir, "gitops-build-")
 	if err != nil {
 		return nil, err
 	}

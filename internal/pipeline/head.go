@@ -11,6 +11,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render/helm"
 )
@@ -20,11 +21,11 @@ func (p *Pipeline) head(ctx context.Context, t config.Target) (git.Head, error) 
 	top := git.Top(t.Root)
 	return p.heads.Do(top, func() (head git.Head, err error) {
 		if top != "" {
-			if head, err = (git.Repo{Top: top}).Head(ctx, p.ownFolders()); err != nil {
+			if head, err = (git.Repo{Top: top}).Head(ctx, p.ownFolders(ctx)); err != nil {
 				return head, err
 			}
 		}
-		if head = ci.CompleteHead(head); p.promotedRevision != nil {
+		if head = ci.CompleteHead(host.From(ctx), head); p.promotedRevision != nil {
 			head = ci.HeadAt(*p.promotedRevision, head)
 		}
 		return head, nil
@@ -32,9 +33,9 @@ func (p *Pipeline) head(ctx context.Context, t config.Target) (git.Head, error) 
 }
 
 // ownFolders lists what this very run writes, which makes no work tree dirty.
-func (p *Pipeline) ownFolders() []string {
+func (p *Pipeline) ownFolders(ctx context.Context) []string {
 	var dirs []string
-	if dir := cache.Dir(p.CacheDir); dir != "" {
+	if dir := cache.Dir(host.From(ctx), p.CacheDir); dir != "" {
 		dirs = append(dirs, disk.Real(dir))
 	}
 	for _, t := range p.project.Targets {
@@ -60,7 +61,7 @@ func (p *Pipeline) annotations(ctx context.Context, r *rendered) (map[string]str
 		charts, _ := json.Marshal(r.Charts) // They hold only strings.
 		provenance.Charts = string(charts)
 	}
-	annotations, err := provenance.Annotations()
+	annotations, err := provenance.Annotations(host.From(ctx))
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"gitops-build/internal/ci"
+	"gitops-build/internal/host"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/report"
 )
@@ -17,7 +18,7 @@ func History(ctx context.Context, url string, access oci.Access, keyName string)
 	var key *oci.PublicKey
 	repo, err := openRepository(ctx, url, access)
 	if err == nil && keyName != "" {
-		key, err = oci.LoadPublicKey(keyName)
+		key, err = oci.LoadPublicKey(host.From(ctx), keyName)
 	}
 	if err != nil {
 		return history, err

@@ -18,6 +18,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
@@ -85,9 +86,9 @@ func New(ctx context.Context, request config.Request, options Options) (*Pipelin
 		return nil, err
 	}
 	p := &Pipeline{Options: options, request: request, project: project}
-	dir := cache.Dir(options.CacheDir)
+	dir := cache.Dir(host.From(ctx), options.CacheDir)
 	p.renderer = render.Renderer{
-		Files: &workspace.Workspace{Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache, Checkouts: request.Checkouts},
+		Files: &workspace.Workspace{Stdin: host.From(ctx).Stdin, Offline: options.Offline, CAFiles: options.Access.CAFiles, SkipDigests: options.NoCache, Checkouts: request.Checkouts},
 		Keys:  secret.NewKeys(options.DecryptionOrder), NoDecrypt: options.NoDecrypt, Builds: &render.SharedBuilds{},
 		Charts: chart.NewSource(chart.Options{
 			Store: cache.Open(dir, "charts"), Offline: options.Offline, Locked: options.Locked, LockErr: request.Checkouts.Explain(project.Beside(chart.LockName)),

@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 )
@@ -23,15 +24,15 @@ func (p *Pipeline) PostRender(ctx context.Context, patchFiles []string, componen
 			return fault.Errorf("there is nothing to apply").WithFix("give --patches FILE or --kustomize DIR")
 		}
 		for _, file := range patchFiles {
-			patches, err := config.ReadPatches(file)
+			patches, err := config.ReadPatches(file, host.From(ctx).Path(file))
 			if err != nil {
 				return err
 			}
 			changes.Patches = append(changes.Patches, render.NamedPatches{Name: file, Patches: patches})
-			t.AllowedPaths = append(t.AllowedPaths, disk.Real(filepath.Dir(file)))
+			t.AllowedPaths = append(t.AllowedPaths, disk.Real(filepath.Dir(host.From(ctx).Path(file))))
 		}
 		if component != "" {
-			changes.Component = disk.Real(component)
+			changes.Component = disk.Real(host.From(ctx).Path(component))
 			t.AllowedPaths = append(t.AllowedPaths, changes.Component)
 		}
 		result, err := p.renderer.PostRender(ctx, t, changes)

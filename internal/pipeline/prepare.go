@@ -8,6 +8,7 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
@@ -41,7 +42,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	rel := &release{tags: tags}
 	if t.SignKey != "" {
 		// Opening a key is slow by design.
-		if rel.key, err = p.keys.Do(t.SignKey, func() (*oci.SigningKey, error) { return oci.LoadSigningKey(t.SignKey) }); err != nil {
+		if rel.key, err = p.keys.Do(t.SignKey, func() (*oci.SigningKey, error) { return oci.LoadSigningKey(host.From(ctx), t.SignKey) }); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/render"
@@ -42,7 +43,7 @@ func (p Pull) Run(ctx context.Context, dir string, d Destination) (string, error
 	case d.Path == "":
 		return url, writeStream(d.Stream, set)
 	}
-	output := manifestdir.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: manifestdir.IsFolder(d.Path), Set: set}
+	output := manifestdir.Output{Path: config.Request{Dir: dir}.Locate(d.Path), IsFolder: manifestdir.IsFolder(host.From(ctx).Path(d.Path)), Set: set}
 	return url, manifestdir.Write(dir, byKustomization(output)...)
 }
 
@@ -79,7 +80,7 @@ func (p Pull) checkSignature(ctx context.Context, repo *oci.Repository, artifact
 	if p.Key == "" {
 		return nil
 	}
-	key, err := oci.LoadPublicKey(p.Key)
+	key, err := oci.LoadPublicKey(host.From(ctx), p.Key)
 	if err != nil {
 		return err
 	}

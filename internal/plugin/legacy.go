@@ -15,6 +15,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 )
 
@@ -28,7 +29,7 @@ func (r Runner) runLegacy(ctx context.Context, call Call, config *kyaml.RNode) (
 	if err != nil {
 		return "", nil, err
 	}
-	file, err := os.CreateTemp("", "gitops-build-plugin-")
+	file, err := os.CreateTemp(host.From(ctx).TempDir, "gitops-build-plugin-")
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
 	}

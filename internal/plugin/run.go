@@ -5,17 +5,18 @@ package plugin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 )
 
@@ -72,7 +73,9 @@ func (r Runner) Run(ctx context.Context, c Command, stdin []byte, mustPrint bool
 	defer cancel()
 	stdout, stderr := &cappedBuffer{onFull: cancel}, &cappedBuffer{onFull: cancel}
 	cmd := exec.CommandContext(limited, c.Path, c.Args...)
-	cmd.Dir, cmd.Env = c.Dir, append(r.environ(), c.Env...)
+	h := host.From(ctx)
+	cmd.Dir = cmp.Or(c.Dir, h.Dir)
+	cmd.Env = append(r.environ(h), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
 	cmd.WaitDelay = stopDelay
 	killChildren := isolate(cmd)
@@ -116,8 +119,8 @@ func isBlank(text []byte) bool {
 	return true
 }
 
-func (r Runner) environ() []string {
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+func (r Runner) environ(h host.Host) []string {
+	return slices.DeleteFunc(h.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		// A PWD of ours would mislead a program that runs elsewhere.
 		return name == "PWD" || slices.Contains(withheld, name) || slices.Contains(r.Withheld, name)

@@ -14,6 +14,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
@@ -70,7 +71,7 @@ func readPacked(packed []oci.Manifests, files map[string][]byte, subdir string) 
 
 // buildFiles runs no program and downloads nothing, since anyone may have written the files.
 func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byte, subdir string) ([]manifest.Draft, error) {
-	dir, err := os.MkdirTemp("", "gitops-build-")
+	dir, err := os.MkdirTemp(host.From(ctx).TempDir, "gitops-build-")
 	if err != nil {
 		return nil, err
 	}

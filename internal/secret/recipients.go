@@ -20,14 +20,9 @@ import (
 // Recipients says who can open what is encrypted. Each entry is an age recipient, or the absolute path of a SOPS config.
 type Recipients []string
 
-// IsConfig reports whether an entry of Recipients names a SOPS config, such as .sops.yaml.
-func IsConfig(entry string) bool {
-	return strings.HasSuffix(entry, ".yaml") || strings.HasSuffix(entry, ".yml")
-}
-
 // Config returns the path of the SOPS config, or "".
 func (r Recipients) Config() string {
-	if i := slices.IndexFunc(r, IsConfig); i >= 0 {
+	if i := slices.IndexFunc(r, disk.HasYAMLName); i >= 0 {
 		return r[i]
 	}
 	return ""
@@ -36,10 +31,10 @@ func (r Recipients) Config() string {
 // Check fails unless each entry is usable. It never repeats one, which may be a private key given by mistake.
 func (r Recipients) Check() error {
 	for _, entry := range r {
-		if IsConfig(entry) && entry != r.Config() {
+		if disk.HasYAMLName(entry) && entry != r.Config() {
 			return fault.Errorf("seal names more than one SOPS config").WithFix("keep one, with a creation rule for each target")
 		}
-		if _, err := age.MasterKeyFromRecipient(entry); err != nil && !IsConfig(entry) {
+		if _, err := age.MasterKeyFromRecipient(entry); err != nil && !disk.HasYAMLName(entry) {
 			return fault.Errorf("a value of seal is neither an age recipient nor the path of a .sops.yaml").
 				WithFix("give the public key, which starts with age1; `age-keygen -y KEYFILE` prints it")
 		}
@@ -60,7 +55,7 @@ func (r Recipients) metadata(paths []string) (sops.Metadata, error) {
 		}
 	}
 	for _, entry := range slices.Compact(slices.Sorted(slices.Values(r))) {
-		if IsConfig(entry) || slices.Contains(recipients(metadata), entry) {
+		if disk.HasYAMLName(entry) || slices.Contains(recipients(metadata), entry) {
 			continue
 		}
 		if len(metadata.KeyGroups) > 1 {

@@ -10,8 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -38,12 +36,12 @@ func (c command) needs(n int, usage string) func(*testscript.TestScript, bool, [
 	}
 }
 
-// Params returns the settings for the scripts in dir.
-func Params(dir string) testscript.Params {
+// Params returns the settings for the scripts in dir. If execute is nil, each command runs the Program on PATH.
+func Params(dir string, execute Execute) testscript.Params {
 	return testscript.Params{
 		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true, Setup: setup,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"gb":        command(gitopsBuild).needs(1, "gb EXIT-CODE ARG..."),
+			"gb":        command(execute.gitopsBuild).needs(1, "gb EXIT-CODE ARG..."),
 			"copy":      command(copyTree).needs(2, "copy FROM-TOP DIR"),
 			"replace":   command(replace).needs(3, "replace FILE OLD NEW"),
 			"commit":    command(commit).needs(0, "commit"),
@@ -90,27 +88,6 @@ func setup(env *testscript.Env) error {
 	})
 	ignore := filepath.Join(env.WorkDir, ".home", ".config", "git", "ignore")
 	return errors.Join(err, os.MkdirAll(filepath.Dir(ignore), 0o777), os.WriteFile(ignore, []byte(".home\n.tmp\n*.log\n"), 0o666))
-}
-
-// gitopsBuild runs the program and checks its exit code. A run that could not go
-// on must say how to repair that.
-func gitopsBuild(ts *testscript.TestScript, args []string) {
-	code := exitCode(ts, Program, args[1:]...)
-	if strconv.Itoa(code) != args[0] {
-		ts.Fatalf("exit code %d, want %s", code, args[0])
-	}
-	stderr := ts.ReadFile("stderr")
-	if code == 2 && !strings.Contains(stderr, "\n  fix: ") {
-		ts.Fatalf("the error has no fix")
-	}
-	if code == 2 && slices.Contains([]string{"build", "pull", "flux", "post-render"}, args[1]) && ts.ReadFile("stdout") != "" {
-		ts.Fatalf("a failed run printed objects")
-	}
-	for _, noise := range []string{"accumulating resources", "goroutine ", ".gitops-build-", "internal error", "/.tmp/"} {
-		if strings.Contains(stderr, noise) {
-			ts.Fatalf("the messages hold %q", noise)
-		}
-	}
 }
 
 func exitCode(ts *testscript.TestScript, program string, args ...string) int {

@@ -6,6 +6,7 @@ import (
 
 	"gitops-build/internal/disk"
 	"gitops-build/internal/git"
+	"gitops-build/internal/host"
 )
 
 type cloneKey struct {
@@ -22,7 +23,7 @@ func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string,
 		return nil, "", err
 	}
 	c, err := r.workspace.clones.Do(cloneKey{remote.URL, remote.Ref, remote.Submodules}, func() (clone, error) {
-		dir, err := os.MkdirTemp("", "gitops-build-")
+		dir, err := os.MkdirTemp(host.From(ctx).TempDir, "gitops-build-")
 		if err != nil {
 			return clone{}, err
 		}

@@ -41,7 +41,7 @@ func (r *Reader) download(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	return r.workspace.downloads.Do(address, func() ([]byte, error) {
-		client, err := httpclient.NewClient(httpclient.TLS{CAFiles: r.workspace.CAFiles})
+		client, err := httpclient.NewClient(ctx, httpclient.TLS{CAFiles: r.workspace.CAFiles})
 		if err != nil {
 			return nil, err
 		}

@@ -218,7 +218,7 @@ func (r *Reader) readStream(path string) ([]byte, error) {
 	r.Unrepeatable()
 	data, err := r.workspace.streams.Do(path, func() ([]byte, error) {
 		if path == Stdin {
-			return disk.ReadAll(os.Stdin)
+			return disk.ReadAll(r.workspace.Stdin)
 		}
 		return disk.ReadFile(path)
 	})

@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ import (
 // Workspace is what the Readers of one run share. The zero value is ready to use.
 // Close removes its clones.
 type Workspace struct {
+	// Stdin is what the path Stdin reads. It may be nil if no target has that path.
+	Stdin io.Reader
 	// Offline forbids downloads and clones.
 	Offline bool
 	// CAFiles are trusted beside the system's CAs.

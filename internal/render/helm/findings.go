@@ -13,8 +13,8 @@ import (
 const expiryNotice = 30 * 24 * time.Hour
 
 // findings returns what the user should know about a release.
-func (r Renderer) findings(request Request, output *Output) manifest.Findings {
-	findings := slices.Concat(r.chartFindings(request), output.templateFindings(request.Chart.Name()))
+func (r Renderer) findings(request Request, output *Output, now time.Time) manifest.Findings {
+	findings := slices.Concat(r.chartFindings(request), output.templateFindings(request.Chart.Name(), now))
 	if len(output.omittedCRDs) > 0 && request.CRDsSetting != "" {
 		findings.Add(manifest.NewFinding(manifest.CRDsOmitted, manifest.SeverityWarning, "chart %q has a crds directory, which is left out", request.Chart.Name()).
 			WithFix("set %s to true, or to false if the CRDs are installed another way", request.CRDsSetting))
@@ -57,7 +57,7 @@ func (r Renderer) chartFindings(request Request) manifest.Findings {
 }
 
 // templateFindings returns the findings about what happened during the render.
-func (o *Output) templateFindings(chartName string) manifest.Findings {
+func (o *Output) templateFindings(chartName string, now time.Time) manifest.Findings {
 	var findings manifest.Findings
 	for _, warning := range o.warnings {
 		findings.Add(manifest.NewFinding(manifest.HelmWarning, manifest.SeverityWarning, "Helm warns about chart %q: %s", chartName, warning).
@@ -72,7 +72,7 @@ func (o *Output) templateFindings(chartName string) manifest.Findings {
 			WithFix("if the cluster has one of them, give it with --api-versions, or its CRD with --with-objects"))
 	}
 	for _, value := range o.generated {
-		if value.ExpiresBefore(time.Now().Add(expiryNotice)) {
+		if value.ExpiresBefore(now.Add(expiryNotice)) {
 			object := value.Home().Object
 			kind, name, _ := strings.Cut(object, "/")
 			findings.Add(manifest.NewFinding(manifest.CertificateExpiring, manifest.SeverityWarning, "the certificate from %s expires at %s", value, value.Expires).

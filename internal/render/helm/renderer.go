@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/generated"
@@ -86,7 +87,8 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 		return Rendered{}, err
 	}
 	rendered := Rendered{
-		Name: request.Name, Chart: request.Chart, Documents: output.documents, Findings: r.findings(request, output),
+		Name: request.Name, Chart: request.Chart, Documents: output.documents,
+		Findings:    r.findings(request, output, host.From(ctx).Now()),
 		OmittedCRDs: output.omittedCRDs, OmittedCRDTexts: output.omittedCRDTexts,
 		Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
 		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
