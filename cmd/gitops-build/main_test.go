@@ -68,19 +68,20 @@ func (w sandbox) command(name string, args ...string) *exec.Cmd {
 // exec runs a program. gitops-build runs in this process where it can.
 func (w sandbox) exec(name string, args ...string) outcome {
 	w.Helper()
-	h := testkit.Host(w.dir, w.env)
-	var got testkit.Outcome
-	if name == testkit.Program && !testkit.NeedsOwnProcess(h) {
-		got = testkit.Execute(execute).Run(w.Context(), h, args...)
-	} else {
-		var err error
-		got, err = testkit.Start(w.Context(), h, name, args...)
-		w.check(err)
+	if name == testkit.Program {
+		return w.run(args...)
 	}
+	got, err := testkit.Start(w.Context(), testkit.Host(w.dir, w.env), name, args...)
+	w.check(err)
 	return outcome{got.Code, got.Stdout, got.Stderr}
 }
 
-func (w sandbox) run(args ...string) outcome { return w.exec(testkit.Program, args...) }
+func (w sandbox) run(args ...string) outcome {
+	w.Helper()
+	got, err := testkit.Execute(execute).Run(w.Context(), testkit.Host(w.dir, w.env), args...)
+	w.check(err)
+	return outcome{got.Code, got.Stdout, got.Stderr}
+}
 
 // must runs a program that has to succeed.
 func (w sandbox) must(name string, args ...string) string {

@@ -22,7 +22,6 @@ import (
 
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
-	"gitops-build/internal/testkit"
 	"gitops-build/internal/testkit/fixture"
 )
 
@@ -134,14 +133,15 @@ func newSecretChart(random *rand.Rand) secretChart {
 	return c
 }
 
-// secretRun runs the command in this process, since it is run several hundred times.
+// secretRun is a directory with a secretChart, and the key to its secret.
 type secretRun struct {
-	*testing.T
-	dir, recipient string
+	sandbox
+	recipient string
 }
 
-func (c secretChart) write(t *testing.T, recipient, sink string) secretRun {
+func (c secretChart) write(t *testing.T, identity *age.X25519Identity, sink string) secretRun {
 	t.Helper()
+	recipient := identity.Recipient().String()
 	values := func(text string) string { return string(manifest.Print(manifest.Map{"s": text, "user": "shop"})) }
 	encrypted, err := new(secret.Keys).Encrypt(secret.File{Plaintext: []byte(values(c.secret)), Recipients: []string{recipient}})
 	if err != nil {
@@ -153,13 +153,13 @@ func (c secretChart) write(t *testing.T, recipient, sink string) secretRun {
 		files[chart+"/templates/sink.yaml"] = c.pipeline + "\n" + objects
 		files[chart+"/templates/other.yaml"] = "{apiVersion: v1, kind: Service, metadata: {name: {{ .Release.Namespace }} }}"
 	}
-	return secretRun{t, fixture.WriteFiles(t, files), recipient}
+	env := []string{"PATH=" + os.Getenv("PATH"), "SOPS_AGE_KEY=" + identity.String()}
+	return secretRun{sandbox{T: t, dir: fixture.WriteFiles(t, files), env: env}, recipient}
 }
 
 func (r secretRun) run(args ...string) outcome {
 	args = append(args, "-n", "shop", "--cache-dir", "cache")
-	got := testkit.Execute(execute).Run(r.Context(), testkit.Host(r.dir, nil), args...)
-	return outcome{got.Code, got.Stdout, got.Stderr}
+	return r.sandbox.run(args...)
 }
 
 func (r secretRun) push() outcome {
@@ -203,20 +203,19 @@ func TestNoPipelineLeaksASecret(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("SOPS_AGE_KEY", identity.String())
-	recipient, blocked := identity.Recipient().String(), 0
+	blocked := 0
 	for seed := range uint64(*secretSeeds) {
 		random := rand.New(rand.NewPCG(seed, 13))
 		c, sink := newSecretChart(random), openSinks[random.IntN(len(openSinks))]
 		describe := fmt.Sprintf("seed %d, secret %q:\n%s\n%s%s", seed, c.secret, c.pipeline, c.open, sink)
 
-		harmless := c.write(t, recipient, secretSink)
+		harmless := c.write(t, identity, secretSink)
 		if o := harmless.push(); o.code != 0 {
 			t.Errorf("a secret that reaches only a Secret blocks the push\n%s\n%s", describe, o.stderr)
 		}
 
 		// A plain build shows what the pipeline makes, and one from another secret shows which of that is secret.
-		r := c.write(t, recipient, sink)
+		r := c.write(t, identity, sink)
 		build, sibling := r.run("build", "c", "-f", "s.yaml"), r.run("build", "unguarded", "-f", "sibling.yaml", "--no-cache")
 		forbidden := partsOnlyIn(c.secret, c.sibling)
 		if sibling.code == 0 {

@@ -20,7 +20,11 @@ import (
 //	alias  another name for its flag
 //	help   its description; ~word~ names the flag's argument
 //	is     traits, below
-type option struct{ reflect.StructField }
+type option struct {
+	reflect.StructField
+	// keyName and flagName are worked out once, since every command binds most options when the program starts.
+	keyName, flagName string
+}
 
 // The traits of an option.
 const (
@@ -39,13 +43,11 @@ const (
 	isCommaList = "commas"
 )
 
-func (o option) key() string { return o.Tag.Get("key") }
+func (o option) key() string { return o.keyName }
 
 var upperCase = regexp.MustCompile(`[A-Z]`)
 
-func (o option) flag() string {
-	return cmp.Or(o.Tag.Get("flag"), strings.ToLower(upperCase.ReplaceAllString(o.key(), "-$0")))
-}
+func (o option) flag() string { return o.flagName }
 
 // keys returns the key and, if it differs, the flag in camel case.
 func (o option) keys() []string {
@@ -67,8 +69,9 @@ func (o option) is(trait string) bool {
 func optionsOf(t reflect.Type) []option {
 	var options []option
 	for _, field := range reflect.VisibleFields(t) {
-		if field.Tag.Get("key") != "" {
-			options = append(options, option{field})
+		if key := field.Tag.Get("key"); key != "" {
+			flag := cmp.Or(field.Tag.Get("flag"), strings.ToLower(upperCase.ReplaceAllString(key, "-$0")))
+			options = append(options, option{StructField: field, keyName: key, flagName: flag})
 		}
 	}
 	return options

@@ -106,3 +106,6 @@ func walk(value any, path Path, visit func(Path, any)) {
 		visit(path, value)
 	}
 }
+
+// Hidden is what a report shows in place of a secret value.
+const Hidden = "***"

@@ -142,7 +142,8 @@ func (r *rendered) lostWithoutValues(stored manifest.Set) []verify.SkippedField 
 }
 
 func (r *rendered) compare(before, after manifest.Set, options verify.Options) {
-	options.Unstable, options.Mask = r.unstable, options.Mask.Join(r.Mask)
+	mask, _ := options.Mask.(secret.Mask)
+	options.Unstable, options.Mask = r.unstable, mask.Join(r.Mask)
 	options.Unchecked = verify.JoinSkipped(r.unchecked, options.Unchecked)
 	options.ClusterKinds = slices.Concat(options.ClusterKinds, r.ClusterKinds)
 	r.outcome.Comparison = verify.Compare(before, after, options)

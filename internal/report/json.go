@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
 
@@ -171,10 +170,10 @@ func changeJSON(c verify.Change) jsonChange {
 	for _, f := range c.Fields {
 		field := jsonField{Path: f.Path.String(), From: f.From, To: f.To, Type: f.Type, Hidden: f.Hidden, Note: f.Note}
 		if f.Hidden && f.Type != verify.Added {
-			field.From = secret.Hidden
+			field.From = manifest.Hidden
 		}
 		if f.Hidden && f.Type != verify.Removed {
-			field.To = secret.Hidden
+			field.To = manifest.Hidden
 		}
 		change.Fields = append(change.Fields, field)
 	}

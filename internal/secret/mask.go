@@ -8,8 +8,8 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-// Hidden is what a report shows in place of a secret.
-const Hidden = "***"
+// Hidden is what a message shows in place of a secret.
+const Hidden = manifest.Hidden
 
 // Mask hides the secrets of one or more renders. The zero value knows none.
 type Mask struct {

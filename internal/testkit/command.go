@@ -37,46 +37,18 @@ func Host(dir string, env []string) host.Host {
 	return h
 }
 
-// Run runs a command line, and returns what it has printed.
-func (e Execute) Run(ctx context.Context, h host.Host, args ...string) Outcome {
+// Run runs a command line, and returns what it has printed. It starts a process only if the command needs its own.
+func (e Execute) Run(ctx context.Context, h host.Host, args ...string) (Outcome, error) {
+	if e == nil || needsOwnProcess(h) {
+		return Start(ctx, h, Program, args...)
+	}
+	giveBack, err := lendProcess(h)
+	if err != nil {
+		return Outcome{}, err
+	}
 	var stdout, stderr bytes.Buffer
 	code := e(ctx, h, args, &stdout, &stderr)
-	return Outcome{Code: code, Stdout: stdout.String(), Stderr: stderr.String()}
-}
-
-// ownProcessVariable lets a script ask for a new process for each command.
-const ownProcessVariable = "OWN_PROCESS"
-
-// libraryVariables holds the prefixes of the variables that libraries read from the process, and not from a host.Host.
-var libraryVariables = []string{
-	"SOPS_AGE_", "SOPS_GPG_", "GNUPGHOME", "VAULT_", "DOCKER_CONFIG", "HELM_", "KUSTOMIZE_PLUGIN_HOME", "HTTPS_PROXY",
-}
-
-// NeedsOwnProcess reports whether a command would not see all of h if it ran in this process.
-func NeedsOwnProcess(h host.Host) bool {
-	if h.Getenv(ownProcessVariable) != "" || h.Getenv("PATH") != os.Getenv("PATH") {
-		return true
-	}
-	return slices.ContainsFunc(h.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return isLibraryVariable(name) && h.Getenv(name) != os.Getenv(name)
-	})
-}
-
-func isLibraryVariable(name string) bool {
-	return slices.ContainsFunc(libraryVariables, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// Isolate keeps the keys and logins of the machine from the commands that run in this process.
-// home must be an empty directory. It becomes the working directory too, so that a stray write shows there.
-func Isolate(home string) error {
-	var errs []error
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); isLibraryVariable(name) || strings.HasPrefix(name, "XDG_") {
-			errs = append(errs, os.Unsetenv(name))
-		}
-	}
-	return errors.Join(append(errs, os.Setenv("HOME", home), os.Chdir(home))...)
+	return Outcome{Code: code, Stdout: stdout.String(), Stderr: stderr.String()}, giveBack()
 }
 
 // gitopsBuild runs the program and checks its exit code. A run that could not go on must say how to repair that.
@@ -100,15 +72,8 @@ func (e Execute) gitopsBuild(ts *testscript.TestScript, args []string) {
 
 // runForScript leaves the command's output where the script's next lines look for it.
 func (e Execute) runForScript(ts *testscript.TestScript, args []string) Outcome {
-	h := scriptHost(ts)
-	var got Outcome
-	if e == nil || NeedsOwnProcess(h) {
-		var err error
-		got, err = Start(context.Background(), h, Program, args...)
-		ts.Check(err)
-	} else {
-		got = e.Run(context.Background(), h, args...)
-	}
+	got, err := e.Run(context.Background(), scriptHost(ts), args...)
+	ts.Check(err)
 	_, outErr := io.WriteString(ts.Stdout(), got.Stdout)
 	_, logErr := io.WriteString(ts.Stderr(), got.Stderr)
 	ts.Check(errors.Join(outErr, logErr))

@@ -8,7 +8,6 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/secret"
 )
 
 // Options says how two sets are compared.
@@ -28,13 +27,16 @@ type Options struct {
 	Unstable, Unchecked []SkippedField
 	// Outlives, if not nil, says whether Flux leaves a removed object in the cluster.
 	Outlives func(manifest.Object) bool
-	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets.
-	Mask   secret.Mask
+	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets. Mask may be nil.
+	Mask   Mask
 	Sealed map[manifest.ID]bool
 }
 
 // Compare returns what turns before into after.
 func Compare(before, after manifest.Set, options Options) Comparison {
+	if options.Mask == nil {
+		options.Mask = noSecrets{}
+	}
 	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]SkippedField{}, scopes: scopesIn(options.ClusterKinds, before, after)}
 	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
 		c.marks[mark.ID] = append(c.marks[mark.ID], mark)

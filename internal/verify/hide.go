@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/secret"
 )
 
 // isSecret reports whether a field's values must stay out of reports. If one of
@@ -47,7 +46,7 @@ func holdsSecretObject(value any) bool {
 }
 
 // masked hides the decrypted values that became part of a name or a key.
-func (c Comparison) masked(mask secret.Mask) Comparison {
+func (c Comparison) masked(mask Mask) Comparison {
 	if mask.Empty() {
 		return c
 	}
