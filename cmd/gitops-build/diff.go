@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/pipeline"
 )
 
@@ -35,7 +35,7 @@ Exit 1 if anything differs, or if --strict turns a finding into an error.`,
 				WithFix("name a Git ref, as in --base origin/main; on GitHub Actions, a pull request or a push has one")
 		}
 		run := p.Diff(ctx, base)
-		return out.report(ctx, run, run.Changed() && !a.isAction || run.HasError(manifest.StrictCodes...))
+		return out.report(ctx, run, run.Changed() && !a.isAction || run.HasError(finding.StrictCodes()...))
 	})
 	return cmd
 }

@@ -16,7 +16,6 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/host"
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/testkit"
 )
 
@@ -27,7 +26,9 @@ func TestGeneratedFilesMatchTheCode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"docs/commands.md": commandsPage(), "gitops-build.schema.json": string(schema)} {
+	for name, want := range map[string]string{
+		"docs/commands.md": commandsPage(), "docs/findings.md": findingsPage(t), "gitops-build.schema.json": string(schema),
+	} {
 		path := filepath.Join(testkit.Top(), name)
 		if *update {
 			if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
@@ -36,18 +37,6 @@ func TestGeneratedFilesMatchTheCode(t *testing.T) {
 		}
 		if got, _ := os.ReadFile(path); string(got) != want {
 			t.Errorf("%s is out of date; run make generate", name)
-		}
-	}
-}
-
-func TestEveryFindingIsDocumented(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testkit.Top(), "docs", "findings.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, code := range manifest.Codes {
-		if !strings.Contains(string(page), fmt.Sprintf("| `%s` |", code)) {
-			t.Errorf("docs/findings.md has no row for %s", code)
 		}
 	}
 }

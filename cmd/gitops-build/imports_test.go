@@ -17,7 +17,7 @@ import (
 var layers = [][]string{
 	{"fault", "memo", "version", "kubeapi", "gctune", "host"},
 	{"manifest"},
-	{"disk"},
+	{"disk", "finding"},
 	{"httpclient", "cache", "secret", "plugin"},
 	{"git"},
 	{"config", "render/generated"},

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/host"
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/testkit"
 )
 
@@ -104,7 +104,7 @@ func TestFlagsOfTheFirstReleaseRemain(t *testing.T) {
 func TestFindingCodesOfTheFirstReleaseRemain(t *testing.T) {
 	_, codes := released(t, "findings")
 	for _, code := range codes[0] {
-		if !slices.Contains(manifest.Codes, manifest.Code(code)) {
+		if finding.Code(code).Row() < 0 {
 			t.Errorf("the finding %s is gone", code)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/report"
 )
 
@@ -67,8 +67,8 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 	if r.comment && ci.InGitHubActions(r.host) && ctx.Err() == nil {
 		// The check's answer stands without its comment.
 		if err := ci.Comment(ctx, run, r.commentKey()); err != nil {
-			warning := manifest.Finding{Severity: manifest.SeverityWarning, Message: err.Error(), Fix: fault.Fix(err)}
-			r.log(report.Run{Targets: []report.Target{{Label: "comment", Findings: manifest.Findings{warning}}}})
+			warning := finding.Finding{Severity: finding.Warning, Message: err.Error(), Fix: fault.Fix(err)}
+			r.log(report.Run{Targets: []report.Target{{Label: "comment", Findings: finding.List{warning}}}})
 		}
 	}
 	return r.finish(run, answerIsNo)

@@ -11,6 +11,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -34,7 +35,7 @@ type Chart struct {
 	// absent holds the files that the checkout lacks, and that only .Files could reach.
 	absent []absentFile
 	// findings are about the chart's own files.
-	findings manifest.Findings
+	findings finding.List
 }
 
 // Name returns the name in Chart.yaml.

@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -99,7 +100,7 @@ func loadOwnFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
 	c := &Chart{}
 	var err error
 	for _, warning := range HelmWarnings(func() { c.loaded, err = loader.LoadFiles(files) }) {
-		c.findings.Add(manifest.NewFinding(manifest.HelmWarning, manifest.SeverityNote, "Helm warns about %s: %s", name, warning))
+		c.findings.Add(finding.New(finding.HelmWarning, "Helm warns about %s: %s", name, warning).As(finding.Note))
 	}
 	if err == nil {
 		return c, nil

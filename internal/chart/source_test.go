@@ -13,7 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"gitops-build/internal/chart"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/testkit/fixture"
 	"gitops-build/internal/workspace"
 )
@@ -41,12 +41,12 @@ func TestSubcharts(t *testing.T) {
 	for name, test := range map[string]struct {
 		dependencies string
 		want         string
-		code         manifest.Code
+		code         finding.Code
 	}{
-		"a directory wins over an archive": {`[]`, "cache 1.0.0", manifest.SubchartDoubled},
-		"the version that is asked wins":   {`[{name: cache, version: ^2}]`, "cache 2.0.0", manifest.SubchartDoubled},
+		"a directory wins over an archive": {`[]`, "cache 1.0.0", finding.SubchartDoubled},
+		"the version that is asked wins":   {`[{name: cache, version: ^2}]`, "cache 2.0.0", finding.SubchartDoubled},
 		"both versions are asked for":      {`[{name: cache, version: ^1, alias: a}, {name: cache, version: ^2, alias: b}]`, "cache 1.0.0 cache 2.0.0", ""},
-		"the right one cannot be fetched":  {`[{name: cache, version: ^3, repository: "file://missing"}]`, "cache 1.0.0", manifest.ChartVersionMismatch},
+		"the right one cannot be fetched":  {`[{name: cache, version: ^3, repository: "file://missing"}]`, "cache 1.0.0", finding.ChartVersionMismatch},
 	} {
 		c, err := load(t, map[string]string{
 			"Chart.yaml":              "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: " + test.dependencies + "}",
@@ -60,7 +60,7 @@ func TestSubcharts(t *testing.T) {
 		for _, subchart := range c.Helm(chart.Corrected).Dependencies() {
 			got = append(got, subchart.Name(), subchart.Metadata.Version)
 		}
-		findings := append(manifest.Findings{{}}, c.Findings(chart.Corrected)...)
+		findings := append(finding.List{{}}, c.Findings(chart.Corrected)...)
 		if strings.Join(got, " ") != test.want || findings[len(findings)-1].Code != test.code {
 			t.Errorf("%s: got %v with %v", name, got, findings[1:])
 		}

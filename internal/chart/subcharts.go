@@ -5,10 +5,10 @@ import (
 	"path"
 	"slices"
 
+	"gitops-build/internal/finding"
+
 	"github.com/Masterminds/semver/v3"
 	helmchart "helm.sh/helm/v3/pkg/chart"
-
-	"gitops-build/internal/manifest"
 )
 
 // dropDoubledSubcharts keeps one copy of each subchart, or one for each version that
@@ -21,7 +21,7 @@ func (c *Chart) dropDoubledSubcharts() {
 		if kept := c.keptCopy(copies, subchart); kept == subchart {
 			c.contained = append(c.contained, subchart)
 		} else {
-			c.findings.Add(manifest.NewFinding(manifest.SubchartDoubled, manifest.SeverityWarning,
+			c.findings.Add(finding.New(finding.SubchartDoubled,
 				"chart %q holds the subchart %s twice: charts/%s is used, and charts/%s is not, where Helm may use either",
 				c.Name(), subchart.Name(), kept.entry, subchart.entry).WithFix("delete one of them"))
 		}
@@ -64,14 +64,14 @@ func named(charts []*Chart, name string) []*Chart {
 }
 
 // Findings returns what is wrong with the chart and its subcharts.
-func (c *Chart) Findings(mode Mode) manifest.Findings {
+func (c *Chart) Findings(mode Mode) finding.List {
 	findings, subcharts := slices.Clone(c.findings), c.subcharts(mode)
 	for _, declared := range c.loaded.Metadata.Dependencies {
 		copies := named(subcharts, declared.Name)
 		switch {
 		case len(copies) == 0:
 		case declared.Version == "" && declared.Alias != "":
-			findings.Add(manifest.NewFinding(manifest.AliasIgnored, manifest.SeverityWarning,
+			findings.Add(finding.New(finding.AliasIgnored,
 				"chart %q gives its dependency %s an alias and no version, so Helm ignores the alias %s", c.Name(), declared.Name, declared.Alias).
 				WithFix("give the dependency a version in Chart.yaml"))
 		case declared.Version != "" && !slices.ContainsFunc(copies, func(has *Chart) bool { return has.fits(declared) }) && !c.isReportedStale(declared):
@@ -84,8 +84,8 @@ func (c *Chart) Findings(mode Mode) manifest.Findings {
 	return findings
 }
 
-func (c *Chart) staleFinding(declared *helmchart.Dependency, wanted string, used *Chart) manifest.Finding {
-	return manifest.NewFinding(manifest.ChartVersionMismatch, manifest.SeverityWarning,
+func (c *Chart) staleFinding(declared *helmchart.Dependency, wanted string, used *Chart) finding.Finding {
+	return finding.New(finding.ChartVersionMismatch,
 		"chart %q asks for %s %s, but version %s from its charts directory is rendered", c.Name(), declared.Name, wanted, used.Version()).
 		Because(c.staleCause(declared)).WithFix("run helm dependency update, or correct the version in Chart.yaml")
 }
@@ -96,5 +96,5 @@ func (c *Chart) staleCause(declared *helmchart.Dependency) string {
 
 // isReportedStale reports whether a failed download has given the finding already, with its reason.
 func (c *Chart) isReportedStale(declared *helmchart.Dependency) bool {
-	return slices.ContainsFunc(c.findings, func(f manifest.Finding) bool { return f.Cause == c.staleCause(declared) })
+	return slices.ContainsFunc(c.findings, func(f finding.Finding) bool { return f.Cause == c.staleCause(declared) })
 }

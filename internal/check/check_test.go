@@ -4,31 +4,10 @@ import (
 	"testing"
 
 	"gitops-build/internal/check"
-	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/testkit/fixture"
 )
-
-func TestJudge(t *testing.T) {
-	for _, test := range []struct {
-		code       manifest.Code
-		strict     bool
-		allow      []string
-		from, want manifest.Severity
-	}{
-		{manifest.PatchUnmatched, false, nil, manifest.SeverityWarning, manifest.SeverityWarning},
-		{manifest.PatchUnmatched, true, nil, manifest.SeverityWarning, manifest.SeverityError},
-		{manifest.PatchUnmatched, true, nil, manifest.SeverityNote, manifest.SeverityNote},
-		{manifest.PatchUnmatched, true, []string{"patch-unmatched"}, manifest.SeverityWarning, manifest.SeverityNote},
-		{manifest.CRDsOmitted, true, nil, manifest.SeverityWarning, manifest.SeverityWarning},
-	} {
-		var target config.Target
-		target.Strict, target.Allow = test.strict, test.allow
-		if got := check.Judge([]manifest.Finding{{Code: test.code, Severity: test.from}}, target)[0].Severity; got != test.want {
-			t.Errorf("%+v: got %s", test, got)
-		}
-	}
-}
 
 func TestApplicableRefuses(t *testing.T) {
 	for objects, want := range map[string]string{
@@ -51,7 +30,7 @@ func TestMissingNamespacesCountsNamespacedKindsOnly(t *testing.T) {
 {apiVersion: v1, kind: Service, metadata: {name: b}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: c, namespace: shop}}`)
-	findings := check.MissingNamespaces(set, manifest.Scopes{}, func(f manifest.Finding) bool { return f.Object.Name == "allowed" })
+	findings := check.MissingNamespaces(set, manifest.Scopes{}, func(f finding.Finding) bool { return f.Object.Name == "allowed" })
 	if len(findings) != 1 || findings[0].Message != "Service/a and 1 more have no namespace" {
 		t.Errorf("got %v", findings)
 	}

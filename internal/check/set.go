@@ -6,37 +6,38 @@ import (
 	"regexp"
 	"slices"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
 
 // Empty returns a finding if the set has no objects.
-func Empty(set manifest.Set) []manifest.Finding {
+func Empty(set manifest.Set) []finding.Finding {
 	if len(set) > 0 {
 		return nil
 	}
-	return []manifest.Finding{manifest.NewFinding(manifest.EmptyOutput, manifest.SeverityError,
+	return []finding.Finding{finding.New(finding.EmptyOutput,
 		"there are no objects, and Flux would prune all that it has applied").WithFix("check the target's path and values, or pass --allow empty-output")}
 }
 
 // Removals returns a warning for each removal that destroys more than the object.
-func Removals(before, after manifest.Set, clusterKinds []manifest.ID) []manifest.Finding {
-	var findings []manifest.Finding
+func Removals(before, after manifest.Set, clusterKinds []manifest.ID) []finding.Finding {
+	var findings []finding.Finding
 	for _, danger := range verify.DangerousRemovals(before, after, clusterKinds) {
-		findings = append(findings, manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning, "%s %s", danger.ID, danger.Message).
+		findings = append(findings, finding.New(finding.DangerousRemoval, "%s %s", danger.ID, danger.Message).
 			About(danger.ID).WithFix("to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"))
 	}
 	return findings
 }
 
 // Immutable returns a warning for each change that the cluster refuses to make in place.
-func Immutable(dangers []verify.Danger, set manifest.Set) []manifest.Finding {
-	var findings []manifest.Finding
+func Immutable(dangers []verify.Danger, set manifest.Set) []finding.Finding {
+	var findings []finding.Finding
 	objects := set.ByID()
 	for _, danger := range dangers {
 		if object := objects[danger.ID]; danger.Kind == verify.Immutable {
-			findings = append(findings, manifest.NewFinding(manifest.ImmutableChanged, manifest.SeverityWarning, "%s %s, so Flux would stop at it", danger.ID, danger.Message).
+			findings = append(findings, finding.New(finding.ImmutableChanged, "%s %s, so Flux would stop at it", danger.ID, danger.Message).
 				About(danger.ID).At(object.Origin, object.Line).
 				WithFix("rename the object, or let Flux delete and recreate it with the annotation kustomize.toolkit.fluxcd.io/force: enabled"))
 		}
@@ -46,11 +47,11 @@ func Immutable(dangers []verify.Danger, set manifest.Set) []manifest.Finding {
 
 // MissingNamespaces returns at most one finding, since there are either no such objects or many.
 // It leaves out the objects for which the finding is allowed.
-func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(manifest.Finding) bool) []manifest.Finding {
-	finding := manifest.Finding{Code: manifest.NamespaceMissing, Severity: manifest.SeverityWarning}
+func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(finding.Finding) bool) []finding.Finding {
+	found := finding.Finding{Code: finding.NamespaceMissing, Severity: finding.Warning}
 	var bare manifest.Set
 	for _, object := range set {
-		if id := object.ID; id.Namespace == "" && scopes.Namespaced(id) && !allows(finding.About(id)) {
+		if id := object.ID; id.Namespace == "" && scopes.Namespaced(id) && !allows(found.About(id)) {
 			bare = append(bare, object)
 		}
 	}
@@ -58,11 +59,11 @@ func MissingNamespaces(set manifest.Set, scopes manifest.Scopes, allows func(man
 	case 0:
 		return nil
 	case 1:
-		finding.Message = fmt.Sprintf("%s has no namespace", bare[0].ID)
+		found.Message = fmt.Sprintf("%s has no namespace", bare[0].ID)
 	default:
-		finding.Message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
+		found.Message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
 	}
-	return []manifest.Finding{finding.About(bare[0].ID).At(bare[0].Origin, bare[0].Line).WithFix("give the target a namespace, or give Flux one with --target-namespace")}
+	return []finding.Finding{found.About(bare[0].ID).At(bare[0].Origin, bare[0].Line).WithFix("give the target a namespace, or give Flux one with --target-namespace")}
 }
 
 var builtInGroup = regexp.MustCompile(`^(|apps|batch|policy|autoscaling|(networking|rbac\.authorization|discovery|coordination)\.k8s\.io|\w+\.toolkit\.fluxcd\.io)$`)

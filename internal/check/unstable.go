@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/verify"
 )
 
 // Unstable returns a finding for each object of the set that has unstable fields. A checksum
 // joins the finding of its Secret. valueFor names the value that decides a template's key, or gives "".
-func Unstable(set manifest.Set, fields []verify.SkippedField, valueFor func(origin, key string) string) []manifest.Finding {
+func Unstable(set manifest.Set, fields []verify.SkippedField, valueFor func(origin, key string) string) []finding.Finding {
 	fields, checksums := foldChecksums(set, fields)
-	var findings []manifest.Finding
+	var findings []finding.Finding
 	for len(fields) > 0 {
 		first := fields[0]
 		var paths, values []string
@@ -36,7 +37,7 @@ func Unstable(set manifest.Set, fields []verify.SkippedField, valueFor func(orig
 		if first.OtherName != "" {
 			allow = first.ID.Kind + "/" + first.StableName() + "*"
 		}
-		findings = append(findings, manifest.NewFinding(manifest.UnstableOutput, manifest.SeverityError,
+		findings = append(findings, finding.New(finding.UnstableOutput,
 			"%s (%s) differs from one render to the next in %s", first.ID, first.Origin, message).About(first.ID).At(first.Origin, first.Line).
 			WithFix("run gitops-build generate to record what a chart generates; or %s, or pass --allow unstable-output:%s", fix, allow))
 	}
@@ -69,11 +70,11 @@ func isSecretData(field verify.SkippedField) bool {
 }
 
 // Rotated returns a warning for each Secret whose unstable data a push replaces.
-func Rotated(fields []verify.SkippedField) []manifest.Finding {
-	var findings manifest.Findings
+func Rotated(fields []verify.SkippedField) []finding.Finding {
+	var findings finding.List
 	for _, field := range fields {
 		if isSecretData(field) {
-			findings.Add(manifest.NewFinding(manifest.SecretRotated, manifest.SeverityWarning,
+			findings.Add(finding.New(finding.SecretRotated,
 				"this push rotates %s, and so will every later one; a database keeps the password that it started with", field.ID).
 				About(field.ID).At(field.Origin, field.Line).WithFix("keep its values with gitops-build generate, or give the live Secret with --with-objects"))
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"gitops-build/internal/check/validate"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 )
@@ -27,7 +28,7 @@ type Validation struct {
 }
 
 // Findings returns the problems of the objects, and how many have no schema available.
-func (v *Validation) Findings(ctx context.Context, schemas *validate.Schemas, sources *Sources) (findings []manifest.Finding, unvalidated int) {
+func (v *Validation) Findings(ctx context.Context, schemas *validate.Schemas, sources *Sources) (findings []finding.Finding, unvalidated int) {
 	var objects manifest.Set
 	var inspect inspector
 	if v.Earlier != nil {
@@ -65,10 +66,10 @@ func crdsPastBudget(set manifest.Set) manifest.Set {
 	return nil
 }
 
-func uncheckedSchemas(crds manifest.Set) []manifest.Finding {
-	var notes []manifest.Finding
+func uncheckedSchemas(crds manifest.Set) []finding.Finding {
+	var notes []finding.Finding
 	for _, crd := range crds {
-		notes = append(notes, manifest.NewFinding(manifest.SchemaUnchecked, manifest.SeverityNote,
+		notes = append(notes, finding.New(finding.SchemaUnchecked,
 			"the schemas of %s are not checked, since the target has more than 1 MiB of CRDs; diff checks every CRD that changes", crd.ID).About(crd.ID).Because("size"))
 	}
 	return notes
@@ -118,21 +119,21 @@ func essence(p validate.Problem) string {
 	return listIndex.ReplaceAllString(p.Field, "") + " " + p.Text
 }
 
-func (v *Validation) finding(object manifest.Object, problem validate.Problem, sources *Sources) manifest.Finding {
+func (v *Validation) finding(object manifest.Object, problem validate.Problem, sources *Sources) finding.Finding {
 	file, line := sources.Locate(object, validate.Steps(problem.Field))
 	place := file
 	if line > 0 {
 		place = fmt.Sprintf("%s:%d", file, line)
 	}
-	finding := manifest.NewFinding(problem.Code, manifest.SeverityWarning, "%s (%s): %s %s", object.ID, place, cmp.Or(problem.Field, "the object"), problem.Text).
+	found := finding.New(problem.Code, "%s (%s): %s %s", object.ID, place, cmp.Or(problem.Field, "the object"), problem.Text).
 		About(object.ID).At(file, line).Because(place+" "+essence(problem)).WithFix("%s", problem.Fix)
-	if finding.IsUncertain = problem.IsUncertain; problem.Missing == "" {
-		return finding
+	if found.IsUncertain = problem.IsUncertain; problem.Missing == "" {
+		return found
 	}
 	if problem.MayBeProvided || !v.IsWholeCluster && len(v.Outside) == 0 {
-		finding.Severity = manifest.SeverityNote
+		found.Severity = finding.Note
 	}
 	// An export that has no object of a kind does not claim that the cluster has none.
-	finding.IsUncertain = !v.IsWholeCluster && !slices.ContainsFunc(v.Outside, func(o manifest.Object) bool { return o.ID.Kind == problem.Missing })
-	return finding.Because(problem.Text)
+	found.IsUncertain = !v.IsWholeCluster && !slices.ContainsFunc(v.Outside, func(o manifest.Object) bool { return o.ID.Kind == problem.Missing })
+	return found.Because(problem.Text)
 }

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
 var fluxVariable = regexp.MustCompile(`(?:^|[^$])(\$\{[_a-zA-Z][_a-zA-Z0-9]*)[}:=]`)
 
 // Unreplaced returns a note that lists the Flux variables in objects that no postBuild reaches.
-func Unreplaced(set manifest.Set) []manifest.Finding {
+func Unreplaced(set manifest.Set) []finding.Finding {
 	var names []string
 	var first manifest.Object
 	for _, object := range set {
@@ -34,7 +35,7 @@ func Unreplaced(set manifest.Set) []manifest.Finding {
 		return nil
 	}
 	slices.Sort(names)
-	return []manifest.Finding{manifest.NewFinding(manifest.VariableUnreplaced, manifest.SeverityNote,
+	return []finding.Finding{finding.New(finding.VariableUnreplaced,
 		"no postBuild that is known here replaces these variables, which %s is the first to use: %s", first.ID, strings.Join(slices.Compact(names), ", ")).
 		About(first.ID).At(first.Origin, first.Line).WithFix("if they are meant for Flux, give its Kustomization a postBuild, or give them values with --substitute")}
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 )
 
@@ -42,9 +42,9 @@ var (
 // Annotations returns the commands that put a run's errors, warnings and drift on their files.
 func Annotations(h host.Host, run report.Run) string {
 	var b strings.Builder
-	count := map[manifest.Severity]int{}
+	count := map[finding.Severity]int{}
 	for _, m := range append(run.Messages(), run.Drift()...) {
-		if count[m.Severity]++; m.Severity == manifest.SeverityNote || count[m.Severity] > maxAnnotations {
+		if count[m.Severity]++; m.Severity == finding.Note || count[m.Severity] > maxAnnotations {
 			continue
 		}
 		properties := "title=" + escapeProperty.Replace(strings.TrimSpace("gitops-build "+string(m.Code)))

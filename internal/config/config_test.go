@@ -3,8 +3,6 @@ package config_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"gitops-build/internal/config"
@@ -29,18 +27,6 @@ func FuzzConfig(f *testing.F) {
 		project, err := config.Resolve(config.Request{Dir: dir})
 		if err != nil && fault.Fix(err) == "" || err == nil && len(project.Targets) == 0 {
 			t.Fatalf("got neither a target nor a fix: %v", err)
-		}
-	})
-}
-
-func FuzzMatches(f *testing.F) {
-	f.Add("a*b*", "a/xb")
-	f.Add("a*a", "a")
-	f.Add("[a]", "[a]")
-	f.Fuzz(func(t *testing.T, pattern, text string) {
-		expression, err := regexp.Compile(`(?s)\A` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `\z`)
-		if text = strings.ToValidUTF8(text, ""); err == nil && config.Matches(pattern, text) != expression.MatchString(text) {
-			t.Fatalf("%q on %q gives %v", pattern, text, config.Matches(pattern, text))
 		}
 	})
 }

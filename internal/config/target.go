@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 )
 
 // Target is one thing to render, with all its options settled. Its paths are
@@ -40,6 +40,9 @@ type Target struct {
 // Unrestricted reports whether the target may read outside its root.
 func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictionsNone" }
 
+// Policy returns how the target's findings are judged.
+func (t Target) Policy() finding.Policy { return finding.Policy{Strict: t.Strict, Allow: t.Allow} }
+
 // Fingerprint is equal for two targets that render alike from equal files, in
 // whichever directory their roots lie.
 func (t Target) Fingerprint() string {
@@ -61,31 +64,6 @@ func (t Target) relative(parts ...any) string {
 	return strings.NewReplacer(pattern+`"`, "\x00", pattern+`/`, "\x00/", pattern+`\\`, "\x00/").Replace(string(text))
 }
 
-// Allows reports whether an entry of allow lets a finding through.
-func (t Target) Allows(finding manifest.Finding) bool {
-	return slices.ContainsFunc(t.Allow, func(entry string) bool {
-		code, object, limited := strings.Cut(entry, ":")
-		id := finding.Object
-		return code == string(finding.Code) && (!limited || Matches(object, id.Kind+"/"+id.Name) || Matches(object, id.String()))
-	})
-}
-
-// Matches reports whether text fits a pattern, in which * stands for any text.
-func Matches(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	last := len(parts) - 1
-	text, ok := strings.CutPrefix(text, parts[0])
-	if last == 0 {
-		return ok && text == ""
-	}
-	for _, part := range parts[1:last] {
-		if ok {
-			_, text, ok = strings.Cut(text, part)
-		}
-	}
-	return ok && strings.HasSuffix(text, parts[last])
-}
-
 var droppedByFlux = regexp.MustCompile(`((^|/)\.(git|github|circleci)|\.(jpe?g|gif|png|wmv|flv|tar\.gz|zip))(/|$)`)
 
 var localSource = regexp.MustCompile(`^(GitRepository|OCIRepository|Bucket|ExternalArtifact)/[^/=]+/[^/=]+=.`)
@@ -95,16 +73,8 @@ var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 // check refuses the values that no command could use.
 func (o *Options) check() error {
 	for _, entry := range o.Allow {
-		code, object, limited := strings.Cut(entry, ":")
-		if !slices.Contains(manifest.Codes, manifest.Code(code)) {
-			known := make([]string, len(manifest.Codes))
-			for i, c := range manifest.Codes {
-				known[i] = string(c)
-			}
-			return fault.Errorf("allow: %q is not the code of a finding", code).WithFix("did you mean %q?", nearest(code, known))
-		}
-		if limited && !strings.Contains(object, "/") {
-			return fault.Errorf("allow: %q does not name an object", object).WithFix("write it as %s:KIND/NAME", code)
+		if err := finding.CheckAllow(entry); err != nil {
+			return err
 		}
 	}
 	for _, pair := range o.Substitute {

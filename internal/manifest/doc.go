@@ -1,4 +1,3 @@
-// Package manifest holds the values that every stage passes on (Object, Set,
-// Finding) and reads and prints them as YAML. It imports no other package of
-// this module.
+// Package manifest holds the values that every stage passes on (Object and Set),
+// and reads and prints them as YAML.
 package manifest

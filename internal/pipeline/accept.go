@@ -11,6 +11,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
@@ -70,7 +71,7 @@ func (p *Pipeline) compareAccepting(r *rendered, committed *render.Result, accep
 	for _, entry := range file.Unused() {
 		// Without its key, a secret's difference is not seen.
 		if !acceptsAll && (!p.NoDecrypt || entry.Digest == "") {
-			r.report(manifest.NewFinding(manifest.AcceptedUnused, manifest.SeverityWarning, "%s:%d: the accepted difference in %s no longer applies", name, entry.Line(), entry).
+			r.report(finding.New(finding.AcceptedUnused, "%s:%d: the accepted difference in %s no longer applies", name, entry.Line(), entry).
 				At(name, entry.Line()).WithFix("remove it, or run verify --accept"))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/report"
@@ -85,7 +86,7 @@ func (p *Pipeline) Build(ctx context.Context, d Destination) report.Run {
 // StopsBuild reports whether a finding kept build from writing. Other findings,
 // even errors, leave the objects worth looking at.
 func StopsBuild(run report.Run) bool {
-	return run.HasError(manifest.EmptyOutput, manifest.PlaintextSecret, manifest.SecretUntraced)
+	return run.HasError(finding.EmptyOutput, finding.PlaintextSecret, finding.SecretUntraced)
 }
 
 // write puts the outputs in their directories, or joins them in one file or stream.

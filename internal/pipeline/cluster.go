@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
@@ -130,11 +131,11 @@ func (r *rendered) reportPlaceholders(command report.Command) {
 	if r.Cluster == nil {
 		return
 	}
-	var notes []manifest.Finding
+	var notes []finding.Finding
 	for _, p := range r.Cluster.Placeholders {
 		p.ID, p.Path = r.Mask.ID(p.ID), r.Mask.Path(p.Path)
 		r.outcome.Placeholders = append(r.outcome.Placeholders, p)
-		notes = append(notes, manifest.NewFinding(manifest.VariableUnknown, manifest.SeverityNote, "${%s} stays as a placeholder in %s: %s", p.Variable, p.ID, p.Reason).
+		notes = append(notes, finding.New(finding.VariableUnknown, "${%s} stays as a placeholder in %s: %s", p.Variable, p.ID, p.Reason).
 			About(p.ID).Because(p.Variable).WithFix("give it a value with --substitute, or its object with --with-objects"))
 	}
 	if command == report.Build {
@@ -145,8 +146,8 @@ func (r *rendered) reportPlaceholders(command report.Command) {
 // reportMovedTop warns of a change that keeps a cluster's paths working only because we guess where its source starts.
 func (r *rendered) reportMovedTop(before *rendered) {
 	if before.Cluster != nil && r.Cluster.GuessedTop != before.Cluster.GuessedTop {
-		r.report(manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityWarning, "the paths of its Kustomizations now start at %s, and at the base they started at %s",
-			cmp.Or(r.Cluster.GuessedTop, "the top"), cmp.Or(before.Cluster.GuessedTop, "the top")).WithFix("correct the paths; or if the bootstrap source moves too, allow this finding"))
+		r.report(finding.New(finding.SourceGuessed, "the paths of its Kustomizations now start at %s, and at the base they started at %s",
+			cmp.Or(r.Cluster.GuessedTop, "the top"), cmp.Or(before.Cluster.GuessedTop, "the top")).As(finding.Warning).WithFix("correct the paths; or if the bootstrap source moves too, allow this finding"))
 	}
 }
 
@@ -156,16 +157,16 @@ func (p *Pipeline) reportGitIgnored(command report.Command, r *rendered) error {
 		return nil
 	}
 	ignored, err := p.gitIgnored()
-	severity := manifest.SeverityWarning
+	severity := finding.Warning
 	if command == report.Push || command == report.Verify && r.target.To != "" {
-		severity = manifest.SeverityError
+		severity = finding.Error
 	}
-	var findings []manifest.Finding
+	var findings []finding.Finding
 	for _, object := range r.Set {
 		// A template has no line. Charts are often downloaded into a directory that Git ignores.
 		if object.Line > 0 && ignored.Holds(filepath.Join(r.target.Root, object.Origin)) {
-			findings = append(findings, manifest.NewFinding(manifest.GitIgnored, severity, "%s is in %s, which Git ignores, so Flux does not apply it from Git", object.ID, object.Origin).
-				About(object.ID).At(object.Origin, object.Line).Because(object.Origin).WithFix("delete the file, or commit it"))
+			findings = append(findings, finding.New(finding.GitIgnored, "%s is in %s, which Git ignores, so Flux does not apply it from Git", object.ID, object.Origin).
+				About(object.ID).At(object.Origin, object.Line).Because(object.Origin).As(severity).WithFix("delete the file, or commit it"))
 		}
 	}
 	r.report(findings...)

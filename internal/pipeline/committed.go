@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
@@ -69,10 +70,10 @@ func (p *Pipeline) readCommitted(ctx context.Context, t config.Target) (*render.
 }
 
 // kustomizationFindings warns if a kustomization that is beside manifests would apply them otherwise than they are written.
-func (p *Pipeline) kustomizationFindings(ctx context.Context, own config.Target, files manifest.Set) manifest.Findings {
+func (p *Pipeline) kustomizationFindings(ctx context.Context, own config.Target, files manifest.Set) finding.List {
 	own.NoExec, own.Raw = true, true
-	warn := func(format string, args ...any) manifest.Findings {
-		return manifest.Findings{manifest.NewFinding(manifest.KustomizationIgnored, manifest.SeverityWarning, "the files in %s are compared as they are, and "+format, append([]any{own.DisplayPath}, args...)...).
+	warn := func(format string, args ...any) finding.List {
+		return finding.List{finding.New(finding.KustomizationIgnored, "the files in %s are compared as they are, and "+format, append([]any{own.DisplayPath}, args...)...).
 			WithFix("to compare with what it builds, pass --loose; if it is meant to change them, allow this finding")}
 	}
 	built, err := p.renderer.Render(ctx, own)

@@ -10,6 +10,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
@@ -52,7 +53,7 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 			Sealed: len(sealed) > 0 || secret.NeedsDecryption(r.Set) || r.HasPlaceholders && len(t.Recipients) > 0,
 		}
 		if name == "" && len(t.Name) > validation.LabelValueMaxLength {
-			r.report(manifest.NewFinding(manifest.NameShortened, manifest.SeverityWarning, "its name is too long for Flux, and is cut to %s, which another target may get too", consumer.Name).
+			r.report(finding.New(finding.NameShortened, "its name is too long for Flux, and is cut to %s, which another target may get too", consumer.Name).
 				WithFix("give it a shorter name in %s, or with --name", config.FileName))
 		}
 		if t.Recursive {
@@ -79,4 +80,4 @@ func (p *Pipeline) Flux(ctx context.Context, name string, stream io.Writer) repo
 }
 
 // StopsFlux reports whether a cluster cannot be published, so that its new root would take it over wrongly.
-func StopsFlux(run report.Run) bool { return run.HasError(manifest.NotPortable) }
+func StopsFlux(run report.Run) bool { return run.HasError(finding.NotPortable) }

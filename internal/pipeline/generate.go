@@ -12,7 +12,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/render"
 	"gitops-build/internal/render/generated"
 	"gitops-build/internal/report"
@@ -68,7 +68,7 @@ func (p *Pipeline) generate(ctx context.Context, t config.Target, rotation rende
 	// What is left unstable comes from a plugin or a post-renderer. The other findings are for verify.
 	r := p.newRendered(t, g.Result, outcome)
 	r.reportUnstable()
-	r.report(slices.DeleteFunc(r.Findings, func(f manifest.Finding) bool { return f.Code != manifest.CertificateExpiring })...)
+	r.report(slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Code != finding.CertificateExpiring })...)
 	switch {
 	case g.File == nil && len(g.After) == 0:
 		return g, nil

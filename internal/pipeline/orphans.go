@@ -7,7 +7,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
 	"gitops-build/internal/report"
@@ -26,7 +26,7 @@ func (p *Pipeline) warnOfOrphans(run *report.Run) {
 		for _, dir := range siblingsOf(t, isKnown) {
 			if !isKnown[dir] && manifestdir.IsGenerated(dir) {
 				p.newRendered(t, &render.Result{}, &run.Targets[i]).report(
-					manifest.NewFinding(manifest.ManifestsOrphaned, manifest.SeverityWarning, "%s holds generated manifests, and no target has it as its own", disk.Rel(p.request.Dir, dir)).
+					finding.New(finding.ManifestsOrphaned, "%s holds generated manifests, and no target has it as its own", disk.Rel(p.request.Dir, dir)).
 						WithFix("if its target is deleted, delete the directory too"))
 			}
 			isKnown[dir] = true

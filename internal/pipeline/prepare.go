@@ -8,6 +8,7 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/oci"
@@ -56,7 +57,7 @@ func (p *Pipeline) prepare(ctx context.Context, t config.Target, outcome *report
 	if err := p.checkTags(ctx, r); err != nil {
 		return nil, err
 	}
-	if err := r.checkPlaintext(manifest.SeverityError); err != nil || outcome.Findings.Blocking() {
+	if err := r.checkPlaintext(finding.Error); err != nil || outcome.Findings.Blocking() {
 		return nil, err
 	}
 	if rel.repo, err = oci.Open(ctx, location, p.Access); err != nil {
@@ -129,7 +130,7 @@ func (p *Pipeline) existing(ctx context.Context, r *rendered, rel *release, immu
 func (p *Pipeline) describePush(r *rendered, rel *release, existing []published) error {
 	for _, e := range existing {
 		if e.unreadable != nil {
-			r.report(manifest.NewFinding(manifest.DangerousRemoval, manifest.SeverityWarning,
+			r.report(finding.New(finding.DangerousRemoval,
 				"it is not known which objects this removes: %v", e.unreadable).WithFix("check that the tag %s is meant to be replaced", e.tag))
 		}
 		r.report(check.Removals(e.set, r.Set, r.ClusterKinds)...)
@@ -167,7 +168,7 @@ func (rel *release) checkSubdir(r *rendered, existing []published) {
 		// A Kustomization that reads the root finds the objects anywhere beneath it.
 		if before, isOurs := e.artifact.Subdir(); isOurs && before != "." {
 			if after, isOurs := rel.artifact.Subdir(); isOurs && after != before {
-				r.report(manifest.NewFinding(manifest.PathMissing, manifest.SeverityWarning, "the tag %s has its objects in %s, and the new artifact has them in %s", e.tag, before, after).
+				r.report(finding.New(finding.PathMissing, "the tag %s has its objects in %s, and the new artifact has them in %s", e.tag, before, after).
 					WithFix("keep --subdir as it was, or change the path of the Flux Kustomization too"))
 			}
 		}

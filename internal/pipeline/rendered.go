@@ -7,6 +7,7 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render"
 	"gitops-build/internal/render/flux"
@@ -43,8 +44,8 @@ func (p *Pipeline) check(command report.Command, t config.Target, result *render
 	r := p.newRendered(t, result, outcome)
 	p.noteRead(t, result)
 	outcome.Objects, outcome.HasPlaceholders = len(r.Set), r.HasPlaceholders
-	for i, finding := range r.Findings {
-		if finding.Code == manifest.HelmReleaseExpanded {
+	for i, found := range r.Findings {
+		if found.Code == finding.HelmReleaseExpanded {
 			r.Findings[i].Severity = p.severityOfExpanding(command, t)
 		}
 	}
@@ -57,21 +58,21 @@ func (p *Pipeline) check(command report.Command, t config.Target, result *render
 	}
 	r.report(check.Empty(r.Set)...)
 	if command == report.Diff {
-		r.reportAs(manifest.SeverityWarning, check.Untraced(r.Trace))
+		r.reportAs(finding.Warning, check.Untraced(r.Trace))
 	}
 	r.reportPlaceholders(command)
 	return r
 }
 
 // severityOfExpanding tells verify when a push would refuse expanded HelmReleases. A flag is for one run, and says nothing of the push.
-func (p *Pipeline) severityOfExpanding(command report.Command, t config.Target) manifest.Severity {
+func (p *Pipeline) severityOfExpanding(command report.Command, t config.Target) finding.Severity {
 	switch {
 	case command == report.Push:
-		return manifest.SeverityError
+		return finding.Error
 	case command == report.Verify && t.To != "" && !p.request.Flags.Has("expand-helmreleases"):
-		return manifest.SeverityWarning
+		return finding.Warning
 	}
-	return manifest.SeverityNote
+	return finding.Note
 }
 
 func (r *rendered) reportUnstable() {
@@ -82,7 +83,7 @@ func (r *rendered) reportUnstable() {
 		for i, f := range findings {
 			// In a cluster, helm-controller installs a release, and keeps what its chart has generated.
 			if object, ok := objects[f.Object]; ok && r.Cluster != nil && r.target.Manifests == "" && flux.OwnerOf(object.Fields()).Name != "" {
-				findings[i].Severity = manifest.SeverityNote
+				findings[i].Severity = finding.Note
 			}
 		}
 		r.report(findings...)
@@ -101,13 +102,13 @@ func (r *rendered) valueFor(origin, key string) string {
 }
 
 // report is the one way for a finding to reach the user: with the severity that was asked for, grouped, and masked.
-func (r *rendered) report(findings ...manifest.Finding) {
-	for _, f := range check.Judge(findings, r.target).Grouped() {
+func (r *rendered) report(findings ...finding.Finding) {
+	for _, f := range r.target.Policy().Judge(findings).Grouped() {
 		r.outcome.Findings.Add(r.Mask.Finding(f))
 	}
 }
 
-func (r *rendered) reportAs(severity manifest.Severity, findings []manifest.Finding) {
+func (r *rendered) reportAs(severity finding.Severity, findings []finding.Finding) {
 	for i := range findings {
 		findings[i].Severity = severity
 	}
@@ -163,7 +164,7 @@ func (p *Pipeline) warnOfIdleRules(run *report.Run) {
 			if !settled[hit.Rule] {
 				settled[hit.Rule] = true
 				p.newRendered(t, &render.Result{}, &run.Targets[i]).report(
-					manifest.NewFinding(manifest.IgnoreUnused, manifest.SeverityWarning, "the ignore rule %s hid nothing", hit.Rule).
+					finding.New(finding.IgnoreUnused, "the ignore rule %s hid nothing", hit.Rule).
 						At(t.File, t.Line).WithFix("correct or remove it"))
 			}
 		}

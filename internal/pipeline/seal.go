@@ -7,6 +7,7 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/oci"
@@ -58,7 +59,7 @@ func (r *rendered) seal(previous manifest.Set) (manifest.Set, error) {
 
 // sealToStore is seal for objects that leave this run, and so must show no secret.
 func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
-	if err := r.checkPlaintext(manifest.SeverityError); err != nil {
+	if err := r.checkPlaintext(finding.Error); err != nil {
 		return nil, err
 	}
 	sealed, err := r.seal(previous)
@@ -67,7 +68,7 @@ func (r *rendered) sealToStore(previous manifest.Set) (manifest.Set, error) {
 }
 
 // checkPlaintext reports each secret that sealing would leave in the clear. It uses no key.
-func (r *rendered) checkPlaintext(severity manifest.Severity) error {
+func (r *rendered) checkPlaintext(severity finding.Severity) error {
 	sealed, err := r.sealer.Plan(r.Set)
 	r.reportAs(severity, check.Plaintext(r.Set, r.Trace, sealed))
 	return r.Mask.Error(err)
@@ -75,9 +76,9 @@ func (r *rendered) checkPlaintext(severity manifest.Severity) error {
 
 // checkAsPush runs the checks of a push that need neither a registry nor a signing key.
 func (r *rendered) checkAsPush() error {
-	t, severity := r.target, manifest.SeverityWarning
+	t, severity := r.target, finding.Warning
 	if len(t.Recipients) > 0 || t.To != "" {
-		severity = manifest.SeverityError
+		severity = finding.Error
 	}
 	if r.Cluster != nil && t.To == "" {
 		// Flux builds this cluster from Git, and decrypts inside the cluster. Nothing of ours leaves the run.
@@ -97,7 +98,7 @@ func (r *rendered) checkAsPush() error {
 	}
 	for _, err := range []error{sealErr, locationErr} {
 		if err != nil {
-			r.report(manifest.NewFinding(manifest.PushRefused, manifest.SeverityWarning, "push would fail: %v", err).At(fault.Position(err)).WithFix("%s", fault.Fix(err)))
+			r.report(finding.New(finding.PushRefused, "push would fail: %v", err).At(fault.Position(err)).WithFix("%s", fault.Fix(err)))
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/oci"
 )
 
@@ -50,7 +50,7 @@ func (p *Pipeline) checkTags(ctx context.Context, r *rendered) error {
 	_, tags, _, err := p.destination(ctx, r.target)
 	for _, tag := range tags {
 		if hasBuildMetadata.MatchString(tag) {
-			r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the tag %s is not a version to Flux, which reads _ as + only for charts, so no semver range selects it", tag).
+			r.report(finding.New(finding.TagMisleading, "the tag %s is not a version to Flux, which reads _ as + only for charts, so no semver range selects it", tag).
 				WithFix("leave out the + and what follows it"))
 		}
 	}
@@ -60,7 +60,7 @@ func (p *Pipeline) checkTags(ctx context.Context, r *rendered) error {
 	}
 	head, err := p.head(ctx, r.target)
 	if head.Dirty {
-		r.report(manifest.NewFinding(manifest.TagMisleading, manifest.SeverityWarning, "the immutable tag %s names a commit permanently, and the build's work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
+		r.report(finding.New(finding.TagMisleading, "the immutable tag %s names a commit permanently, and the build's work tree has changes that the commit lacks", r.target.ImmutableTag[i]).
 			WithFix("commit the changes, or have Git ignore the files that the job creates"))
 	}
 	return err

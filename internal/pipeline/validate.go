@@ -13,6 +13,7 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/check/validate"
 	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
@@ -75,11 +76,11 @@ func (r *rendered) crds() manifest.Set {
 // outsideObjects is what --with-objects gives.
 type outsideObjects struct {
 	set      manifest.Set
-	findings manifest.Findings
+	findings finding.List
 }
 
 // validation describes a target's cluster. The findings are about --with-objects.
-func (p *Pipeline) validation(ctx context.Context, r *rendered, otherCRDs manifest.Set) (*check.Validation, manifest.Findings) {
+func (p *Pipeline) validation(ctx context.Context, r *rendered, otherCRDs manifest.Set) (*check.Validation, finding.List) {
 	t := r.target
 	outside, _ := p.outside.Do(fmt.Sprint(t.Root, t.WithObjects, t.Substitute, t.KubeVersion, t.NoExec), func() (outsideObjects, error) {
 		set, findings := p.renderer.Outside(ctx, t)

@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -22,7 +23,7 @@ type cachedResult struct {
 	Objects         []cachedObject
 	OmittedCRDSizes []int
 	HelmReleases    manifest.Set
-	Findings        manifest.Findings
+	Findings        finding.List
 	Description
 }
 

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render/kustomization"
@@ -49,7 +50,7 @@ func (p *pass) warnOfIgnored(dir string, drafts []manifest.Draft) error {
 			return err
 		}
 		if isListed {
-			p.findings = append(p.findings, manifest.NewFinding(manifest.SourceIgnored, manifest.SeverityWarning,
+			p.findings = append(p.findings, finding.New(finding.SourceIgnored,
 				"%s is built, but a .sourceignore hides it from a Flux that reads this repository", draft.Origin).
 				At(draft.Origin, 0).Because(p.files.Name(dir)).WithFix("move the file out of the target, or check the cluster with --recursive"))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
@@ -18,7 +19,7 @@ import (
 // outsideInputs tells what went into the objects of --with-objects.
 type outsideInputs struct {
 	ranPlugin bool
-	findings  manifest.Findings
+	findings  finding.List
 	contents  [][]byte
 }
 
@@ -30,17 +31,17 @@ func (c outsideInputs) public(lookedUpSecret bool) [][]byte {
 }
 
 // Outside returns the objects of a target's --with-objects, and findings about those that cannot be read.
-func (r Renderer) Outside(ctx context.Context, t config.Target) (manifest.Set, manifest.Findings) {
+func (r Renderer) Outside(ctx context.Context, t config.Target) (manifest.Set, finding.List) {
 	p := r.newJob(t).newPass(r.vault())
 	drafts, err := p.loadOutside(ctx)
 	if err != nil {
 		p.outside.findings.Add(objectsUnread(p.redact(err)))
 	}
-	return manifest.Finish(drafts), slices.DeleteFunc(p.outside.findings, func(f manifest.Finding) bool { return f.Code != manifest.ObjectsUnread })
+	return manifest.Finish(drafts), slices.DeleteFunc(p.outside.findings, func(f finding.Finding) bool { return f.Code != finding.ObjectsUnread })
 }
 
-func objectsUnread(err error) manifest.Finding {
-	return manifest.NewFinding(manifest.ObjectsUnread, manifest.SeverityWarning, "--with-objects is skipped: %v", err).
+func objectsUnread(err error) finding.Finding {
+	return finding.New(finding.ObjectsUnread, "--with-objects is skipped: %v", err).
 		At(fault.Position(err)).WithFix("%s", fault.Fix(err))
 }
 
@@ -68,7 +69,7 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 			return nil, err
 		}
 		if name := p.files.Name(path); len(drafts) == 0 {
-			p.outside.findings.Add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityWarning, "%s of --with-objects holds no objects, so lookup finds nothing there", name).
+			p.outside.findings.Add(finding.New(finding.LookupOffline, "%s of --with-objects holds no objects, so lookup finds nothing there", name).As(finding.Warning).
 				At(name, 0).WithFix("export the objects again, or drop the path"))
 		}
 		objects = append(objects, drafts...)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
@@ -18,7 +19,7 @@ type pass struct {
 	vault *secret.Vault
 	helm  helm.Renderer
 
-	findings  manifest.Findings
+	findings  finding.List
 	releases  []helm.Rendered
 	ranPlugin bool
 	outside   outsideInputs
@@ -79,7 +80,7 @@ func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
 	return drafts, err
 }
 
-func (p *pass) report(findings manifest.Findings) { p.findings = append(p.findings, findings...) }
+func (p *pass) report(findings finding.List) { p.findings = append(p.findings, findings...) }
 
 func (p *pass) variables() flux.Variables { return p.Substitute.Map() }
 

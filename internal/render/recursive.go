@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/check"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
@@ -114,7 +115,7 @@ func (p *pass) buildFolder(ctx context.Context, folder flux.Folder) (*flux.Build
 	}
 	build.Drafts, build.Findings, build.MatchedPatches = result.Drafts, result.Findings, result.MatchedPatches
 	if !options.AsKustomize {
-		var findings manifest.Findings
+		var findings finding.List
 		if build.Drafts, findings, err = flux.Flatten(build.Drafts, p.omittedCRDs()); err != nil {
 			return nil, err
 		}

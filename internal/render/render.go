@@ -11,6 +11,7 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/check"
 	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
@@ -52,7 +53,7 @@ type Result struct {
 	// ReleasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
 	ReleasesWithoutValues []manifest.ID
 	Hints                 []helm.Hint
-	Findings              manifest.Findings
+	Findings              finding.List
 	// HelmReleases holds those that were replaced by their objects.
 	HelmReleases manifest.Set
 	// OmittedCRDs holds the text of the charts' CRDs that are left out, if an object is of their kind.
@@ -173,10 +174,10 @@ func (p *pass) result(ctx context.Context) (*Result, error) {
 	result := &Result{Set: manifest.Finish(drafts), Findings: p.findings}
 	result.HelmReleases, result.ReleasesWithoutValues = manifest.Finish(p.helmReleases), p.releasesWithoutValues
 	if p.Recursive {
-		result.Findings = append(result.Findings, check.MissingNamespaces(check.OfKnownScope(result.Set, drafts), scopes, p.Allows)...)
+		result.Findings = append(result.Findings, check.MissingNamespaces(check.OfKnownScope(result.Set, drafts), scopes, func(f finding.Finding) bool { return p.Policy().Allows(f.Code, f.Object) })...)
 		result.Cluster, err = p.describeCluster(ctx)
 	} else if err = p.blameEncryptedPatch(check.Applicable(drafts, p.files.Contents, p.Raw)); p.TargetNamespace == "" {
-		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, p.Allows)...)
+		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, func(f finding.Finding) bool { return p.Policy().Allows(f.Code, f.Object) })...)
 	}
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
@@ -121,7 +122,7 @@ func (p *pass) varyPlaceholders(ctx context.Context, result *Result) error {
 // blameEncryptedPatch adds to an error about the objects that a patch could not be decrypted, which is its likely cause.
 func (p *pass) blameEncryptedPatch(err error) error {
 	for _, note := range p.findings {
-		if note.Code == manifest.PatchEncrypted && errors.Is(err, secret.ErrUnopenable) {
+		if note.Code == finding.PatchEncrypted && errors.Is(err, secret.ErrUnopenable) {
 			return fault.Errorf("%s; as a result, %s", note.Message, err.Error()).At(note.File, note.Line).WithFix("%s", note.Fix)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/stages"
 )
@@ -19,12 +19,12 @@ func (r *Result) splitIntoStages() {
 		// Without its keys, a template may have taken another branch, so the hash counts as unchecked.
 		r.PlaceholderRender = stages.Assign(stages.Stamp(r.PlaceholderRender, "unknown"))
 	}
-	isSettled := func(f manifest.Finding) bool {
-		return f.Code == manifest.HookKept && f.Severity == manifest.SeverityNote
+	isSettled := func(f finding.Finding) bool {
+		return f.Code == finding.HookKept && f.Severity == finding.Note
 	}
 	r.Findings = append(slices.DeleteFunc(slices.Clone(r.Findings), isSettled), stages.LostOrder(r.Set)...)
 	for i, f := range r.Findings {
-		if f.Code == manifest.HookKept {
+		if f.Code == finding.HookKept {
 			r.Findings[i].Fix, _, _ = strings.Cut(f.Fix, flux.StagesAdvice)
 		}
 	}

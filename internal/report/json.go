@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/verify"
 )
@@ -86,8 +87,8 @@ type (
 		Variable string `json:"variable,omitempty"`
 	}
 	jsonFinding struct {
-		Code     manifest.Code     `json:"code"`
-		Severity manifest.Severity `json:"severity"`
+		Code     finding.Code     `json:"code"`
+		Severity finding.Severity `json:"severity"`
 		jsonMessage
 		Object  *jsonObject `json:"object,omitempty"`
 		Allowed bool        `json:"allowed,omitempty"`
@@ -151,11 +152,11 @@ func outcomeJSON(t Target) *jsonOutcome {
 		o.Ignored = append(o.Ignored, jsonHit{"--subset", t.Extra})
 	}
 	for _, f := range t.Findings {
-		finding := jsonFinding{Code: f.Code, Severity: f.Severity, jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed}
+		entry := jsonFinding{Code: f.Code, Severity: f.Severity, jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed}
 		if f.Object != (manifest.ID{}) {
-			finding.Object = new(jsonObject(f.Object))
+			entry.Object = new(jsonObject(f.Object))
 		}
-		o.Findings = append(o.Findings, finding)
+		o.Findings = append(o.Findings, entry)
 	}
 	return o
 }

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 )
 
 // CommentLimit is the most that a pull request comment holds. Bytes are never
@@ -91,7 +91,7 @@ func (b budget) target(t Target) string {
 		}
 	}
 	for _, m := range t.messages("") {
-		if m.Severity == manifest.SeverityError || m.Severity == manifest.SeverityWarning && !b.namesOnly {
+		if m.Severity == finding.Error || m.Severity == finding.Warning && !b.namesOnly {
 			m.Text = shorten(m.Text, 4*b.width)
 			log.WriteString(m.format(Style{}))
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
 	"gitops-build/internal/verify"
@@ -69,7 +70,7 @@ func FuzzTextStaysText(f *testing.F) {
 		text = text + "@breakout" + text
 		id := manifest.ID{Kind: text, Name: text}
 		run := report.Run{Command: report.Diff, Base: text, Targets: []report.Target{
-			{Label: text, Against: text, Findings: manifest.Findings{{Severity: manifest.SeverityWarning, Message: text, Fix: text}}, Comparison: verify.Comparison{
+			{Label: text, Against: text, Findings: finding.List{{Severity: finding.Warning, Message: text, Fix: text}}, Comparison: verify.Comparison{
 				Changes:  []verify.Change{{Type: verify.Changed, ID: id, Origin: text, Fields: []verify.Field{{Path: manifest.Path{manifest.Key(text)}, From: "a\nb", To: text}}}},
 				Dangers:  []verify.Danger{{ID: id, Message: text}},
 				Unstable: []verify.SkippedField{{ID: id}},

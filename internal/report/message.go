@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/verify"
 )
 
 // Message is an error or a finding, ready to be shown.
 type Message struct {
-	Severity manifest.Severity
+	Severity finding.Severity
 	// Code is empty for an error that stopped a target.
-	Code      manifest.Code
+	Code      finding.Code
 	Text, Fix string
 	File      string
 	Line      int
@@ -29,10 +29,10 @@ func (r Run) Messages() []Message {
 	}
 	// These commands have no report for people on standard output.
 	if len(r.LeftOut) > 0 {
-		messages = append(messages, Message{Severity: manifest.SeverityWarning, Text: r.leftOut(), Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
+		messages = append(messages, Message{Severity: finding.Warning, Text: r.leftOut(), Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
 	}
 	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
-		messages = append(messages, Message{Severity: manifest.SeverityWarning, Text: unread})
+		messages = append(messages, Message{Severity: finding.Warning, Text: unread})
 	}
 	if r.Err != nil {
 		messages = append(messages, errorMessage("", r.Err))
@@ -55,7 +55,7 @@ func (t Target) messages(prefix string) []Message {
 }
 
 func errorMessage(prefix string, err error) Message {
-	m := Message{Severity: manifest.SeverityError, Text: prefix + err.Error(), Fix: fault.Fix(err)}
+	m := Message{Severity: finding.Error, Text: prefix + err.Error(), Fix: fault.Fix(err)}
 	m.File, m.Line = fault.Position(err)
 	return m
 }
@@ -64,7 +64,7 @@ func errorMessage(prefix string, err error) Message {
 func Log(r Run, style Style) string {
 	var b strings.Builder
 	for _, m := range r.Messages() {
-		if m.Severity != manifest.SeverityNote || style.Verbose {
+		if m.Severity != finding.Note || style.Verbose {
 			b.WriteString(m.format(style))
 		}
 	}
@@ -72,14 +72,14 @@ func Log(r Run, style Style) string {
 }
 
 func (m Message) format(style Style) string {
-	color := map[manifest.Severity]string{manifest.SeverityError: red, manifest.SeverityWarning: yellow}[m.Severity]
+	color := map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}[m.Severity]
 	text := style.paint(color, string(m.Severity)+":") + " " + strings.Join(cleanLines(m.Text), "\n    ")
 	if m.Code != "" {
 		text += fmt.Sprintf(" [%s]", m.Code)
 	}
 	switch {
 	case m.Fix == "":
-	case m.Severity == manifest.SeverityError:
+	case m.Severity == finding.Error:
 		text += "\n  fix: " + clean(m.Fix)
 	default:
 		text += " fix: " + clean(m.Fix)
@@ -111,7 +111,7 @@ func (r Run) Drift() []Message {
 			for _, f := range change.Fields[:min(len(change.Fields), 5)] {
 				text += "\n" + shorten(t.describeField(f)[0].text, maxInline)
 			}
-			messages = append(messages, Message{Severity: manifest.SeverityError, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
+			messages = append(messages, Message{Severity: finding.Error, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
 		}
 	}
 	return messages

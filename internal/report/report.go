@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/verify"
 )
@@ -52,7 +53,7 @@ type Target struct {
 	Objects int
 	// Unvalidated counts the objects for which no schema is available.
 	Unvalidated int
-	Findings    manifest.Findings
+	Findings    finding.List
 	// Against names what the objects were compared with, or is "".
 	Against string
 	// Source is what verify calls the side that was rendered, such as "the chart". It is "" if the two sides are a before and an after.
@@ -105,10 +106,10 @@ func (r Run) Blocked() bool {
 }
 
 // HasError reports whether a finding with one of these codes is an error.
-func (r Run) HasError(codes ...manifest.Code) bool {
+func (r Run) HasError(codes ...finding.Code) bool {
 	return slices.ContainsFunc(r.Targets, func(t Target) bool {
-		return slices.ContainsFunc(t.Findings, func(f manifest.Finding) bool {
-			return f.Severity == manifest.SeverityError && slices.Contains(codes, f.Code)
+		return slices.ContainsFunc(t.Findings, func(f finding.Finding) bool {
+			return f.Severity == finding.Error && slices.Contains(codes, f.Code)
 		})
 	})
 }

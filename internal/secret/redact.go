@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 )
 
 // minPartLength is the length of the shortest part of a secret that is hidden. Shorter ones are in every sentence.
@@ -15,7 +15,7 @@ const minPartLength = 4
 func (m Mask) Text(text string) string { return m.textWith(text, "") }
 
 // Finding returns a finding with its secrets hidden.
-func (m Mask) Finding(f manifest.Finding) manifest.Finding {
+func (m Mask) Finding(f finding.Finding) finding.Finding {
 	f.Message, f.Fix, f.Object = m.textWith(f.Message, f.Wording), m.textWith(f.Fix, f.Wording), m.ID(f.Object)
 	return f
 }

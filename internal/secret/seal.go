@@ -14,6 +14,7 @@ import (
 	"github.com/getsops/sops/v3/cmd/sops/formats"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -31,13 +32,13 @@ type Sealer struct {
 // Seal returns the set with its secret data encrypted. An object keeps the
 // ciphertext that it has in previous if that holds the same for the same
 // recipients, because fresh ciphertext would look like a change.
-func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, manifest.Findings, error) {
+func (s Sealer) Seal(set, previous manifest.Set) (manifest.Set, finding.List, error) {
 	sealed := slices.Clone(set)
 	earlier := map[manifest.ID]manifest.Set{}
 	for _, old := range previous {
 		earlier[old.ID] = append(earlier[old.ID], old)
 	}
-	var findings manifest.Findings
+	var findings finding.List
 	for i, object := range set {
 		fields, err := s.plaintext(object)
 		if err != nil {
@@ -77,8 +78,8 @@ func counterpart(object manifest.Object, copies manifest.Set) (old manifest.Obje
 	return old
 }
 
-func resealed(object manifest.Object, cause error) manifest.Finding {
-	return manifest.NewFinding(manifest.Resealed, manifest.SeverityWarning,
+func resealed(object manifest.Object, cause error) finding.Finding {
+	return finding.New(finding.Resealed,
 		"%s counts as changed, because its earlier copy cannot be opened: %v", object.ID, cause).
 		About(object.ID).WithFix("seal to CI's key too, with one more --seal or in the creation rule, and let CI decrypt with it")
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/getsops/sops/v3/cmd/sops/formats"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -16,7 +17,7 @@ type View struct {
 	Sealed map[manifest.ID]bool
 	// Closed lists the objects of Before that stayed encrypted.
 	Closed   []manifest.ID
-	Findings manifest.Findings
+	Findings finding.List
 }
 
 // View prepares a comparison of before, which may be sealed, with after, which

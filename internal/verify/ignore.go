@@ -39,7 +39,7 @@ func parseRules(ignores []config.Ignore) []*rule {
 }
 
 func (r *rule) selects(object *manifest.Object) bool {
-	fits := func(pattern, text string) bool { return pattern == "" || config.Matches(pattern, text) }
+	fits := func(pattern, text string) bool { return pattern == "" || manifest.Matches(pattern, text) }
 	return object != nil && fits(r.Kind, object.ID.Kind) && fits(r.Namespace, object.ID.Namespace) && fits(r.Name, object.ID.Name)
 }
 
@@ -55,12 +55,12 @@ func matchPath(tokens []token, path manifest.Path) bool {
 	}
 	step, text := path[0], tokens[0].text
 	if step.IsItem {
-		fits := config.Matches(text, step.Key) || config.Matches("name="+text, step.Key) && !tokens[0].isBare || text == strconv.Itoa(step.Index)
+		fits := manifest.Matches(text, step.Key) || manifest.Matches("name="+text, step.Key) && !tokens[0].isBare || text == strconv.Itoa(step.Index)
 		// A rule may leave out the item, to mean each one.
 		return fits && matchPath(tokens[1:], path[1:]) || tokens[0].isBare && matchPath(tokens, path[1:])
 	}
 	for n := 1; ; n++ {
-		if config.Matches(text, step.Key) && matchPath(tokens[n:], path[1:]) {
+		if manifest.Matches(text, step.Key) && matchPath(tokens[n:], path[1:]) {
 			return true
 		}
 		if n == len(tokens) || !tokens[0].isBare || !tokens[n].isBare {

@@ -10,6 +10,7 @@ import (
 	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -36,7 +37,7 @@ func (in *inspection) checkCRD(ctx context.Context) {
 	}
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&external)
 	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil); err != nil {
-		in.add(Problem{Code: manifest.InvalidObject, Field: "spec", Text: "is not valid: " + err.Error()})
+		in.add(Problem{Code: finding.InvalidObject, Field: "spec", Text: "is not valid: " + err.Error()})
 		return
 	}
 	crd.Namespace, crd.Generation = "", 1

@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -48,11 +49,11 @@ func fluxProblem(id manifest.ID, apiVersion string) Problem {
 		}
 	}
 	// Without its CRDs, the version of Flux is not known.
-	problem := Problem{Code: manifest.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which Flux does not have", apiVersion), IsUncertain: true}
+	problem := Problem{Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which Flux does not have", apiVersion), IsUncertain: true}
 	if replacement, exists := current[id.Kind]; exists {
 		problem.Fix = fmt.Sprintf("use %s; if your Flux serves this version, name it with --api-versions", replacement)
 		if strings.Contains(apiVersion, "beta") {
-			problem.Code, problem.Text = manifest.APIRemoved, fmt.Sprintf("is %s, which Flux has retired", apiVersion)
+			problem.Code, problem.Text = finding.APIRemoved, fmt.Sprintf("is %s, which Flux has retired", apiVersion)
 		}
 		return problem
 	}

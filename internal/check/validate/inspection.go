@@ -8,12 +8,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
 // Problem is something about an object that the API server would refuse, or that Flux would drop.
 type Problem struct {
-	Code manifest.Code
+	Code finding.Code
 	// Field is a path as the API server writes it, such as spec.ports[0].name.
 	Field string
 	// Text completes a sentence that starts with the field.
@@ -82,7 +83,7 @@ func (in *inspection) addErrors(errs field.ErrorList) {
 		}
 		text, _, _ = strings.Cut(text, " (e.g. ")
 		text, _, _ = strings.Cut(text, "\n")
-		in.add(Problem{Code: manifest.InvalidObject, Field: path, Text: text})
+		in.add(Problem{Code: finding.InvalidObject, Field: path, Text: text})
 	}
 }
 
@@ -106,7 +107,7 @@ func (a at) key(key string) at { return at{a.inspection, a.path.Key(key)} }
 // refuse reports a problem with a field if isBroken.
 func (a at) refuse(isBroken bool, name, format string, args ...any) {
 	if path := a.in(name).path; isBroken && !a.isSkipped(path.String()) {
-		a.add(Problem{Code: manifest.InvalidObject, Field: path.String(), Text: fmt.Sprintf(format, args...)})
+		a.add(Problem{Code: finding.InvalidObject, Field: path.String(), Text: fmt.Sprintf(format, args...)})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -42,7 +43,7 @@ func (v *Validator) checkReferences(in *inspection) {
 	isGiven := namespace != "" && in.isNamespaced && in.settings.TargetNamespace == "" && !in.settings.isUnknown(namespace) && !in.isSkipped("metadata.namespace")
 	if isGiven && namespace != in.settings.FluxNamespace && !v.providers().namespaces[namespace] {
 		in.add(Problem{
-			Code: manifest.NamespaceUnknown, Field: "metadata.namespace", Text: fmt.Sprintf("is %s, which nothing creates", namespace),
+			Code: finding.NamespaceUnknown, Field: "metadata.namespace", Text: fmt.Sprintf("is %s, which nothing creates", namespace),
 			Fix: "add the Namespace; if the cluster has it already, pass it with --with-objects", Missing: "Namespace",
 		})
 	}
@@ -50,7 +51,7 @@ func (v *Validator) checkReferences(in *inspection) {
 
 // check returns the problem with a reference, if it has one.
 func (p *providers) check(r reference) (Problem, bool) {
-	problem := Problem{Code: manifest.ReferenceMissing, Field: r.field, Missing: r.kind}
+	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Missing: r.kind}
 	id := manifest.ID{Kind: r.kind, Namespace: r.namespace, Name: r.name}
 	object, exists := p.find(id)
 	if !exists {

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -73,7 +74,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 	definitions := v.definitionsOf(in.id)
 	switch isOwn := kubeapi.IsBuiltIn(in.id.Group) && len(definitions) == 0; {
 	case isOwn && !in.isServed(apiVersion):
-		return in.problems[0].Code != manifest.KindUnknown
+		return in.problems[0].Code != finding.KindUnknown
 	case in.id.IsCRD() && strings.HasSuffix(apiVersion, "/v1"):
 		in.checkCRD(ctx)
 		return true
@@ -99,7 +100,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 		in.add(fluxProblem(in.id, apiVersion))
 	default:
 		in.add(Problem{
-			Code: manifest.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
+			Code: finding.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
 			Fix:     "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
 			Missing: "CustomResourceDefinition", MayBeProvided: len(v.providers().releases) > 0,
 		})
@@ -131,13 +132,13 @@ func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersio
 	_, name, _ := strings.Cut(apiVersion, "/")
 	version := versionIn(d.head, name)
 	if version == nil {
-		in.add(Problem{Code: manifest.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
+		in.add(Problem{Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
 			Fix: "use " + strings.Join(d.servedVersions(), " or ")})
 		return true
 	}
 	schema, err := d.schema(name)
 	if err != nil {
-		in.add(Problem{Code: manifest.InvalidObject, Field: "kind", Text: "has a CRD whose schema the API server would refuse: " + err.Error()})
+		in.add(Problem{Code: finding.InvalidObject, Field: "kind", Text: "has a CRD whose schema the API server would refuse: " + err.Error()})
 		return false
 	}
 	if manifest.GetMap(version, "subresources", "status") != nil {

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
 
 // Findings returns what is wrong with the cluster's Kustomizations. Once a cluster is published, Flux builds nothing from Git.
-func (c *Cluster) Findings(isPublished bool) manifest.Findings {
-	var findings manifest.Findings
-	matched, seen := map[string]bool{}, map[manifest.Finding]bool{}
+func (c *Cluster) Findings(isPublished bool) finding.List {
+	var findings finding.List
+	matched, seen := map[string]bool{}, map[finding.Finding]bool{}
 	for _, k := range c.followed() {
 		for _, cause := range k.Build.MatchedPatches {
 			matched[cause] = true
@@ -22,7 +23,7 @@ func (c *Cluster) Findings(isPublished bool) manifest.Findings {
 	for _, k := range c.followed() {
 		for _, f := range k.Build.Findings {
 			// A component or a parent gives one patch to many Kustomizations, and it need not match in each.
-			isIdle := f.Code == manifest.PatchUnmatched && matched[f.Cause] || f.Code == manifest.FluxUnbuildable && isPublished || f.Code == manifest.NotPortable && !isPublished
+			isIdle := f.Code == finding.PatchUnmatched && matched[f.Cause] || f.Code == finding.FluxUnbuildable && isPublished || f.Code == finding.NotPortable && !isPublished
 			if !seen[f] && !isIdle {
 				seen[f], findings = true, append(findings, f)
 			}
@@ -43,8 +44,8 @@ func (c *Cluster) followed() []*Kustomization {
 }
 
 // notFollowed names each Kustomization whose objects are unknown, unless it has a finding of its own.
-func (c *Cluster) notFollowed() manifest.Findings {
-	var findings manifest.Findings
+func (c *Cluster) notFollowed() finding.List {
+	var findings finding.List
 	for _, k := range c.Kustomizations {
 		if k.NotFollowed == "" || len(k.findings) > 0 {
 			continue
@@ -53,20 +54,20 @@ func (c *Cluster) notFollowed() manifest.Findings {
 		if !k.IsBlocked {
 			fix = "if you have a copy of the source, pass --local-sources " + k.sourceID().String() + "=PATH"
 		}
-		findings = append(findings, k.finding(manifest.NotFollowed, "is not followed: %s", k.NotFollowed).
+		findings = append(findings, k.finding(finding.NotFollowed, "is not followed: %s", k.NotFollowed).
 			WithFix("%s; or accept that its objects are unchecked, with --allow not-followed:Kustomization/%s", fix, k.ID.Name))
 	}
 	return findings
 }
 
-func (k *Kustomization) unsetVariables() manifest.Findings {
+func (k *Kustomization) unsetVariables() finding.List {
 	if k.variables == nil {
 		return nil
 	}
-	var findings manifest.Findings
+	var findings finding.List
 	for _, name := range slices.Sorted(maps.Keys(k.variables.unset)) {
 		user := k.variables.unset[name]
-		findings = append(findings, k.finding(manifest.VariableUnset, "has no value for ${%s} in %s, so Flux fails, or before 2.9 leaves it empty", name, user.ID()).
+		findings = append(findings, k.finding(finding.VariableUnset, "has no value for ${%s} in %s, so Flux fails, or before 2.9 leaves it empty", name, user.ID()).
 			At(user.Origin, user.Line).Because(name+user.Origin).
 			WithFix("set it in postBuild, give it a default as in ${%s:=value}, or write $${%s} to keep it", name, name))
 	}
@@ -74,10 +75,10 @@ func (k *Kustomization) unsetVariables() manifest.Findings {
 }
 
 // unreadable returns what Flux would fail to build or decrypt.
-func (k *Kustomization) unreadable(isPublished bool) manifest.Findings {
-	var findings manifest.Findings
+func (k *Kustomization) unreadable(isPublished bool) finding.List {
+	var findings finding.List
 	if steps := k.Build.BeyondFlux; len(steps) > 0 && !isPublished {
-		findings = append(findings, k.finding(manifest.FluxUnbuildable, "needs the %s at %s, and Flux runs neither helmCharts nor plugins", steps[0].Kind, steps[0].At).
+		findings = append(findings, k.finding(finding.FluxUnbuildable, "needs the %s at %s, and Flux runs neither helmCharts nor plugins", steps[0].Kind, steps[0].At).
 			At(steps[0].At.File, steps[0].At.Line).WithFix("publish the cluster with push --recursive, and set to in the config file; or use a HelmRelease"))
 	}
 	var encrypted []string
@@ -90,7 +91,7 @@ func (k *Kustomization) unreadable(isPublished bool) manifest.Findings {
 		}
 	}
 	if len(encrypted) > 0 && !k.decrypts() {
-		findings = append(findings, k.finding(manifest.DecryptionMissing, "has no spec.decryption, so Flux refuses %s or applies its ciphertext", encrypted[0]).
+		findings = append(findings, k.finding(finding.DecryptionMissing, "has no spec.decryption, so Flux refuses %s or applies its ciphertext", encrypted[0]).
 			WithFix("add decryption with the provider sops"))
 	}
 	return findings
@@ -104,27 +105,27 @@ func (k *Kustomization) dependencies() []manifest.ID {
 	return ids
 }
 
-func (c *Cluster) missingDependencies(k *Kustomization) manifest.Findings {
-	var findings manifest.Findings
+func (c *Cluster) missingDependencies(k *Kustomization) finding.List {
+	var findings finding.List
 	for _, id := range k.dependencies() {
 		isKnown := c.round.byID[id] != nil || c.round.objects.byID[id] != nil || k.inherited.firstIn(id) != ""
 		if !isKnown && c.round.byID[k.ID] == k {
-			findings = append(findings, k.finding(manifest.DependencyMissing, "depends on %s, which this cluster does not have, so it never reconciles", id).
+			findings = append(findings, k.finding(finding.DependencyMissing, "depends on %s, which this cluster does not have, so it never reconciles", id).
 				Because(id.String()).WithFix("correct the name or namespace in dependsOn; if another repository defines it, pass it with --with-objects"))
 		}
 	}
 	return findings
 }
 
-func (c *Cluster) dependencyCycles() manifest.Findings {
-	var findings manifest.Findings
+func (c *Cluster) dependencyCycles() finding.List {
+	var findings finding.List
 	var path []string
 	isDone, isOnPath := map[*Kustomization]bool{}, map[*Kustomization]bool{}
 	var visit func(k *Kustomization)
 	visit = func(k *Kustomization) {
 		if isOnPath[k] {
 			cycle := slices.Concat(path[slices.Index(path, k.Name()):], []string{k.Name()})
-			findings = append(findings, k.finding(manifest.DependencyCycle, "never reconciles, since dependsOn forms a cycle: %s", strings.Join(cycle, " -> ")).
+			findings = append(findings, k.finding(finding.DependencyCycle, "never reconciles, since dependsOn forms a cycle: %s", strings.Join(cycle, " -> ")).
 				WithFix("remove one of these dependencies"))
 		}
 		if k == nil || isDone[k] || isOnPath[k] {
@@ -143,8 +144,8 @@ func (c *Cluster) dependencyCycles() manifest.Findings {
 }
 
 // sharedObjects finds the objects that two Kustomizations apply. Each takes it from the other, and either may prune it.
-func (c *Cluster) sharedObjects() manifest.Findings {
-	var findings manifest.Findings
+func (c *Cluster) sharedObjects() finding.List {
+	var findings finding.List
 	scopes, owners := manifest.ScopesOf(c.Drafts()), map[manifest.ID]*Kustomization{}
 	for _, k := range c.followed() {
 		for _, draft := range k.Objects {
@@ -156,7 +157,7 @@ func (c *Cluster) sharedObjects() manifest.Findings {
 			case first == nil:
 				owners[id] = k
 			default:
-				findings = append(findings, manifest.NewFinding(manifest.OwnerConflict, manifest.SeverityWarning,
+				findings = append(findings, finding.New(finding.OwnerConflict,
 					"%s is applied by both %s and %s, so they overwrite each other, and either may prune it", id, first.ID, k.ID).
 					About(id).At(draft.Origin, draft.Line).Because(first.Name()+" "+k.Name()).WithFix("keep it in one of them"))
 			}

@@ -14,6 +14,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/helm"
@@ -47,7 +48,7 @@ type Expander struct {
 // Expansion is a target's objects, with each HelmRelease replaced by its own.
 type Expansion struct {
 	Drafts   []manifest.Draft
-	Findings manifest.Findings
+	Findings finding.List
 	Releases []helm.Rendered
 	// WithoutValues lists the HelmReleases that were rendered without some of their values, for want of a key.
 	WithoutValues []manifest.ID
@@ -202,7 +203,7 @@ func (r *release) reportLosses() {
 	if len(lost) > 0 {
 		also = "; plain objects also lose its " + strings.Join(lost, ", ")
 	}
-	r.report(manifest.NewFinding(manifest.HelmReleaseExpanded, manifest.SeverityError,
+	r.report(finding.New(finding.HelmReleaseExpanded,
 		"%s is replaced by its objects: Flux would prune it, and helm-controller then uninstall what was just applied%s", r.draft.ID(), also).
 		WithFix("push without --expand-helmreleases; to take the release over, first publish it with spec.suspend: true, " +
 			"and follow \"Replace a HelmRelease with its objects\" in docs/flux.md"))
@@ -212,12 +213,12 @@ func (r *release) reportLosses() {
 }
 
 func (r *release) inexact(format string, args ...any) {
-	r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityWarning, "%s: %s", r.draft.ID(), fmt.Sprintf(format, args...)).
+	r.report(finding.New(finding.HelmReleaseInexact, "%s: %s", r.draft.ID(), fmt.Sprintf(format, args...)).
 		WithFix("if that does not matter here, pass --allow helmrelease-inexact"))
 }
 
-func (r *release) report(finding manifest.Finding) {
-	r.result.Findings = append(r.result.Findings, finding.About(r.draft.ID()).At(r.draft.Origin, r.draft.Line))
+func (r *release) report(found finding.Finding) {
+	r.result.Findings = append(r.result.Findings, found.About(r.draft.ID()).At(r.draft.Origin, r.draft.Line))
 }
 
 // shorten fits a release name into Helm's 53 characters, as Flux does.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -13,19 +14,19 @@ const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
 
 // Flatten makes Helm releases safe to apply as plain objects, since Flux gives
 // Helm's annotations no meaning. omittedCRDs tells the scope of more kinds.
-func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, manifest.Findings, error) {
+func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, finding.List, error) {
 	scopes := manifest.ScopesOf(drafts, omittedCRDs)
 	var kept []manifest.Draft
-	var findings manifest.Findings
+	var findings finding.List
 	for _, draft := range drafts {
 		// The CRD that tells the kind's scope may have come from elsewhere in the target.
 		if draft.FilledNamespace != "" && !scopes.Namespaced(draft.ID()) {
 			delete(manifest.GetMap(draft.Fields, "metadata"), "namespace")
 		}
 		if hook := manifest.HookOf(draft); len(hook) > 0 && hook.Known() {
-			finding := flattenHook(draft, hook)
-			findings = append(findings, finding)
-			if finding.Code == manifest.HookDropped {
+			found := flattenHook(draft, hook)
+			findings = append(findings, found)
+			if found.Code == finding.HookDropped {
 				continue
 			}
 		}
@@ -44,24 +45,24 @@ func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, manifest.F
 const StagesAdvice = "; to have Flux wait for it before it upgrades the other objects, pass --stages"
 
 // flattenHook returns the finding that says whether the hook is kept or dropped.
-func flattenHook(draft manifest.Draft, hook manifest.Hook) manifest.Finding {
+func flattenHook(draft manifest.Draft, hook manifest.Hook) finding.Finding {
 	id := draft.ID()
-	describe := func(code manifest.Code, severity manifest.Severity, what, fix string) manifest.Finding {
-		return manifest.NewFinding(code, severity, "%s is a %s hook, %s", id, hook, what).About(id).At(draft.Origin, draft.Line).WithFix("%s", fix)
+	describe := func(code finding.Code, severity finding.Severity, what, fix string) finding.Finding {
+		return finding.New(code, "%s is a %s hook, %s", id, hook, what).As(severity).About(id).At(draft.Origin, draft.Line).WithFix("%s", fix)
 	}
 	isJob := id.Group == "batch" && id.Kind == "Job"
-	finding := describe(manifest.HookKept, manifest.SeverityNote, "and is applied with the other objects, in no order", "")
+	found := describe(finding.HookKept, finding.Note, "and is applied with the other objects, in no order", "")
 	switch install, upgrade := hook.On("install"), hook.On("upgrade"); {
 	case !install && !upgrade && (hook.On("delete") || hook.On("rollback")):
-		return describe(manifest.HookDropped, manifest.SeverityWarning, "and is dropped, since Flux would run it at once", "do its work by hand when you remove or roll back the release")
+		return describe(finding.HookDropped, finding.Warning, "and is dropped, since Flux would run it at once", "do its work by hand when you remove or roll back the release")
 	case !install && !upgrade:
-		return describe(manifest.HookDropped, manifest.SeverityNote, "and is dropped", "")
+		return describe(finding.HookDropped, finding.Note, "and is dropped", "")
 	case !install && isJob:
-		finding = describe(manifest.HookKept, manifest.SeverityWarning, "and will also run at the first install",
+		found = describe(finding.HookKept, finding.Warning, "and will also run at the first install",
 			"check that the Job is safe to run on the first install, or turn it off in the chart's values")
 	}
 	if isJob && slices.Contains(hook, "pre-upgrade") {
-		finding = finding.WithFix("%s", strings.TrimPrefix(finding.Fix+StagesAdvice, "; "))
+		found = found.WithFix("%s", strings.TrimPrefix(found.Fix+StagesAdvice, "; "))
 	}
 	if isJob {
 		// Flux would make a Job that has been cleaned up again, at every interval.
@@ -72,7 +73,7 @@ func flattenHook(draft manifest.Draft, hook manifest.Hook) manifest.Finding {
 	} else if isJob || id.IsCore("Pod") {
 		tellFlux(draft, "force", "enabled")
 	}
-	return finding
+	return found
 }
 
 // fluxSetting returns a setting that Flux takes as an annotation or as a label.

@@ -3,6 +3,7 @@ package flux_test
 import (
 	"testing"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/testkit/fixture"
@@ -23,7 +24,7 @@ func TestFlattenTellsFluxWhatHelmWouldDo(t *testing.T) {
 
 func TestFlattenDropsADeleteHook(t *testing.T) {
 	drafts, findings, err := flux.Flatten(fixture.Drafts(t, "{apiVersion: batch/v1, kind: Job, metadata: {name: a, annotations: {helm.sh/hook: pre-delete}}}"), nil)
-	if err != nil || len(drafts) != 0 || len(findings) != 1 || findings[0].Code != manifest.HookDropped {
+	if err != nil || len(drafts) != 0 || len(findings) != 1 || findings[0].Code != finding.HookDropped {
 		t.Errorf("got %v, %v, %v", drafts, findings, err)
 	}
 }

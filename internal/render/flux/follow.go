@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/kustomization"
@@ -42,7 +43,7 @@ func (f Folder) Load(ctx context.Context) (*kustomization.Kustomization, error) 
 // Build is a built Folder. It is shared, and never changes.
 type Build struct {
 	Drafts   []manifest.Draft
-	Findings manifest.Findings
+	Findings finding.List
 	// MatchedPatches holds the cause of the finding that each patch would have if it had matched nothing.
 	MatchedPatches []string
 	// BeyondFlux lists the steps that Flux would refuse to run.
@@ -240,7 +241,7 @@ func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 		return source, "", err
 	}
 	if r.isBootstrap(k.sourceID()) && r.hasOtherBootstrap(k.sourceID()) {
-		k.findings.Add(k.finding(manifest.ReferenceMissing, "has the source %s, and the cluster's source of that name is of another kind", nameOf(k.sourceID())).
+		k.findings.Add(k.finding(finding.ReferenceMissing, "has the source %s, and the cluster's source of that name is of another kind", nameOf(k.sourceID())).
 			WithFix("correct sourceRef.kind"))
 	}
 	dir := source.join(k.spec.Path)
@@ -251,7 +252,7 @@ func (r *round) locate(k *Kustomization) (sourceFolder, string, error) {
 		k.NotFollowed = fmt.Sprintf("its path is not in this repository, and the includes of %s are not followed", nameOf(k.sourceID()))
 	default:
 		k.block("its path %s does not exist", k.spec.Path)
-		k.findings.Add(k.finding(manifest.PathMissing, "has the path %s, which its source %s does not have", k.spec.Path, nameOf(k.sourceID())).
+		k.findings.Add(k.finding(finding.PathMissing, "has the path %s, which its source %s does not have", k.spec.Path, nameOf(k.sourceID())).
 			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out"))
 		if k == r.kustomizations[0] {
 			// Flux applies the target's directory once more, with this very mistake in it.

@@ -8,6 +8,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -34,7 +35,7 @@ type Kustomization struct {
 	// inherited holds the variables that stayed as placeholders in its own definition.
 	inherited unknowns
 	variables *postBuild
-	findings  manifest.Findings
+	findings  finding.List
 	err       error
 }
 
@@ -135,6 +136,6 @@ func addMetadata(draft manifest.Draft, labels, annotations map[string]string) {
 }
 
 // finding returns a warning about the Kustomization, at its definition.
-func (k *Kustomization) finding(code manifest.Code, format string, args ...any) manifest.Finding {
-	return manifest.NewFinding(code, manifest.SeverityWarning, "%s "+format, append([]any{k.ID}, args...)...).About(k.ID).At(k.Definition.Origin, k.Definition.Line)
+func (k *Kustomization) finding(code finding.Code, format string, args ...any) finding.Finding {
+	return finding.New(code, "%s "+format, append([]any{k.ID}, args...)...).As(finding.Warning).About(k.ID).At(k.Definition.Origin, k.Definition.Line)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
@@ -44,12 +45,12 @@ func (c *Cluster) Outline() []fluxobjects.Kustomization {
 }
 
 // obstacles returns what keeps a Kustomization from being published with the same effect as it has now.
-func (c *Cluster) obstacles(k *Kustomization, forbidsCrossNamespace bool) manifest.Findings {
-	var findings manifest.Findings
+func (c *Cluster) obstacles(k *Kustomization, forbidsCrossNamespace bool) finding.List {
+	var findings finding.List
 	refuse := func(fix, format string, args ...any) {
-		finding := k.finding(manifest.NotPortable, "cannot be published: %s", fmt.Sprintf(format, args...)).WithFix("%s", fix)
-		finding.Severity = manifest.SeverityError
-		findings = append(findings, finding)
+		found := k.finding(finding.NotPortable, "cannot be published: %s", fmt.Sprintf(format, args...)).WithFix("%s", fix)
+		found.Severity = finding.Error
+		findings = append(findings, found)
 	}
 	switch settings := k.settings(); {
 	case k.IsBlocked:
@@ -65,7 +66,7 @@ func (c *Cluster) obstacles(k *Kustomization, forbidsCrossNamespace bool) manife
 	case len(c.round.appliedBy[k]) > 1:
 		refuse("keep it in one of them", "it is applied by both %s", strings.Join(c.round.appliedBy[k], " and "))
 	case slices.ContainsFunc(k.Build.Drafts, hasBuildAnnotations):
-		findings = append(findings, k.finding(manifest.NotPortable, "loses the origin annotations of its objects when it is published, since kustomize removes them in its next build").
+		findings = append(findings, k.finding(finding.NotPortable, "loses the origin annotations of its objects when it is published, since kustomize removes them in its next build").
 			WithFix("if nothing reads them, allow this finding"))
 	}
 	return findings

@@ -10,6 +10,7 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/workspace"
@@ -103,8 +104,8 @@ func (r *release) replaceDefaults(into *helm.Release, spec sourcev1.HelmChartSpe
 	}
 	if len(spec.ValuesFiles) > 0 {
 		build = strings.TrimPrefix(build+".1", ".")
-		r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityNote,
-			"%s: with valuesFiles, Flux adds the HelmChart's generation to the chart's version; it is assumed to be 1", r.draft.ID()))
+		r.report(finding.New(finding.HelmReleaseInexact,
+			"%s: with valuesFiles, Flux adds the HelmChart's generation to the chart's version; it is assumed to be 1", r.draft.ID()).As(finding.Note))
 	}
 	setBuild(into, build)
 	return nil
@@ -135,7 +136,7 @@ func (r *release) fromOCIRepository(ctx context.Context, into *helm.Release, id 
 	}
 	pin := into.Chart.Pin
 	if pin.FirstLayer != "" && (spec.LayerSelector == nil || spec.LayerSelector.MediaType == "") {
-		r.report(manifest.NewFinding(manifest.LayerUnselected, manifest.SeverityWarning,
+		r.report(finding.New(finding.LayerUnselected,
 			"%s has no layerSelector, so Flux takes the first layer, which is %s and not the chart", nameOf(id), pin.FirstLayer).
 			WithFix("set layerSelector to {mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip, operation: copy}"))
 	}

@@ -9,6 +9,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -75,27 +76,27 @@ func (r *round) findStart() start {
 }
 
 // startFindings returns what is doubtful about the root and its source.
-func (r *round) startFindings(isPublished bool) manifest.Findings {
-	var findings manifest.Findings
+func (r *round) startFindings(isPublished bool) finding.List {
+	var findings finding.List
 	root := r.kustomizations[0]
 	if k := r.start.stray; k != nil && len(root.findings) == 0 {
-		findings = append(findings, k.finding(manifest.RootElsewhere, "has the path %s, so Flux would apply that directory in place of this one, and prune the rest", k.spec.Path).
+		findings = append(findings, k.finding(finding.RootElsewhere, "has the path %s, so Flux would apply that directory in place of this one, and prune the rest", k.spec.Path).
 			WithFix("correct spec.path"))
 	}
 	if r.isTopGuessed() {
-		guess := manifest.NewFinding(manifest.SourceGuessed, manifest.SeverityNote, "the bootstrap source is assumed to start at %s, since its paths exist only relative to it", r.Files.Name(r.start.top)).
+		guess := finding.New(finding.SourceGuessed, "the bootstrap source is assumed to start at %s, since its paths exist only relative to it", r.Files.Name(r.start.top)).
 			WithFix("correct the paths; or if it does start there, say so with --local-sources GitRepository/%s/%s=%s", r.Namespace, bootstrapName, r.Files.Name(r.start.top))
 		// An artifact is often pushed from a subdirectory. A Git repository is read from its top.
 		if r.objects.byID[sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName)] != nil {
-			guess.Severity, guess.IsUncertain = manifest.SeverityWarning, true
+			guess.Severity, guess.IsUncertain = finding.Warning, true
 		}
 		findings = append(findings, guess)
 	}
 	for _, k := range r.kustomizations[1:] {
 		if isPublished && root.Definition.Fields == nil && k.Parent == root && k.NotFollowed != "" && (sourceFolder{dir: r.start.top}).join(k.spec.Path) == r.Root && r.Root != r.start.top {
-			refusal := k.finding(manifest.NotPortable, "has this directory as its path, and so may be the root, but %s", k.NotFollowed).
+			refusal := k.finding(finding.NotPortable, "has this directory as its path, and so may be the root, but %s", k.NotFollowed).
 				WithFix("if that source is this repository, say so with --local-sources %s=PATH; if not, allow this finding", k.sourceID())
-			refusal.Severity = manifest.SeverityError
+			refusal.Severity = finding.Error
 			findings = append(findings, refusal)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/fluxcd/pkg/envsubst"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
@@ -15,11 +16,11 @@ type Variables map[string]string
 
 // Substitute replaces ${VAR} as Flux does: in the printed text of each object,
 // and only if there is a variable at all.
-func (v Variables) Substitute(drafts []manifest.Draft) ([]manifest.Draft, manifest.Findings, error) {
-	var findings manifest.Findings
+func (v Variables) Substitute(drafts []manifest.Draft) ([]manifest.Draft, finding.List, error) {
+	var findings finding.List
 	for i, draft := range drafts {
 		if v.applyTo(draft) && secret.HasMetadata(draft.Fields) {
-			findings = append(findings, manifest.NewFinding(manifest.SubstituteSkipped, manifest.SeverityWarning, "%s stays encrypted, so no variable in it is replaced", draft.ID()).
+			findings = append(findings, finding.New(finding.SubstituteSkipped, "%s stays encrypted, so no variable in it is replaced", draft.ID()).
 				About(draft.ID()).At(draft.Origin, draft.Line).WithFix("if it has none, annotate it with %ssubstitute: disabled", fluxPrefix))
 			continue
 		}

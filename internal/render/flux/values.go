@@ -9,6 +9,7 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/secret"
@@ -59,8 +60,8 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	}
 	draft, ok := r.objects.find(id)
 	if !ok && ref.Optional {
-		r.report(manifest.NewFinding(manifest.HelmReleaseInexact, manifest.SeverityNote,
-			"%s: the optional %s is not available, so its values are left out", r.draft.ID(), nameOf(id)).WithFix("if the cluster has it, pass it with --with-objects"))
+		r.report(finding.New(finding.HelmReleaseInexact,
+			"%s: the optional %s is not available, so its values are left out", r.draft.ID(), nameOf(id)).As(finding.Note).WithFix("if the cluster has it, pass it with --with-objects"))
 		return "", false, nil
 	}
 	fields, err := manifest.Map(nil), errMissing(id)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -13,43 +14,43 @@ import (
 const expiryNotice = 30 * 24 * time.Hour
 
 // findings returns what the user should know about a release.
-func (r Renderer) findings(request Request, output *Output, now time.Time) manifest.Findings {
+func (r Renderer) findings(request Request, output *Output, now time.Time) finding.List {
 	findings := slices.Concat(r.chartFindings(request), output.templateFindings(request.Chart.Name(), now))
 	if len(output.omittedCRDs) > 0 && request.CRDsSetting != "" {
-		findings.Add(manifest.NewFinding(manifest.CRDsOmitted, manifest.SeverityWarning, "chart %q has a crds directory, which is left out", request.Chart.Name()).
+		findings.Add(finding.New(finding.CRDsOmitted, "chart %q has a crds directory, which is left out", request.Chart.Name()).
 			WithFix("set %s to true, or to false if the CRDs are installed another way", request.CRDsSetting))
 	}
-	for i, finding := range findings {
-		findings[i] = finding.At(request.File, request.Line)
+	for i, f := range findings {
+		findings[i] = f.At(request.File, request.Line)
 	}
 	for _, draft := range output.unknownHooks {
-		findings.Add(manifest.NewFinding(manifest.HookDropped, manifest.SeverityWarning, "%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
+		findings.Add(finding.New(finding.HookDropped, "%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
 			draft.ID(), manifest.HookOf(draft)).About(draft.ID()).At(draft.Origin, 0).WithFix("correct its helm.sh/hook annotation"))
 	}
 	for _, draft := range output.shadowedHooks {
-		findings.Add(manifest.NewFinding(manifest.HookDropped, manifest.SeverityNote, "%s is a %s hook, and is dropped, since the chart has a plain object of the same name",
-			draft.ID(), manifest.HookOf(draft)).About(draft.ID()).At(draft.Origin, 0))
+		findings.Add(finding.New(finding.HookDropped, "%s is a %s hook, and is dropped, since the chart has a plain object of the same name",
+			draft.ID(), manifest.HookOf(draft)).As(finding.Note).About(draft.ID()).At(draft.Origin, 0))
 	}
 	return findings
 }
 
 // chartFindings returns the findings about where a chart comes from and what it holds.
-func (r Renderer) chartFindings(request Request) manifest.Findings {
+func (r Renderer) chartFindings(request Request) finding.List {
 	c := request.Chart
 	findings := c.Findings(request.subcharts())
 	for i := range findings {
 		// The user cannot change a chart that is downloaded.
 		if c.Pin != nil {
-			findings[i].Severity = manifest.SeverityNote
+			findings[i].Severity = finding.Note
 		}
 	}
 	if asked := request.AskedVersion; asked != "" && c.Pin == nil && !chart.Satisfies(c.Version(), asked) {
-		findings.Add(manifest.NewFinding(manifest.ChartVersionMismatch, manifest.SeverityWarning,
+		findings.Add(finding.New(finding.ChartVersionMismatch,
 			"chart %q: version %s is asked for, but the local copy is %s", c.Name(), asked, c.Version()).WithFix("replace the local copy, or ask for %s", c.Version()))
 	}
 	for _, pin := range c.Pins() {
 		if r.Charts.Lock != nil && !r.Charts.Lock.Has(pin) {
-			findings.Add(manifest.NewFinding(manifest.ChartUnlocked, manifest.SeverityWarning,
+			findings.Add(finding.New(finding.ChartUnlocked,
 				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, chart.LockName).WithFix("run gitops-build lock"))
 		}
 	}
@@ -57,25 +58,25 @@ func (r Renderer) chartFindings(request Request) manifest.Findings {
 }
 
 // templateFindings returns the findings about what happened during the render.
-func (o *Output) templateFindings(chartName string, now time.Time) manifest.Findings {
-	var findings manifest.Findings
+func (o *Output) templateFindings(chartName string, now time.Time) finding.List {
+	var findings finding.List
 	for _, warning := range o.warnings {
-		findings.Add(manifest.NewFinding(manifest.HelmWarning, manifest.SeverityWarning, "Helm warns about chart %q: %s", chartName, warning).
+		findings.Add(finding.New(finding.HelmWarning, "Helm warns about chart %q: %s", chartName, warning).
 			WithFix("give the value the type that the chart expects"))
 	}
 	if missing := o.lookups.missing; len(missing) > 0 {
-		findings.Add(manifest.NewFinding(manifest.LookupOffline, manifest.SeverityNote, "chart %q calls lookup, which does not find %s", chartName, listOnce(missing)).
+		findings.Add(finding.New(finding.LookupOffline, "chart %q calls lookup, which does not find %s", chartName, listOnce(missing)).
 			WithFix("if the cluster has it, export it and name the file with --with-objects"))
 	}
 	if len(o.missingAPIs) > 0 {
-		findings.Add(manifest.NewFinding(manifest.APIMissing, manifest.SeverityNote, "chart %q checks for %s, which the cluster is assumed to lack", chartName, listOnce(o.missingAPIs)).
+		findings.Add(finding.New(finding.APIMissing, "chart %q checks for %s, which the cluster is assumed to lack", chartName, listOnce(o.missingAPIs)).
 			WithFix("if the cluster has one of them, give it with --api-versions, or its CRD with --with-objects"))
 	}
 	for _, value := range o.generated {
 		if value.ExpiresBefore(now.Add(expiryNotice)) {
 			object := value.Home().Object
 			kind, name, _ := strings.Cut(object, "/")
-			findings.Add(manifest.NewFinding(manifest.CertificateExpiring, manifest.SeverityWarning, "the certificate from %s expires at %s", value, value.Expires).
+			findings.Add(finding.New(finding.CertificateExpiring, "the certificate from %s expires at %s", value, value.Expires).
 				About(manifest.ID{Kind: kind, Name: name}).WithFix("run gitops-build generate --rotate %s", object))
 		}
 	}

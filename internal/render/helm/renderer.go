@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/host"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -55,7 +56,7 @@ type Rendered struct {
 	Name      string
 	Chart     *chart.Chart
 	Documents []Document
-	Findings  manifest.Findings
+	Findings  finding.List
 	// OmittedCRDs tells the scope of kinds whose CRDs are not among the documents.
 	OmittedCRDs []manifest.Draft
 	// OmittedCRDTexts holds the whole text of each, by the kind that it defines.
@@ -150,7 +151,7 @@ func (r Request) label() string {
 type ValuesReader struct {
 	vault    *secret.Vault
 	version  Major
-	Findings manifest.Findings
+	Findings finding.List
 }
 
 // ValuesReader returns a reader for the values of one release.
@@ -186,7 +187,7 @@ func (v *ValuesReader) Parse(file workspace.Content) (manifest.Map, error) {
 			At(file.Name, 0).WithFix("restore the file's sops section, or encrypt it again")
 	}
 	if ignoredFrom > 0 {
-		v.Findings.Add(manifest.NewFinding(manifest.ValuesIgnored, manifest.SeverityWarning,
+		v.Findings.Add(finding.New(finding.ValuesIgnored,
 			"%s has more than one YAML document, and as in Helm 3 only the first counts", file.Name).
 			At(file.Name, ignoredFrom).WithFix("merge the documents, put each in a file of its own, or pass --helm-version 4"))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -54,12 +55,12 @@ func (d Decrypter) Patch(file workspace.Content) ([]byte, error) {
 }
 
 // Ksops does the work of a ksops generator.
-func (d Decrypter) Ksops(config kustomization.Ksops) ([]manifest.Draft, manifest.Findings, error) {
+func (d Decrypter) Ksops(config kustomization.Ksops) ([]manifest.Draft, finding.List, error) {
 	var drafts []manifest.Draft
-	var findings manifest.Findings
+	var findings finding.List
 	for _, file := range config.Files {
 		if d.valuesFiles[file.Path] {
-			findings.Add(manifest.NewFinding(manifest.KsopsEntryUnneeded, manifest.SeverityWarning,
+			findings.Add(finding.New(finding.KsopsEntryUnneeded,
 				"%s lists the values file %s, which is decrypted without it", config.At.File, file.Reference).At(config.At.File, config.At.Line).WithFix("remove the entry"))
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/config"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -84,7 +85,7 @@ func scan(files *workspace.Reader, top, folder string, s *source) error {
 		case kind == workspace.Dir && nested == "":
 			err = scan(files, top, reference, s)
 		case name == config.FileName:
-			s.findings.Add(manifest.NewFinding(manifest.FluxUnbuildable, manifest.SeverityWarning,
+			s.findings.Add(finding.New(finding.FluxUnbuildable,
 				"Flux reads every YAML file beneath %s, and fails on %s, which is not a Kubernetes object", files.Name(top), files.Name(path)).
 				At(files.Name(path), 0).WithFix("list it in .sourceignore"))
 		case kind == workspace.Dir || kind == workspace.File && isYAML:
@@ -124,8 +125,8 @@ func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) er
 		if own := s.Images[i]; own.NewName != "" && image.NewName == "" || own.NewTag+own.Digest != "" && image.NewTag+image.Digest == "" {
 			const fix = "give the entry both newName and newTag or digest"
 			s.findings.Add(
-				f.At.Findingf(manifest.ImageAmbiguous, manifest.SeverityWarning, "spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
-				f.At.Findingf(manifest.NotPortable, manifest.SeverityError, "the image %s cannot be published, since it depends on the version of Flux", image.Name).WithFix(fix))
+				f.At.Findingf(finding.ImageAmbiguous, "spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
+				f.At.Findingf(finding.NotPortable, "the image %s cannot be published, since it depends on the version of Flux", image.Name).WithFix(fix))
 		}
 		s.Images[i] = types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -43,7 +44,7 @@ type Kustomization struct {
 	SortOptions   *types.SortOptions
 	BuildMetadata []string
 
-	Findings manifest.Findings
+	Findings finding.List
 }
 
 // Entry is an item of resources, components, or a list of plugins. It has a File or a Base.
@@ -101,8 +102,8 @@ func (p Position) Errorf(format string, args ...any) *fault.Error {
 }
 
 // Findingf returns a finding that starts with the position.
-func (p Position) Findingf(code manifest.Code, severity manifest.Severity, format string, args ...any) manifest.Finding {
-	return manifest.NewFinding(code, severity, "%s: "+format, append([]any{p}, args...)...).At(p.File, p.Line)
+func (p Position) Findingf(code finding.Code, format string, args ...any) finding.Finding {
+	return finding.New(code, "%s: "+format, append([]any{p}, args...)...).At(p.File, p.Line)
 }
 
 // Entries returns the resources, components and plugin configs.

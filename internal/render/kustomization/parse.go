@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -42,7 +43,7 @@ type source struct {
 	root *yaml.Node
 	// fallback, if it has a file, is the position of whatever is not written in this one.
 	fallback Position
-	findings manifest.Findings
+	findings finding.List
 }
 
 // parse reads a kustomization file, and moves its deprecated fields to the current ones.
@@ -119,11 +120,11 @@ func findKey(node *yaml.Node, name string) *yaml.Node {
 }
 
 // deprecations returns a note for each deprecated field that the file uses.
-func (s *source) deprecations() manifest.Findings {
-	var findings manifest.Findings
+func (s *source) deprecations() finding.List {
+	var findings finding.List
 	for _, field := range []string{"bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars"} {
 		if !manifest.IsNull(manifest.Child(s.root, field)) {
-			findings.Add(manifest.NewFinding(manifest.DeprecatedField, manifest.SeverityNote, "%s uses %s, which kustomize has deprecated", s.name, field).
+			findings.Add(finding.New(finding.DeprecatedField, "%s uses %s, which kustomize has deprecated", s.name, field).
 				At(s.name, s.field(field).Line).WithFix("run kustomize edit fix"))
 		}
 	}

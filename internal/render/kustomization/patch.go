@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	k8syaml "sigs.k8s.io/yaml"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -185,19 +186,19 @@ func decodeOperations(text []byte) (jsonpatch.Patch, error) {
 }
 
 // Unmatched returns the finding for a patch that has changed nothing.
-func (p *Patch) Unmatched() manifest.Finding {
-	finding := p.At.Findingf(manifest.PatchUnmatched, manifest.SeverityWarning, "%s (%s) matches no object", p.Name, p.describe()).WithFix("correct its target, or remove it")
+func (p *Patch) Unmatched() finding.Finding {
+	unmatched := p.At.Findingf(finding.PatchUnmatched, "%s (%s) matches no object", p.Name, p.describe()).WithFix("correct its target, or remove it")
 	switch {
 	case len(p.Strategic)+len(p.Operations) == 0:
-		finding = p.At.Findingf(manifest.PatchUnmatched, manifest.SeverityWarning, "%s is empty", p.Name).WithFix("restore its content, or remove it")
+		unmatched = p.At.Findingf(finding.PatchUnmatched, "%s is empty", p.Name).WithFix("restore its content, or remove it")
 	case p.IsPostRenderer:
-		finding = finding.At("", 0).WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
+		unmatched = unmatched.At("", 0).WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
 	}
 	// Only its owners can change a remote base.
 	if p.IsRemote {
-		finding.Severity = manifest.SeverityNote
+		unmatched.Severity = finding.Note
 	}
-	return finding
+	return unmatched
 }
 
 // describe says which objects a patch is for, such as "kind Deployment, name web".

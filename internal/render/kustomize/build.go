@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/plugin"
@@ -46,7 +47,7 @@ type Release struct {
 	Objects []manifest.Tree
 	// OmittedCRDs tells the scope of kinds whose CRDs are not among the objects.
 	OmittedCRDs []manifest.Draft
-	Findings    manifest.Findings
+	Findings    finding.List
 }
 
 // Secrets decrypts files, and traces their values.
@@ -58,7 +59,7 @@ type Secrets interface {
 	// Patch returns the plaintext of an encrypted patch file.
 	Patch(file workspace.Content) ([]byte, error)
 	// Ksops does the work of a ksops generator.
-	Ksops(config kustomization.Ksops) ([]manifest.Draft, manifest.Findings, error)
+	Ksops(config kustomization.Ksops) ([]manifest.Draft, finding.List, error)
 	// RedactInErrors is told of each Secret.
 	RedactInErrors(secret manifest.Map)
 	// Follow is told of each text that is computed from another, and how.
@@ -76,7 +77,7 @@ type Plugins interface {
 // Result is what a tree evaluates to.
 type Result struct {
 	Drafts   []manifest.Draft
-	Findings manifest.Findings
+	Findings finding.List
 	// Unmatched holds the patches of a post-renderer that matched no object.
 	Unmatched []*kustomization.Patch
 	// MatchedPatches holds the identity of each patch that matched, if the build is for Flux.
@@ -123,8 +124,8 @@ type evaluator struct {
 	// schemas is nil unless the tree may need it.
 	schemas *strategicmerge.Schemas
 
-	findings manifest.Findings
-	reported map[manifest.Finding]bool
+	findings finding.List
+	reported map[finding.Finding]bool
 	// patches lists the patches in the order of their first use.
 	patches     []*patchUse
 	patchUses   map[*kustomization.Patch]*patchUse
@@ -132,7 +133,7 @@ type evaluator struct {
 }
 
 func evaluate(ctx context.Context, k *kustomization.Kustomization, options Options, accumulate func(*evaluator) (*accumulation, error)) (result Result, err error) {
-	e := &evaluator{Options: options, top: k, reported: map[manifest.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{}}
+	e := &evaluator{Options: options, top: k, reported: map[finding.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{}}
 	defer parseAhead(k)()
 	defer e.lockSchema()()
 	defer func() {
@@ -154,11 +155,11 @@ func evaluate(ctx context.Context, k *kustomization.Kustomization, options Optio
 	return result, ctx.Err()
 }
 
-func (e *evaluator) report(findings ...manifest.Finding) {
-	for _, finding := range findings {
-		if !e.reported[finding] {
-			e.reported[finding] = true
-			e.findings = append(e.findings, finding)
+func (e *evaluator) report(findings ...finding.Finding) {
+	for _, f := range findings {
+		if !e.reported[f] {
+			e.reported[f] = true
+			e.findings = append(e.findings, f)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
@@ -83,7 +84,7 @@ func (e *evaluator) settleNamespaces(objects []*object) {
 		case !scopes.Namespaced(id):
 			e.dropStrayNamespace(o)
 		case o.FilledNamespace != "" && outer != nil && outer.Namespace != id.Namespace:
-			e.report(manifest.NewFinding(manifest.NamespaceConflict, manifest.SeverityError,
+			e.report(finding.New(finding.NamespaceConflict,
 				"%s/%s gets its release's namespace %q, but %s asks for %q", id.Kind, id.Name, id.Namespace, outer.Name, outer.Namespace).
 				About(id).At(outer.Name, outer.NamespaceAt.Line).
 				WithFix("give the chart the namespace %q, or set the object's namespace with a patch", outer.Namespace))

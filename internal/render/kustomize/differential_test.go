@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/render/kustomize"
 	"gitops-build/internal/testkit/fixture"
 )
@@ -59,8 +59,8 @@ func silenceOracle(t *testing.T) {
 	})
 }
 
-func isDamage(f manifest.Finding) bool {
-	return f.Code == manifest.PatchMisapplied || f.Code == manifest.ValueMisread
+func isDamage(f finding.Finding) bool {
+	return f.Code == finding.PatchMisapplied || f.Code == finding.ValueMisread
 }
 
 // As kustomize, the output has kustomize's bytes. By default it differs only if a finding says so.

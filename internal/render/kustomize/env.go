@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/workspace"
@@ -24,10 +25,10 @@ func (e *evaluator) noteLiteralEnv(file workspace.Content, lines []byte) {
 	for line := range bytes.Lines(manifest.UTF8(lines)) {
 		at.Line++
 		if match := quotedEnv.FindSubmatch(line); match != nil {
-			e.report(at.Findingf(manifest.EnvLiteral, manifest.SeverityNote, "the quotes around the value of %s become part of it", match[1]).
+			e.report(at.Findingf(finding.EnvLiteral, "the quotes around the value of %s become part of it", match[1]).
 				WithFix("remove the quotes, unless they are meant"))
 		} else if match := commentedEnv.FindSubmatch(line); match != nil {
-			e.report(at.Findingf(manifest.EnvLiteral, manifest.SeverityNote, "the comment after the value of %s becomes part of it", match[1]).
+			e.report(at.Findingf(finding.EnvLiteral, "the comment after the value of %s becomes part of it", match[1]).
 				WithFix("move the comment to a line of its own, unless the # is meant"))
 		}
 	}

@@ -6,34 +6,36 @@ import (
 	"strings"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
 
 // reportDamage reports a place where kustomize's result is wrong. That is a
 // warning if the output has kustomize's result, and a note if it has the right one.
-func (e *evaluator) reportDamage(finding manifest.Finding) {
-	finding.Severity = manifest.SeverityWarning
+func (e *evaluator) reportDamage(damage finding.Finding) {
+	damage.Severity = finding.Warning
 	if !e.AsKustomize {
-		finding.Severity, finding.Fix = manifest.SeverityNote, ""
-		finding.Message += "; it is corrected here, so the output differs from kustomize's"
+		damage.Severity = finding.Note
+		damage.Message += "; it is corrected here, so the output differs from kustomize's"
+		damage.Fix = ""
 	}
-	e.report(finding)
+	e.report(damage)
 }
 
 // reportMisapplied is reportDamage for a step that kustomize gets wrong on an object.
 func (e *evaluator) reportMisapplied(at kustomization.Position, o *object, fix, format string, args ...any) {
-	e.reportDamage(at.Findingf(manifest.PatchMisapplied, "", format, args...).About(o.ID()).Because(at.String()+format).WithFix("%s", fix))
+	e.reportDamage(at.Findingf(finding.PatchMisapplied, format, args...).About(o.ID()).Because(at.String()+format).WithFix("%s", fix))
 }
 
 func (e *evaluator) reportMisread(tree manifest.Tree, path manifest.Path, what, fix string) {
 	at := kustomization.Position{File: tree.Origin, Line: tree.Line}
-	e.reportDamage(at.Findingf(manifest.ValueMisread, "", "%s of %s is %s", path, tree.ID(), what).About(tree.ID()).Because(tree.Origin+what).WithFix("%s", fix))
+	e.reportDamage(at.Findingf(finding.ValueMisread, "%s of %s is %s", path, tree.ID(), what).About(tree.ID()).Because(tree.Origin+what).WithFix("%s", fix))
 }
 
 // warn reports a step that does to an object what its author is unlikely to want.
-func (e *evaluator) warn(code manifest.Code, at kustomization.Position, o *object, fix, format string, args ...any) {
-	e.report(at.Findingf(code, manifest.SeverityWarning, format, args...).About(o.ID()).Because(at.String()).WithFix("%s", fix))
+func (e *evaluator) warn(code finding.Code, at kustomization.Position, o *object, fix, format string, args ...any) {
+	e.report(at.Findingf(code, format, args...).About(o.ID()).Because(at.String()).WithFix("%s", fix))
 }
 
 // errAbout returns the error for a step that has failed on an object.

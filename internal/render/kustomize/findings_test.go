@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/render/kustomize"
 	"gitops-build/internal/testkit/fixture"
 )
@@ -55,7 +55,7 @@ func TestWarnings(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", test.field, err)
 		}
-		warnings := slices.DeleteFunc(result.Findings, func(f manifest.Finding) bool { return f.Severity == manifest.SeverityNote })
+		warnings := slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note })
 		if test.want == "" && len(warnings) > 0 || test.want != "" && (len(warnings) != 1 || !strings.Contains(warnings[0].Message, test.want)) {
 			t.Errorf("%s: the warnings are %v, want %q", test.field, warnings, test.want)
 		}
@@ -126,8 +126,8 @@ namePrefix: p-
 		for _, mode := range []struct {
 			asKustomize bool
 			want        string
-			severity    manifest.Severity
-		}{{false, test.right, manifest.SeverityNote}, {true, test.wrong, manifest.SeverityWarning}} {
+			severity    finding.Severity
+		}{{false, test.right, finding.Note}, {true, test.wrong, finding.Warning}} {
 			result, err := build(t, root, ".", kustomize.Options{AsKustomize: mode.asKustomize})
 			if err != nil || !strings.Contains(printed(result), mode.want) || len(result.Findings) != 1 || result.Findings[0].Severity != mode.severity {
 				t.Errorf("%s, as kustomize %v: want %q and a %s, got %v, %v:\n%s", name, mode.asKustomize, mode.want, mode.severity, err, result.Findings, printed(result))

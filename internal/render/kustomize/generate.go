@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -187,7 +188,7 @@ func (e *evaluator) secretFile(file workspace.Content, at kustomization.Position
 	if !errors.Is(err, secret.ErrNoDataKey) {
 		return plaintext, err
 	}
-	e.report(at.Findingf(manifest.NotPortable, manifest.SeverityError, "the generated Secret would get another name than it has now, since that is a hash of its plaintext: %v", err).
+	e.report(at.Findingf(finding.NotPortable, "the generated Secret would get another name than it has now, since that is a hash of its plaintext: %v", err).
 		WithFix("provide the key, or set disableNameSuffixHash"))
 	return file.Data, nil
 }

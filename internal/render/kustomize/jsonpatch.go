@@ -11,6 +11,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
@@ -89,7 +90,7 @@ func (e *evaluator) reportMissingPaths(o *object, p *kustomization.Patch, operat
 		if operation.Kind() != "replace" || hasPointer(before, path) || addedBy(operations[:i], document, path) {
 			continue
 		}
-		e.report(p.At.Findingf(manifest.PatchPathMissing, manifest.SeverityNote, "%s replaces %s, which %s does not have, so the field is added", p.Name, path, o).
+		e.report(p.At.Findingf(finding.PatchPathMissing, "%s replaces %s, which %s does not have, so the field is added", p.Name, path, o).
 			About(o.ID()).Because(p.At.String() + path).WithFix("check the spelling, or use op: add"))
 	}
 }

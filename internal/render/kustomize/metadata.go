@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/filters/labels"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
@@ -33,11 +34,11 @@ func (e *evaluator) addLabels(objects *set, s step, action kustomization.Labels,
 			return errAbout(s.At, o, err)
 		}
 		if lackedSelector && !isServiceWithoutSelector(o) {
-			e.warn(manifest.SelectorAdded, s.At, o, "if the Service should select those Pods, write its selector out; if not, use labels without includeSelectors",
+			e.warn(finding.SelectorAdded, s.At, o, "if the Service should select those Pods, write its selector out; if not, use labels without includeSelectors",
 				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match", o)
 		}
 		if action.IncludeTemplates && !action.StatesVolumeClaims && claimsLackLabels(o, action.Pairs) {
-			e.warn(manifest.VolumeClaimLabels, s.At, o,
+			e.warn(finding.VolumeClaimLabels, s.At, o,
 				"if kustomize 5.8.1 or Flux built the StatefulSet that runs now, add includeVolumeClaimTemplates: true; else add includeVolumeClaimTemplates: false",
 				"includeTemplates does not label the volumeClaimTemplates of %s, as kustomize 5.8.1 did, and that field is immutable", o)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -54,7 +55,7 @@ func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error
 	}
 	canMerge := len(p.Strategic) > 0 && !slices.ContainsFunc(p.Strategic, isUnnamed)
 	if e.KeepsPatchesEncrypted && canMerge {
-		e.report(p.At.Findingf(manifest.PatchEncrypted, manifest.SeverityNote, "%s is merged as ciphertext, since no seal would cover its values", p.Name))
+		e.report(p.At.Findingf(finding.PatchEncrypted, "%s is merged as ciphertext, since no seal would cover its values", p.Name))
 		return p, nil
 	}
 	plaintext, err := e.Secrets.Patch(*p.Encrypted)
@@ -64,7 +65,7 @@ func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error
 	case !errors.Is(err, secret.ErrNoDataKey) || !canMerge:
 		return nil, err
 	}
-	e.report(p.At.Findingf(manifest.PatchEncrypted, manifest.SeverityNote, "%v; so the patch is merged as ciphertext", err).WithFix("%s", fault.Fix(err)))
+	e.report(p.At.Findingf(finding.PatchEncrypted, "%v; so the patch is merged as ciphertext", err).WithFix("%s", fault.Fix(err)))
 	return p, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -37,7 +38,7 @@ func (e *evaluator) reportUnhashed(objects *set) {
 			kind := referencedKind(path, parent)
 			i := slices.IndexFunc(candidates, func(target *object) bool { return target.currentID().Kind == kind && mayBeMeant(target, o) })
 			if i >= 0 && !existsBeside(objects, o, kind, node.Value) {
-				e.warn(manifest.ReferenceUnhashed, o.at(), o, unhashedFix(o, candidates[i]),
+				e.warn(finding.ReferenceUnhashed, o.at(), o, unhashedFix(o, candidates[i]),
 					"%s of %s names the %s %s, but the generated one is %s", path, o, kind, node.Value, candidates[i])
 			}
 		})

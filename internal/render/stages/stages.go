@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 )
 
@@ -76,7 +77,7 @@ func rank(object manifest.Object) int { return slices.Index(manifest.Stages, obj
 func runs(id manifest.ID) bool { return id.Group == "batch" && id.Kind == "Job" || id.IsCore("Pod") }
 
 // LostOrder warns of each stage in which Helm would wait for a Job before it goes on to a hook with a higher weight.
-func LostOrder(staged manifest.Set) manifest.Findings {
+func LostOrder(staged manifest.Set) finding.List {
 	type hook struct {
 		manifest.Object
 		weight int
@@ -89,12 +90,12 @@ func LostOrder(staged manifest.Set) manifest.Findings {
 		}
 	}
 	slices.SortStableFunc(hooks, func(a, b hook) int { return cmp.Compare(a.weight, b.weight) })
-	var findings manifest.Findings
+	var findings finding.List
 	for _, stage := range manifest.Stages {
 		first := slices.IndexFunc(hooks, func(h hook) bool { return h.Owner == stage && runs(h.ID) })
 		for _, later := range hooks {
 			if first >= 0 && later.Owner == stage && later.weight > hooks[first].weight {
-				findings = append(findings, manifest.NewFinding(manifest.HookOrderLost, manifest.SeverityWarning,
+				findings = append(findings, finding.New(finding.HookOrderLost,
 					"by its weight, %s waits for %s to finish, and the stage %s applies both at once", later.ID, hooks[first].ID, stage).
 					About(later.ID).At(later.Origin, later.Line).Because(stage).WithFix("make it wait by itself, as with an init container; or allow this if the order does not matter"))
 			}
@@ -104,16 +105,16 @@ func LostOrder(staged manifest.Set) manifest.Findings {
 }
 
 // Moves warns of what would be deleted, or no longer be found, if after replaced before.
-func Moves(before, after manifest.Set) manifest.Findings {
+func Moves(before, after manifest.Set) finding.List {
 	if len(before) > 0 && len(after) > 0 && rank(before[0]) >= 0 && rank(after[0]) < 0 {
-		return manifest.Findings{manifest.NewFinding(manifest.StageMoved, manifest.SeverityWarning, "the stages are gone, so a Kustomization that reads one of them would fail").
+		return finding.List{finding.New(finding.StageMoved, "the stages are gone, so a Kustomization that reads one of them would fail").
 			WithFix("pass --stages, or first move the cluster back to one Kustomization")}
 	}
-	var findings manifest.Findings
+	var findings finding.List
 	earlier := before.ByID()
 	for _, object := range after {
 		if old, exists := earlier[object.ID]; exists && rank(old) >= 0 && rank(object) > rank(old) && !bytes.Contains(old.YAML, []byte("fluxcd.io/prune: disabled\n")) {
-			findings = append(findings, manifest.NewFinding(manifest.StageMoved, manifest.SeverityWarning,
+			findings = append(findings, finding.New(finding.StageMoved,
 				"%s moves from the stage %s to %s, so Flux deletes it and creates it again", object.ID, old.Owner, object.Owner).
 				About(object.ID).At(object.Origin, object.Line).WithFix("to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"))
 		}

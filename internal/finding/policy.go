@@ -1,0 +1,75 @@
+package finding
+
+import (
+	"slices"
+	"strings"
+
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+)
+
+// Policy decides how severe the findings about one target are.
+type Policy struct {
+	// Severities replaces the severity of some codes, before Strict and Allow apply. It may be nil.
+	Severities map[Code]Severity
+	Strict     bool
+	// Allow holds entries of the form CODE or CODE:KIND/NAME.
+	Allow []string
+}
+
+// Judge returns the findings with their final severities, and without those that are Off.
+func (p Policy) Judge(findings List) List {
+	var judged List
+	for _, f := range findings {
+		if severity, isReplaced := p.Severities[f.Code]; isReplaced {
+			f.Severity = severity
+		}
+		switch {
+		case f.Severity == Off:
+			continue
+		case p.Allows(f.Code, f.Object):
+			f.Severity = Note
+			f.Allowed = true
+		case p.Strict && f.Severity == Warning && f.Code.kind().IsStrict && !f.IsUncertain:
+			f.Severity = Error
+		}
+		judged = append(judged, f)
+	}
+	return judged
+}
+
+// IsOff reports whether no finding with this code is reported.
+func (p Policy) IsOff(code Code) bool { return p.Severities[code] == Off }
+
+// Allows reports whether an entry of Allow lets a finding about an object through.
+func (p Policy) Allows(code Code, object manifest.ID) bool {
+	// Whoever accepts every secret in the clear accepts the doubt too.
+	if code == SecretUntraced && slices.Contains(p.Allow, string(PlaintextSecret)) {
+		return true
+	}
+	return slices.ContainsFunc(p.Allow, func(entry string) bool {
+		allowed, pattern, isForOne := strings.Cut(entry, ":")
+		if Code(allowed) != code {
+			return false
+		}
+		return !isForOne || manifest.Matches(pattern, object.Kind+"/"+object.Name) ||
+			manifest.Matches(pattern, object.String())
+	})
+}
+
+// CheckAllow refuses an entry of Allow that could never let a finding through.
+func CheckAllow(entry string) error {
+	code, object, isForOne := strings.Cut(entry, ":")
+	if Code(code).Row() < 0 {
+		var known []string
+		for _, kind := range kinds {
+			known = append(known, string(kind.Code))
+		}
+		nearest, _ := fault.Nearest(code, known)
+		return fault.Errorf("allow: %q is not the code of a finding", code).WithFix("did you mean %q?", nearest)
+	}
+	if isForOne && !strings.Contains(object, "/") {
+		return fault.Errorf("allow: %q does not name an object", object).WithFix("write it as %s:KIND/NAME", code)
+	}
+	return nil
+}
