@@ -68,9 +68,7 @@ func parseLock(data []byte) (*Lock, error) {
 	case lock.Version > lockVersion:
 		return nil, fault.Errorf("%s has version %d, and this release reads up to %d", LockName, lock.Version, lockVersion).WithFix("upgrade gitops-build")
 	case err != nil:
-		e := manifest.Document{File: LockName, Line: 1}.SyntaxError(err)
-		e.Advice = fix
-		return nil, e
+		return nil, manifest.Document{File: LockName, Line: 1}.SyntaxError(err).WithFix(fix)
 	case lock.Version != lockVersion:
 		return nil, fault.Errorf("%s lacks `version: 1`", LockName).At(LockName, 0).WithFix(fix)
 	}

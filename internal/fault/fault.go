@@ -17,6 +17,8 @@ type Error struct {
 	line int
 	// wording holds the fixed text of the message and the fix.
 	wording string
+	// kind is the sentinel that errors.Is finds, or nil.
+	kind error
 }
 
 // Errorf returns an Error whose cause is formatted as by fmt.Errorf.
@@ -37,14 +39,20 @@ func (e *Error) At(file string, line int) *Error {
 	return e
 }
 
+// OfKind makes errors.Is find a sentinel error in e. It adds nothing to the message.
+func (e *Error) OfKind(kind error) *Error {
+	e.kind = kind
+	return e
+}
+
+// Is reports whether target is the error's kind.
+func (e *Error) Is(target error) bool { return e.kind != nil && errors.Is(e.kind, target) }
+
 func (e *Error) Error() string { return e.err.Error() }
 func (e *Error) Unwrap() error { return e.err }
 
 // Fix returns the advice of this error alone.
 func (e *Error) Fix() string { return e.fix }
-
-// Position returns the file and line of this error alone.
-func (e *Error) Position() (string, int) { return e.file, e.line }
 
 // Fix returns the advice nearest to the root cause of err, which knows most
 // about it, or "" if there is none.
@@ -65,10 +73,9 @@ func Fix(err error) string {
 // Position returns the file and line nearest to the root cause of err.
 func Position(err error) (file string, line int) {
 	for ; err != nil; err = errors.Unwrap(err) {
-		if e, ok := err.(interface{ Position() (string, int) }); ok {
-			if f, l := e.Position(); f != "" {
-				file, line = f, l
-			}
+		if e, ok := err.(*Error); ok && e.file != "" { //nolint:errorlint // Each link of the chain is visited.
+			file = e.file
+			line = e.line
 		}
 	}
 	return file, line
@@ -86,24 +93,14 @@ func Wording(err error) string {
 }
 
 // Rewrite returns err with its message and fix passed through edit. The result
-// does not wrap err, so the text that edit removed cannot be reached.
+// answers errors.Is as err does, but does not wrap it, so the text that edit removed cannot be reached.
 func Rewrite(err error, edit func(string) string) error {
 	if err == nil {
 		return nil
 	}
 	file, line := Position(err)
-	return &Error{err: rewritten{edit(err.Error()), err}, fix: edit(Fix(err)), file: file, line: line}
+	return &Error{err: errors.New(edit(err.Error())), fix: edit(Fix(err)), file: file, line: line, kind: err}
 }
-
-// rewritten answers errors.Is as its original does. It does not unwrap to it, so the old text stays out of reach.
-type rewritten struct {
-	text     string
-	original error
-}
-
-func (r rewritten) Error() string { return r.text }
-
-func (r rewritten) Is(target error) bool { return errors.Is(r.original, target) }
 
 // Bare strips the operation and absolute path from a file system error, for a
 // message that names the file in the user's own terms.

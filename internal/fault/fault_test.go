@@ -41,3 +41,10 @@ func TestGuardHidesThePanicsValue(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAKindIsFoundAndAddsNoText(t *testing.T) {
+	err := fmt.Errorf("apps: %w", Errorf("a.yaml is gone").OfKind(fs.ErrNotExist))
+	if !errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || err.Error() != "apps: a.yaml is gone" {
+		t.Errorf("got %v", err)
+	}
+}

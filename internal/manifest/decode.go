@@ -11,6 +11,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"gitops-build/internal/fault"
+
 	yaml "go.yaml.in/yaml/v2"
 )
 
@@ -72,7 +74,7 @@ func (d Document) Normalize(value any) (any, error) {
 type normalizer struct {
 	doc  Document
 	size int
-	err  *Error
+	err  *fault.Error
 }
 
 func (n *normalizer) value(value any, depth int) any {

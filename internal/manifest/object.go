@@ -123,11 +123,8 @@ func (s Set) CheckUnique() error {
 	seen := make(map[ID]Object, len(s))
 	for _, object := range s {
 		if first, ok := seen[object.ID]; ok && first.Owner == object.Owner {
-			return &Error{
-				File: object.Origin, Line: object.Line,
-				Cause:  fmt.Sprintf("%s is also defined in %s", object.ID, first.Origin),
-				Advice: "remove or rename one of the two",
-			}
+			at := Document{File: object.Origin, Line: object.Line}
+			return at.errorf("remove or rename one of the two", "%s is also defined in %s", object.ID, first.Origin)
 		}
 		seen[object.ID] = object
 	}

@@ -143,9 +143,8 @@ func (d Document) CheckDuplicateKeys() error {
 	if key == nil {
 		return nil
 	}
-	err := d.errRepeatedKey(key.Value)
-	err.Line += key.Line - 1
-	return err
+	d.Line += key.Line - 1
+	return d.errRepeatedKey(key.Value)
 }
 
 func duplicateKey(node *yaml3.Node) *yaml3.Node {

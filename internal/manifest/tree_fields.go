@@ -53,10 +53,11 @@ func (c *converter) mapping(node *yaml.Node, depth int) Map {
 		key := node.Content[i]
 		fields[c.keyText(key, depth)] = c.node(node.Content[i+1], depth+1)
 		if len(fields) <= i/2 && c.err == nil {
-			c.err = c.doc.errRepeatedKey(key.Value)
+			at := c.doc
 			if c.tree.Line > 0 && key.Line > 0 {
-				c.err.Line += key.Line - c.tree.Root.Line
+				at.Line += key.Line - c.tree.Root.Line
 			}
+			c.err = at.errRepeatedKey(key.Value)
 		}
 	}
 	return fields

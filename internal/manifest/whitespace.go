@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/fault"
+
 	yaml "go.yaml.in/yaml/v3"
 )
 
@@ -21,7 +23,7 @@ var (
 
 // explainWhitespace returns the error for invisible whitespace that a parser has failed on, or nil. Parsers name
 // a line close to the fault, so each nearby line is tried with ordinary spaces, to see if the error changes.
-func (d Document) explainWhitespace(line int) *Error {
+func (d Document) explainWhitespace(line int) *fault.Error {
 	lines := strings.Split(string(d.Text), "\n")
 	changesError := func(number int, repaired string) bool {
 		edited := slices.Clone(lines)
@@ -99,6 +101,6 @@ func (d Document) atLine(number int) Document {
 	return d
 }
 
-func (d Document) errNoBreakSpace() *Error {
+func (d Document) errNoBreakSpace() *fault.Error {
 	return d.errorf("replace it with an ordinary space, or quote the text if it is meant", "the line has a no-break space where YAML needs an ordinary one")
 }

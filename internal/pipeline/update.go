@@ -38,7 +38,7 @@ func (p *Pipeline) Update(ctx context.Context) report.Run {
 			return r.checkAsPush()
 		}
 		committed, err := p.readStored(t, t.Manifests)
-		if _, isBroken := errors.AsType[*manifest.Error](err); isMissing(t.Manifests) || isBroken && mayReplaceBroken(outputs[i]) {
+		if isBroken := errors.Is(err, manifest.ErrInvalid); isMissing(t.Manifests) || isBroken && mayReplaceBroken(outputs[i]) {
 			committed, err = nil, nil
 		}
 		if err == nil {

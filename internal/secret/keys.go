@@ -29,14 +29,8 @@ func NewKeys(order string) *Keys {
 	return &Keys{order: strings.FieldsFunc(order, func(c rune) bool { return c == ',' || c == ' ' })}
 }
 
-// ErrNoDataKey is wrapped by the error for a file that no key opens, for whatever reason.
+// ErrNoDataKey is the kind of the error for a file that no key opens, for whatever reason.
 var ErrNoDataKey = errors.New("no data key")
-
-type noDataKeyError struct{ error }
-
-func (noDataKeyError) Is(target error) bool { return target == ErrNoDataKey }
-
-func (e noDataKeyError) Unwrap() error { return e.error }
 
 // dataKey returns the key that encrypts a file's values.
 func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
@@ -48,7 +42,7 @@ func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
 		service := &keyService{KeyServiceClient: keyservice.NewLocalClient()}
 		key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{service}, order)
 		if err != nil {
-			return nil, noDataKeyError{service.explain(metadata)}
+			return nil, service.explain(metadata).OfKind(ErrNoDataKey)
 		}
 		return key, nil
 	})
@@ -77,7 +71,7 @@ func (s *keyService) Decrypt(ctx context.Context, request *keyservice.DecryptReq
 	return response, err
 }
 
-func (s *keyService) explain(metadata sops.Metadata) error {
+func (s *keyService) explain(metadata sops.Metadata) *fault.Error {
 	const withoutKeys = "without keys, verify and diff can run with --no-decrypt"
 	wanted := strings.Join(recipients(metadata), ", ")
 	if len(s.failures) > 0 {

@@ -247,19 +247,15 @@ func (r *Reader) List(path string) ([]string, error) {
 	return names, nil
 }
 
-type missingError struct{ name string }
-
-func (e missingError) Error() string { return e.name + " does not exist" }
-func (e missingError) Unwrap() error { return fs.ErrNotExist }
-
 // ErrMissing returns the error for a path that should exist and does not.
 func (r *Reader) ErrMissing(path string) error {
-	return fault.Errorf("%w", missingError{r.Name(path)}).WithFix("create it, or correct the path")
+	return fault.Errorf("%s does not exist", r.Name(path)).OfKind(fs.ErrNotExist).WithFix("create it, or correct the path")
 }
 
 func (r *Reader) errNotAFile(path string, p place) error {
 	if p.hiddenBecause != "" {
-		return fault.Errorf("%w for Flux: %s", missingError{r.Name(path)}, p.hiddenBecause).WithFix("make it part of the source, or stop using it")
+		return fault.Errorf("%s does not exist for Flux: %s", r.Name(path), p.hiddenBecause).OfKind(fs.ErrNotExist).
+			WithFix("make it part of the source, or stop using it")
 	}
 	switch p.kind {
 	case Missing:

@@ -42,13 +42,9 @@ func (o objects) find(id manifest.ID) (manifest.Draft, bool) {
 // errNotAtHand is wrapped by the errors for what only a cluster has.
 var errNotAtHand = errors.New("not available")
 
-type notAtHand string
-
-func (e notAtHand) Error() string { return string(e) }
-func (notAtHand) Unwrap() error   { return errNotAtHand }
-
 func errMissing(id manifest.ID) error {
-	return fault.Errorf("%w", notAtHand(nameOf(id)+" is not among the target's objects")).WithFix("add it to the target, or name the path that holds it with --with-objects")
+	return fault.Errorf("%s is not among the target's objects", nameOf(id)).OfKind(errNotAtHand).
+		WithFix("add it to the target, or name the path that holds it with --with-objects")
 }
 
 func nameOf(id manifest.ID) string {

@@ -51,7 +51,7 @@ func (r *release) loadChart(ctx context.Context, into *helm.Release) error {
 }
 
 func errUnreachable(id manifest.ID) error {
-	return fault.Errorf("%w", notAtHand("its chart comes from "+nameOf(id)+", which only a cluster can read")).
+	return fault.Errorf("its chart comes from %s, which only a cluster can read", nameOf(id)).OfKind(errNotAtHand).
 		WithFix("use a HelmRepository, OCIRepository or GitRepository, or drop --expand-helmreleases")
 }
 

@@ -11,6 +11,7 @@ import (
 	helm3release "helm.sh/helm/v3/pkg/releaseutil"
 	helm4release "helm.sh/helm/v4/pkg/release/v1/util"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 )
 
@@ -120,8 +121,10 @@ func parseAll(texts []manifest.Document, known []Document) ([]manifest.Outline, 
 		}
 	}
 	outlines, err := manifest.Outlines(texts)
-	if e, ok := errors.AsType[*manifest.Error](err); ok && e.Line == 0 {
-		e.Cause, e.Advice = "in its output: "+e.Cause, "correct the template, or the values that it prints"
+	if template, line := fault.Position(err); errors.Is(err, manifest.ErrInvalid) && line == 0 {
+		message := template + ": in its output: " + strings.TrimPrefix(err.Error(), template+": ")
+		return nil, fault.Errorf("%s", message).At(template, 0).OfKind(manifest.ErrInvalid).
+			WithFix("%s", "correct the template, or the values that it prints")
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 )
 
@@ -18,26 +19,13 @@ const (
 	setElementOrder = "$setElementOrder/"
 )
 
-// Error is a patch that has no right result.
-type Error struct {
-	Path  manifest.Path
-	Cause string
-	// Advice says what the user should do.
-	Advice string
-}
-
-func (e *Error) Error() string {
-	if len(e.Path) == 0 {
-		return e.Cause
-	}
-	return fmt.Sprintf("%s: %s", e.Path, e.Cause)
-}
-
-// Fix returns the advice.
-func (e *Error) Fix() string { return e.Advice }
-
+// errorf returns the error for a patch that has no right result.
 func (f field) errorf(advice, format string, args ...any) error {
-	return &Error{Path: f.path, Cause: fmt.Sprintf(format, args...), Advice: advice}
+	message := fmt.Sprintf(format, args...)
+	if len(f.path) > 0 {
+		message = f.path.String() + ": " + message
+	}
+	return fault.Errorf("%s", message).WithFix("%s", advice)
 }
 
 // Merge returns the patched object, or nil if the patch deletes it. It changes
