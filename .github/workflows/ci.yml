@@ -15,6 +15,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # A conformance test builds the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
