@@ -26,9 +26,9 @@ output, and a secret that --seal cannot encrypt.`,
 	f.request.IsForOutput = true
 	f.bindChangedSince(cmd)
 	to := a.bindOutput(cmd)
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
 		resume := a.pauseCommands()
-		run := p.Build(ctx, *to)
+		run := s.Build(ctx, *to)
 		resume()
 		return a.finish(run, pipeline.StopsBuild(run))
 	})

@@ -28,13 +28,13 @@ Exit 1 if anything differs, or if --strict turns a finding into an error.`,
 	bindCreds(cmd.Flags(), &f.options.Access)
 	out := a.bindReport(cmd)
 	ref := cmd.Flags().String("base", "", "what to compare with: a Git `ref`, oci://… or oci-layout://… (default on GitHub Actions: the event's base)")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
 		base, isKnown := a.base(ctx, *ref)
 		if !isKnown {
 			return fault.Errorf("there is no base to compare with").
 				WithFix("name a Git ref, as in --base origin/main; on GitHub Actions, a pull request or a push has one")
 		}
-		run := p.Diff(ctx, base)
+		run := s.Diff(ctx, base)
 		return out.report(ctx, run, run.Changed() && !a.isAction || run.HasError(finding.StrictCodes()...))
 	})
 	return cmd

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gitops-build/internal/baseline"
 	"gitops-build/internal/ci"
 	"gitops-build/internal/config"
 	"gitops-build/internal/git"
@@ -81,8 +82,8 @@ func (a *app) withCreds(access oci.Access) oci.Access {
 // decryptionOrderVariable is that of the sops program. The library does not read it.
 const decryptionOrderVariable = "SOPS_DECRYPTION_ORDER"
 
-// withPipeline returns a command's RunE: it resolves the targets, and calls work.
-func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.Pipeline) error) func(*cobra.Command, []string) error {
+// withSession returns a command's RunE: it resolves the targets, and calls work.
+func (a *app) withSession(f *targetFlags, work func(context.Context, *pipeline.Session) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		f.request.Dir, f.request.Args = a.dir, append(f.request.Args, args...)
@@ -91,19 +92,16 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 		if a.isTerminal(a.stderr) {
 			f.options.Progress = a.showProgress
 		}
-		p, err := pipeline.New(ctx, f.request, f.options)
+		if f.changedSince != "" {
+			// An event without a base selects every target.
+			f.options.ChangedSince, _ = a.base(ctx, f.changedSince)
+		}
+		session, err := pipeline.Open(ctx, f.request, f.options)
 		if err != nil {
 			return err
 		}
-		defer p.Close()
-		if f.changedSince != "" {
-			// An event without a base selects every target.
-			base, _ := a.base(ctx, f.changedSince)
-			if err := p.SelectChanged(ctx, base); err != nil {
-				return err
-			}
-		}
-		return work(ctx, p)
+		defer session.Close()
+		return work(ctx, session)
 	}
 }
 
@@ -111,14 +109,14 @@ func (a *app) withPipeline(f *targetFlags, work func(context.Context, *pipeline.
 const eventRef = "event"
 
 // base returns what to compare with. isKnown is false if neither ref nor the event says.
-func (a *app) base(ctx context.Context, ref string) (base pipeline.Base, isKnown bool) {
+func (a *app) base(ctx context.Context, ref string) (base baseline.Base, isKnown bool) {
 	if ref != "" && (ref != eventRef || !ci.InGitHubActions(a.host)) {
-		return pipeline.Base{Ref: ref}, true
+		return baseline.Base{Ref: ref}, true
 	}
 	event := ci.ReadEvent(a.host)
 	if commit := event.Base(git.Repo{Top: git.Top(a.dir)}.Parents(ctx)); commit != "" {
-		return pipeline.Base{Ref: commit, Fetch: true}, true
+		return baseline.Base{Ref: commit, Fetch: true}, true
 	}
 	commit, isPush := event.Replaced()
-	return pipeline.Base{Ref: commit, IsExact: true, Fetch: true}, isPush
+	return baseline.Base{Ref: commit, IsExact: true, Fetch: true}, isPush
 }

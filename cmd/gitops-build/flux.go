@@ -21,8 +21,8 @@ registry.`,
 	}
 	f := bindRendering(cmd, "Flux", "Seal", "to", "tag", "immutableTag", "subdir", "signKey")
 	name := cmd.Flags().String("name", "", "`name` of the two objects (default: the target's)")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		run := p.Flux(ctx, *name, a.stdout)
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
+		run := s.Flux(ctx, *name, a.stdout)
 		return a.finish(run, pipeline.StopsFlux(run))
 	})
 	return cmd

@@ -32,8 +32,8 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
 	cmd.Flags().Lookup("rotate").NoOptDefVal = allValues
 
 	var rotation render.Rotation
-	generate := a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		run, changes := p.Generate(ctx, rotation)
+	generate := a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
+		run, changes := s.Generate(ctx, rotation)
 		if !run.Failed() {
 			a.note("%s", strings.Join(append(changes, "the generated values are up to date"), "\n"))
 		}

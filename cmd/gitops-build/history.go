@@ -5,7 +5,7 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/pipeline"
+	"gitops-build/internal/publish"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -28,7 +28,7 @@ shows an artifact only while it has a tag, so push with --immutable-tag '{sha}'.
 		if *format != "text" && *format != "json" {
 			return fault.Errorf("--format cannot be %q", *format).WithFix("use text or json")
 		}
-		history, err := pipeline.History(cmd.Context(), args[0], a.withCreds(access), *key)
+		history, err := publish.History(cmd.Context(), args[0], a.withCreds(access), *key)
 		switch {
 		case err != nil:
 			return err

@@ -21,13 +21,15 @@ var layers = [][]string{
 	{"httpclient", "cache", "secret", "plugin"},
 	{"git"},
 	{"config", "render/generated"},
-	{"workspace", "oci", "verify", "fluxobjects", "check/validate"},
-	{"chart", "manifestdir", "check", "report", "accepted"},
-	{"render/helm", "render/kustomization", "render/strategicmerge", "render/stages", "ci"},
+	{"workspace", "oci", "verify"},
+	{"cluster", "chart", "manifestdir", "report", "accepted", "render/stages", "check/locate"},
+	{"sealing", "fluxobjects", "check/validate", "render/helm", "render/kustomization", "render/strategicmerge", "ci"},
 	{"render/kustomize", "render/ksops"},
 	{"render/flux"},
-	{"render"},
-	{"pipeline", "discover"},
+	{"render", "check"},
+	{"baseline", "publish", "discover"},
+	{"committed"},
+	{"pipeline"},
 }
 
 // owners says which packages may import a library, so that each can be replaced in one place.

@@ -22,8 +22,8 @@ updated to its newest match; if you name no target, unused entries are dropped.`
 	}
 	f := bindRendering(cmd)
 	update := cmd.Flags().Bool("update", false, "update each version range to its newest match")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		run, changes := p.Lock(ctx, *update)
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
+		run, changes := s.Lock(ctx, *update)
 		if !run.Failed() {
 			a.note("%s", strings.Join(append(changes, chart.LockName+" is up to date"), "\n"))
 		}

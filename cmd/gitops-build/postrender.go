@@ -23,9 +23,9 @@ merge patches. DIR holds a kustomize Component.`,
 	f.request.Args = []string{workspace.Stdin}
 	patches := cmd.Flags().StringArray("patches", nil, "`file` of patches")
 	component := cmd.Flags().String("kustomize", "", "`directory` of a kustomize Component, applied after the patches")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
 		resume := a.pauseCommands()
-		run := p.PostRender(ctx, *patches, *component, a.stdout)
+		run := s.PostRender(ctx, *patches, *component, a.stdout)
 		resume()
 		return a.finish(run, run.Blocked())
 	})

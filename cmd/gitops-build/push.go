@@ -27,8 +27,8 @@ none, it sets "latest".`,
 	var options pipeline.PushOptions
 	cmd.Flags().BoolVar(&options.Force, "force", false, "publish even if the content is unchanged")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "print the digest and the changes, and upload nothing")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
-		run := p.Push(ctx, options)
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
+		run := s.Push(ctx, options)
 		return out.report(ctx, run, run.Blocked())
 	})
 	return cmd

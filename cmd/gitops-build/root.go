@@ -12,7 +12,7 @@ import (
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
 	"gitops-build/internal/httpclient"
-	"gitops-build/internal/pipeline"
+	"gitops-build/internal/publish"
 	"gitops-build/internal/report"
 	"gitops-build/internal/version"
 )
@@ -87,7 +87,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		err = usageError(cmd, err)
 	}
 	a.log(report.Run{Err: err})
-	if errors.Is(err, pipeline.ErrUnsigned) {
+	if errors.Is(err, publish.ErrUnsigned) {
 		return exitNo
 	}
 	return exitFailed

@@ -28,14 +28,14 @@ Exit 1 on drift, or on a finding that is an error.`,
 	update := cmd.Flags().Bool("update", false, "rewrite the committed manifests; if any target fails, nothing is written")
 	accept := cmd.Flags().Bool("accept", false, "write the current differences to the file named by --accepted")
 	cmd.MarkFlagsMutuallyExclusive("update", "accept")
-	cmd.RunE = a.withPipeline(f, func(ctx context.Context, p *pipeline.Pipeline) error {
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
 		if *update {
-			run := p.Update(ctx)
+			run := s.Update(ctx)
 			return out.report(ctx, run, run.Blocked())
 		}
-		verify := p.Verify
+		verify := s.Verify
 		if *accept {
-			verify = p.Accept
+			verify = s.Accept
 		}
 		run := verify(ctx)
 		return out.report(ctx, run, run.Blocked() || run.Changed())

@@ -1,56 +1,97 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/verify"
 )
 
-// Unstable returns a finding for each object of the set that has unstable fields. A checksum
-// joins the finding of its Secret. valueFor names the value that decides a template's key, or gives "".
-func Unstable(set manifest.Set, fields []verify.SkippedField, valueFor func(origin, key string) string) []finding.Finding {
-	fields, checksums := foldChecksums(set, fields)
-	var findings []finding.Finding
-	for len(fields) > 0 {
-		first := fields[0]
-		var paths, values []string
-		for ; len(fields) > 0 && fields[0].ID == first.ID; fields = fields[1:] {
-			paths = append(paths, cmp.Or(fields[0].Path.String(), "whether it exists"))
-			if value := valueFor(first.Origin, fields[0].Path.Last()); value != "" && !slices.Contains(values, value) {
-				values = append(values, value)
-			}
-		}
-		message := strings.Join(paths, ", ")
-		if holders := checksums[first.ID]; len(holders) > 0 {
-			message += ", and so does its checksum in " + strings.Join(slices.Compact(holders), ", ")
-		}
-		fix := "give it fixed values"
-		if len(values) > 0 {
-			fix = "set " + strings.Join(values, ", ") + " in an encrypted values file"
-		}
-		allow := first.ID.Kind + "/" + first.ID.Name
-		if first.OtherName != "" {
-			allow = first.ID.Kind + "/" + first.StableName() + "*"
-		}
-		findings = append(findings, finding.New(finding.UnstableOutput,
-			"%s (%s) differs from one render to the next in %s", first.ID, first.Origin, message).About(first.ID).At(first.Origin, first.Line).
-			WithFix("run gitops-build generate to record what a chart generates; or %s, or pass --allow unstable-output:%s", fix, allow))
-	}
-	return findings
+func init() {
+	register(Check{
+		Name: "unstable", Phase: Objects, Run: unstableOutput,
+		Codes: []finding.Code{finding.UnstableOutput},
+	})
 }
 
-// foldChecksums takes out each checksum annotation of an object that names an unstable Secret. It returns those objects by Secret.
-func foldChecksums(set manifest.Set, fields []verify.SkippedField) (rest []verify.SkippedField, holders map[manifest.ID][]string) {
-	objects, holders := set.ByID(), map[manifest.ID][]string{}
+// unstableOutput reports each object that has unstable fields. A checksum joins the finding of its Secret.
+func unstableOutput(p *Pass) error {
+	if len(p.After.Unstable) == 0 {
+		return nil
+	}
+	objects := p.After.Objects.ByID()
+	fields, checksums := foldChecksums(objects, p.After.Unstable)
+	for len(fields) > 0 {
+		id := fields[0].ID
+		count := 1
+		for count < len(fields) && fields[count].ID == id {
+			count++
+		}
+		f := unstableObject(fields[:count], checksums[id], p.After.Origin.Hints)
+		// helm-controller keeps what a chart has generated, which only matters if the objects are committed too.
+		if object, exists := objects[id]; exists && p.After.IsInstalledByHelm(object) && !p.After.Settings.IsCommitted {
+			f.Severity = finding.Note
+		}
+		p.Report(f)
+		fields = fields[count:]
+	}
+	return nil
+}
+
+// unstableObject returns the finding for the fields of one object. holders names the objects that have its checksum.
+func unstableObject(fields []verify.SkippedField, holders []string, hints []cluster.Hint) finding.Finding {
+	first := fields[0]
+	var paths, values []string
 	for _, field := range fields {
-		i := slices.IndexFunc(fields, func(other verify.SkippedField) bool {
-			return isSecretData(other) && other.ID != field.ID && other.ID.Namespace == field.ID.Namespace &&
-				isChecksum(field.Path) && bytes.Contains(objects[field.ID].YAML, []byte(other.ID.Name))
+		paths = append(paths, cmp.Or(field.Path.String(), "whether it exists"))
+		value := valueFor(hints, first.Origin, field.Path.Last())
+		if value != "" && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	message := strings.Join(paths, ", ")
+	if len(holders) > 0 {
+		message += ", and so does its checksum in " + strings.Join(slices.Compact(holders), ", ")
+	}
+	fix := "give it fixed values"
+	if len(values) > 0 {
+		fix = "set " + strings.Join(values, ", ") + " in an encrypted values file"
+	}
+	name := first.ID.Name
+	if first.OtherName != "" {
+		name = first.StableName() + "*"
+	}
+	return finding.New(finding.UnstableOutput, "%s (%s) differs from one render to the next in %s",
+		first.ID, first.Origin, message).About(first.ID).At(first.Origin, first.Line).
+		WithFix("run gitops-build generate to record what a chart generates; or %s, or pass --allow unstable-output:%s",
+			fix, first.ID.Kind+"/"+name)
+}
+
+// valueFor names the chart's value that decides a template's key, or returns "".
+func valueFor(hints []cluster.Hint, template, key string) string {
+	for _, hint := range hints {
+		if hint.Template == template && hint.Key == key {
+			return hint.Value
+		}
+	}
+	return ""
+}
+
+// foldChecksums takes out each checksum annotation of an object that names an unstable Secret.
+// It returns those objects by Secret.
+func foldChecksums(
+	objects map[manifest.ID]manifest.Object, fields []verify.SkippedField,
+) (rest []verify.SkippedField, holders map[manifest.ID][]string) {
+	holders = map[manifest.ID][]string{}
+	for _, field := range fields {
+		i := slices.IndexFunc(fields, func(data verify.SkippedField) bool {
+			isNeighbour := data.ID != field.ID && data.ID.Namespace == field.ID.Namespace
+			return isNeighbour && isSecretData(data) && isChecksum(field.Path) &&
+				len(objects[field.ID].TextsWith(data.ID.Name)) > 0
 		})
 		if i < 0 {
 			rest = append(rest, field)
@@ -66,18 +107,8 @@ func isChecksum(path manifest.Path) bool {
 }
 
 func isSecretData(field verify.SkippedField) bool {
-	return field.ID.IsCore("Secret") && len(field.Path) > 0 && (field.Path[0].Key == "data" || field.Path[0].Key == "stringData")
-}
-
-// Rotated returns a warning for each Secret whose unstable data a push replaces.
-func Rotated(fields []verify.SkippedField) []finding.Finding {
-	var findings finding.List
-	for _, field := range fields {
-		if isSecretData(field) {
-			findings.Add(finding.New(finding.SecretRotated,
-				"this push rotates %s, and so will every later one; a database keeps the password that it started with", field.ID).
-				About(field.ID).At(field.Origin, field.Line).WithFix("keep its values with gitops-build generate, or give the live Secret with --with-objects"))
-		}
+	if !field.ID.IsCore("Secret") || len(field.Path) == 0 {
+		return false
 	}
-	return findings
+	return field.Path[0].Key == "data" || field.Path[0].Key == "stringData"
 }

@@ -40,9 +40,6 @@ type Target struct {
 // Unrestricted reports whether the target may read outside its root.
 func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictionsNone" }
 
-// Policy returns how the target's findings are judged.
-func (t Target) Policy() finding.Policy { return finding.Policy{Strict: t.Strict, Allow: t.Allow} }
-
 // Fingerprint is equal for two targets that render alike from equal files, in
 // whichever directory their roots lie.
 func (t Target) Fingerprint() string {

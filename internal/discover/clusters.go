@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"gitops-build/internal/disk"
-	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/manifestdir"
 )
 
@@ -21,10 +20,9 @@ func (s *search) findClusters(ctx context.Context, isReached map[string]bool) []
 			continue
 		}
 		inputs := s.inputs(ctx, folder, true)
-		followsAny := slices.ContainsFunc(inputs.Kustomizations, func(k fluxobjects.Kustomization) bool { return k.IsFollowed && k.Parent != "" })
 		// An app's own Kustomization, which no cluster lists at present, reads little but its own directory.
 		isApp := len(clusters) > 0 && !slices.ContainsFunc(clusters, func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) })
-		if !s.isBootstrapped[folder] && (!followsAny || isApp && !isNamedCluster(folder)) {
+		if !s.isBootstrapped[folder] && (!inputs.FollowsAny || isApp && !isNamedCluster(folder)) {
 			continue
 		}
 		clusters = append(clusters, folder)

@@ -19,6 +19,17 @@ var (
 		When: "A Kustomization has encrypted files, and no `decryption`",
 		Fix:  "Add it",
 	})
+	SecretRotated = define(Kind{
+		Code: "secret-rotated", Severity: Warning, Topic: Publishing,
+		When: "A push changes a Secret for which `unstable-output` is allowed",
+		Fix:  "Run `generate`, or give the live Secret with `--with-objects`",
+	})
+	PathMissing = define(Kind{
+		Code: "path-missing", Severity: Warning, IsStrict: true, Topic: Clusters,
+		When: "A Kustomization's `path` is not in its source, or a push moves the objects out of the earlier " +
+			"`--subdir`",
+		Fix: "Correct it, or `.sourceignore`",
+	})
 	DependencyMissing = define(Kind{
 		Code: "dependency-missing", Severity: Warning, IsStrict: true, Topic: Clusters,
 		When: "`dependsOn` names a Kustomization that the cluster does not have",
@@ -127,11 +138,6 @@ var (
 		When: "A push changes a field that cannot be changed in place, so Flux would stop at it",
 		Fix:  "Rename the object, or annotate it `kustomize.toolkit.fluxcd.io/force: enabled`",
 	})
-	SecretRotated = define(Kind{
-		Code: "secret-rotated", Severity: Warning, Topic: Publishing,
-		When: "A push changes a Secret for which `unstable-output` is allowed",
-		Fix:  "Run `generate`, or give the live Secret with `--with-objects`",
-	})
 	Resealed = define(Kind{
 		Code: "resealed", Severity: Warning, Topic: Publishing,
 		When: "The earlier ciphertext cannot be opened, so the object counts as changed",
@@ -141,12 +147,6 @@ var (
 		Code: "name-shortened", Severity: Warning, Topic: Publishing,
 		When: "`flux` has cut a target's name to 63 characters",
 		Fix:  "Give it a shorter one",
-	})
-	PathMissing = define(Kind{
-		Code: "path-missing", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "A Kustomization's `path` is not in its source, or a push moves the objects out of the earlier " +
-			"`--subdir`",
-		Fix: "Correct it, or `.sourceignore`",
 	})
 	GitIgnored = define(Kind{
 		Code: "git-ignored", Severity: Warning, IsStrict: true, Topic: Clusters,

@@ -6,23 +6,10 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
 )
-
-// Kustomization describes one Flux Kustomization of a cluster.
-type Kustomization struct {
-	ID manifest.ID
-	// Name is "namespace/name". Parent names the Kustomization that applies this one, or is empty.
-	Name, Parent string
-	// Index is where it is defined among the cluster's built objects, or -1.
-	Index      int
-	IsFollowed bool
-	// Prunes is true if Flux deletes an object that leaves it, and Orphans if its objects outlive it.
-	Prunes, Orphans             bool
-	HasDecryption, HasPostBuild bool
-	TargetNamespace             string
-}
 
 // Switchover points a cluster's Kustomizations at the artifact that holds their directories, already built.
 type Switchover struct {
@@ -37,21 +24,27 @@ type Switchover struct {
 // builtFields lists the fields of a spec whose work is done once its directory is built.
 var builtFields = []string{"components", "ignoreMissingComponents", "patches", "images", "namePrefix", "nameSuffix", "buildMetadata"}
 
-// Apply returns the objects to publish. Variables, common metadata and decryption are left for Flux.
-func (s Switchover) Apply(built manifest.Set, kustomizations []Kustomization) manifest.Set {
-	published, folders := slices.Clone(built), map[string]manifest.Set{}
-	for _, object := range built {
-		folders[object.Owner] = append(folders[object.Owner], object)
+// Apply returns the objects to publish for the Kustomizations that are followed.
+// Variables, common metadata and decryption are left for Flux.
+func (s Switchover) Apply(followed []*cluster.Unit) manifest.Set {
+	directories := map[*cluster.Unit]manifest.Set{}
+	for _, unit := range followed {
+		directories[unit] = slices.Clone(unit.Built)
 	}
-	for _, k := range kustomizations {
-		if k.IsFollowed && k.Index >= 0 {
-			published[k.Index] = built[k.Index].With(s.redirect(built[k.Index].Fields(), k, folders[k.Name]))
+	for _, unit := range followed {
+		if unit.Parent != nil {
+			definition := unit.Parent.Built[unit.Position]
+			directories[unit.Parent][unit.Position] = definition.With(s.redirect(definition.Fields(), unit))
 		}
+	}
+	var published manifest.Set
+	for _, unit := range followed {
+		published = append(published, directories[unit]...)
 	}
 	return published
 }
 
-func (s Switchover) redirect(fields manifest.Map, k Kustomization, objects manifest.Set) manifest.Map {
+func (s Switchover) redirect(fields manifest.Map, k *cluster.Unit) manifest.Map {
 	source := manifest.Map{"kind": sourcev1.OCIRepositoryKind, "name": s.Source}
 	if k.ID.Namespace != s.FluxNamespace {
 		source["namespace"] = s.FluxNamespace
@@ -63,23 +56,30 @@ func (s Switchover) redirect(fields manifest.Map, k Kustomization, objects manif
 		delete(spec, name)
 	}
 	// A replacement may have moved an object out of the target namespace, and a second build would move it back.
-	if slices.ContainsFunc(objects, func(o manifest.Object) bool { return o.ID.Namespace != "" && o.ID.Namespace != k.TargetNamespace }) {
+	isElsewhere := func(o manifest.Object) bool {
+		return o.ID.Namespace != "" && o.ID.Namespace != k.Policy.TargetNamespace
+	}
+	if slices.ContainsFunc(k.Built, isElsewhere) {
 		delete(spec, "targetNamespace")
 	}
-	if !k.HasDecryption && slices.ContainsFunc(objects, func(o manifest.Object) bool { return s.Sealed[o.ID] }) {
-		spec["decryption"] = manifest.Map{"provider": "sops", "secretRef": manifest.Map{"name": cmp.Or(s.DecryptionSecret, defaultDecryptionSecret)}}
+	isSealed := func(o manifest.Object) bool { return s.Sealed[o.ID] }
+	if !k.Policy.HasDecryption && slices.ContainsFunc(k.Built, isSealed) {
+		key := manifest.Map{"name": cmp.Or(s.DecryptionSecret, defaultDecryptionSecret)}
+		spec["decryption"] = manifest.Map{"provider": "sops", "secretRef": key}
 	}
 	return fields
 }
 
-// RootToApply returns a published root for kubectl apply. That leaves the fields that another manager
-// has set, so each list that the root has lost is given as empty.
-func RootToApply(built, published manifest.Object) manifest.Object {
-	before, fields := manifest.GetMap(built.Fields(), "spec"), published.Fields()
+// RootToApply returns the published definition of a root that has a parent, for kubectl apply. That leaves the fields
+// that another manager has set, so each list that the root has lost is given as empty.
+func (s Switchover) RootToApply(root *cluster.Unit) manifest.Object {
+	built := root.Parent.Built[root.Position]
+	before := manifest.GetMap(built.Fields(), "spec")
+	fields := s.redirect(built.Fields(), root)
 	for _, name := range builtFields {
 		if _, isList := before[name].([]any); isList {
 			manifest.Put(fields, []any{}, "spec", name)
 		}
 	}
-	return published.With(fields)
+	return built.With(fields)
 }

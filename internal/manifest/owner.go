@@ -1,9 +1,20 @@
 package manifest
 
+import "cmp"
+
+// FluxPrefix starts the labels and annotations of kustomize-controller.
+const FluxPrefix = "kustomize.toolkit.fluxcd.io/"
+
 // The labels by which Flux knows the Kustomization that has applied an object.
 const (
-	OwnerNameLabel      = "kustomize.toolkit.fluxcd.io/name"
-	OwnerNamespaceLabel = "kustomize.toolkit.fluxcd.io/namespace"
+	OwnerNameLabel      = FluxPrefix + "name"
+	OwnerNamespaceLabel = FluxPrefix + "namespace"
+)
+
+// The labels by which Flux knows the HelmRelease that has installed an object.
+const (
+	ReleaseNameLabel      = "helm.toolkit.fluxcd.io/name"
+	ReleaseNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
 )
 
 // LabelledOwner returns the Kustomization that an object's labels name, as "namespace/name", or "".
@@ -15,11 +26,7 @@ func LabelledOwner(fields Map) string {
 	return ""
 }
 
-// Placeholder is a field that holds a Flux variable whose value is not known.
-type Placeholder struct {
-	ID       ID
-	Path     Path
-	Variable string
-	// Reason says why the value is not known.
-	Reason string
+// FluxSetting returns a setting of kustomize-controller, such as prune. Flux takes it as an annotation or as a label.
+func (d Draft) FluxSetting(name string) string {
+	return cmp.Or(d.Annotation(FluxPrefix+name), GetString(d.Fields, "metadata", "labels", FluxPrefix+name))
 }

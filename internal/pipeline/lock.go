@@ -5,40 +5,41 @@ import (
 	"slices"
 
 	"gitops-build/internal/chart"
-	"gitops-build/internal/config"
 	"gitops-build/internal/report"
 )
 
 // Lock pins the charts that the targets download. With update, each version range gets its newest match.
-// Only an update of the whole config drops entries, since another command's flags
-// may need them. It returns a line for each entry that came, went or moved.
-func (p *Pipeline) Lock(ctx context.Context, update bool) (report.Run, []string) {
-	renderer := p.renderer
-	if err := renderer.Charts.LockErr; err != nil {
-		return report.Run{Command: report.Build, Err: err}, nil
+// Only an update of the whole config drops entries, since another command's flags may need them.
+// It returns a line for each entry that came, went or moved.
+func (s *Session) Lock(ctx context.Context, update bool) (report.Run, []string) {
+	old := s.renderer.Charts.Lock
+	options := s.renderer.Charts.Options
+	if options.LockErr != nil {
+		return failed(lockCommand, options.LockErr), nil
 	}
-	renderer.Cache, renderer.Charts.Update = nil, update
+	options.Update = update
+	renderer := s.renderer
+	renderer.Cache = nil
+	renderer.Charts = chart.NewSource(options, old)
 	keyless := renderer
 	keyless.NoDecrypt = true
-	pins := make([][]chart.Pin, len(p.project.Targets))
-	run := p.run(ctx, report.Build, func(ctx context.Context, i int, t config.Target, _ *report.Target) error {
+
+	r := s.start(lockCommand)
+	pins := each(ctx, r, func(ctx context.Context, t *targetRun) ([]chart.Pin, error) {
 		// Which charts a target uses does not depend on its secrets, so no key is needed unless a template insists.
-		result, err := keyless.Render(ctx, t)
-		if err != nil {
-			result, err = renderer.Render(ctx, t)
+		if pins, err := keyless.Pins(ctx, t.Target); err == nil {
+			return pins, nil
 		}
-		if err == nil {
-			pins[i] = result.Pins
-		}
-		return err
+		return renderer.Pins(ctx, t.Target)
 	})
-	if run.Failed() {
-		return run, nil
+	s.noteUnchecked(r, s.selection)
+	if r.hasFailed() {
+		return r.report(), nil
 	}
-	if old := renderer.Charts.Lock; old != nil && (!update || !p.project.All || len(p.project.LeftOut) > 0 || p.project.File == "") {
+	isWholeConfig := s.project.All && s.project.File != "" && len(s.project.LeftOut) == 0
+	if old != nil && (!update || !isWholeConfig) {
 		pins = append(pins, old.Charts)
 	}
 	lock := chart.NewLock(slices.Concat(pins...))
-	run.Err = lock.Write(p.project.Beside(chart.LockName))
-	return run, lock.Changes(renderer.Charts.Lock)
+	return r.finish(lock.Write(s.project.Beside(chart.LockName))), lock.Changes(old)
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"slices"
 
-	"gitops-build/internal/check"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
@@ -14,37 +15,47 @@ import (
 	"gitops-build/internal/report"
 )
 
-// PostRender patches the objects on standard input, which the Pipeline's one
+// PostRender patches the objects on standard input, which the Session's one
 // target stands for, with files of patches and then a kustomize Component.
-func (p *Pipeline) PostRender(ctx context.Context, patchFiles []string, component string, stream io.Writer) report.Run {
-	return p.run(ctx, report.Build, func(ctx context.Context, _ int, t config.Target, outcome *report.Target) error {
-		var changes render.Stream
-		outcome.Label = "post-render"
-		if len(patchFiles) == 0 && component == "" {
-			return fault.Errorf("there is nothing to apply").WithFix("give --patches FILE or --kustomize DIR")
-		}
-		for _, file := range patchFiles {
-			patches, err := config.ReadPatches(file, host.From(ctx).Path(file))
-			if err != nil {
-				return err
-			}
-			changes.Patches = append(changes.Patches, render.NamedPatches{Name: file, Patches: patches})
-			t.AllowedPaths = append(t.AllowedPaths, disk.Real(filepath.Dir(host.From(ctx).Path(file))))
-		}
-		if component != "" {
-			changes.Component = disk.Real(host.From(ctx).Path(component))
-			t.AllowedPaths = append(t.AllowedPaths, changes.Component)
-		}
-		result, err := p.renderer.PostRender(ctx, t, changes)
+func (s *Session) PostRender(ctx context.Context, patchFiles []string, component string, stream io.Writer) report.Run {
+	r := s.start(postRenderCommand)
+	r.do(ctx, func(ctx context.Context, t *targetRun) error {
+		t.outcome.Label = "post-render"
+		changes, dirs, err := readChanges(host.From(ctx), patchFiles, component)
 		if err != nil {
 			return err
 		}
-		r := p.newRendered(t, result, outcome)
-		r.report(result.Findings...)
-		// An empty stream most often means that the command before us in a pipe has failed.
-		if r.report(check.Empty(result.Set)...); outcome.Findings.Blocking() {
-			return nil
+		settings := t.Target
+		settings.AllowedPaths = slices.Concat(t.AllowedPaths, dirs)
+		state, err := s.renderer.PostRender(ctx, settings, changes)
+		if err != nil {
+			return err
 		}
-		return writeStream(stream, result.Set)
+		// An empty stream most often means that the command before us in a pipe has failed, so it is not passed on.
+		if err := t.checkRendered(ctx, cluster.NewIndex(state)); err != nil || t.outcome.Findings.Blocking() {
+			return err
+		}
+		return writeStream(stream, state.Objects)
 	})
+	return r.report()
+}
+
+// readChanges returns the changes that the command line names, and the directories that they may read.
+func readChanges(h host.Host, patchFiles []string, component string) (changes render.Stream, dirs []string, _ error) {
+	if len(patchFiles) == 0 && component == "" {
+		return changes, nil, fault.Errorf("there is nothing to apply").WithFix("give --patches FILE or --kustomize DIR")
+	}
+	for _, file := range patchFiles {
+		patches, err := config.ReadPatches(file, h.Path(file))
+		if err != nil {
+			return changes, nil, err
+		}
+		changes.Patches = append(changes.Patches, render.NamedPatches{Name: file, Patches: patches})
+		dirs = append(dirs, disk.Real(filepath.Dir(h.Path(file))))
+	}
+	if component != "" {
+		changes.Component = disk.Real(h.Path(component))
+		dirs = append(dirs, changes.Component)
+	}
+	return changes, dirs, nil
 }

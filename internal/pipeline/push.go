@@ -2,10 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"slices"
+	"errors"
 
-	"gitops-build/internal/config"
-	"gitops-build/internal/oci"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/publish"
 	"gitops-build/internal/report"
 )
 
@@ -17,96 +18,82 @@ type PushOptions struct {
 	DryRun bool
 }
 
-// Push publishes every target, or none if one is unfit. Tags move last, when all
-// is uploaded and signed, so that a run that dies leaves none on half an artifact.
-func (p *Pipeline) Push(ctx context.Context, options PushOptions) report.Run {
-	if err := p.refusePlaceholders("push"); err != nil {
-		return report.Run{Command: report.Push, Err: err}
+// Push publishes every target, or none if one is unfit.
+func (s *Session) Push(ctx context.Context, options PushOptions) report.Run {
+	if err := s.refusePlaceholders("push"); err != nil {
+		return failed(pushCommand, err)
 	}
-	releases := make([]*release, len(p.project.Targets))
-	run := p.run(ctx, report.Push, func(ctx context.Context, i int, t config.Target, outcome *report.Target) (err error) {
-		releases[i], err = p.prepare(ctx, t, outcome, options)
-		return err
+	r := s.start(pushCommand)
+	results := each(ctx, r, func(ctx context.Context, t *targetRun) (prepared, error) {
+		return s.preparePush(ctx, t, options.Force)
 	})
-	p.validate(ctx, &run)
-	p.publish(ctx, &run, releases, options.DryRun)
-	return run
+	s.noteUnchecked(r, s.selection)
+	s.validate(ctx, r, afterSides(results, func(p prepared) *cluster.State { return p.state }))
+	r.publish(ctx, results, options.DryRun)
+	return r.report()
 }
 
-// publish carries out the releases of a run, unless one of its targets is unfit.
-func (p *Pipeline) publish(ctx context.Context, run *report.Run, releases []*release, dryRun bool) {
-	if run.Failed() || run.Blocked() {
+// prepared is a target's State, and its release. There is no release if a finding has stopped the target first.
+type prepared struct {
+	state   *cluster.State
+	release *publish.Release
+}
+
+// preparePush renders and checks a target, and decides its release. It sends nothing.
+func (s *Session) preparePush(ctx context.Context, t *targetRun, force bool) (prepared, error) {
+	destination, err := s.publisher.PushDestination(ctx, t.Target)
+	if err != nil {
+		return prepared{}, err
+	}
+	applied, err := s.renderToPublish(ctx, t, t.Target)
+	if err != nil {
+		return prepared{}, err
+	}
+	result := prepared{state: applied.State}
+	if applied.Origin.Kind == cluster.FromArtifact {
+		return result, fault.Errorf("it is an artifact, and a push would lose its digest and its signatures").
+			WithFix("use gitops-build promote")
+	}
+	contents, err := publish.ContentsOf(s.keyring, t.Target, applied.State)
+	if err != nil {
+		return result, err
+	}
+	export, err := destination.ExportInput()
+	if err != nil {
+		return result, err
+	}
+	if err := s.checkExport(ctx, t, contents.State, export); err != nil || t.outcome.Findings.Blocking() {
+		return result, err
+	}
+	push := publish.Push{Contents: contents, Destination: destination, Policy: t.policy, Force: force}
+	release, review, err := s.publisher.Prepare(ctx, push)
+	t.noteReview(review, err)
+	result.release = release
+	return result, err
+}
+
+// noteReview adds what a release would do to the report. err is what its preparation has ended with.
+func (t *targetRun) noteReview(review publish.Review, err error) {
+	t.outcome.Against = review.Against
+	t.outcome.Comparison = review.Comparison
+	t.outcome.Findings.Add(review.Findings...)
+	t.outcome.Refused = errors.Is(err, publish.ErrImmutable)
+}
+
+// publish carries out the releases of a run, unless one of its targets is unfit. Tags move last, when all is uploaded
+// and signed, so that a run that dies leaves none on half an artifact.
+func (r *run) publish(ctx context.Context, results []prepared, isDryRun bool) {
+	if r.isUnfit() {
 		return
 	}
-	if !dryRun {
-		p.each(ctx, run, func(ctx context.Context, i int, _ config.Target, _ *report.Target) error {
-			return releases[i].upload(ctx)
-		})
+	if !isDryRun {
+		r.do(ctx, func(ctx context.Context, t *targetRun) error { return results[t.index].release.Upload(ctx) })
 	}
-	if !run.Failed() {
-		p.each(ctx, run, func(ctx context.Context, i int, _ config.Target, outcome *report.Target) error {
-			return releases[i].finish(ctx, outcome, dryRun)
-		})
+	if r.hasFailed() {
+		return
 	}
-}
-
-// release is all that one target's push will do.
-type release struct {
-	repo *oci.Repository
-	key  *oci.SigningKey
-	// artifact is what tags will point at. isNew is true unless it is published already.
-	artifact *oci.Artifact
-	isNew    bool
-	tags     []string
-	// pinned holds the artifacts of immutable tags that have this content under another digest.
-	pinned []*oci.Artifact
-	moves  []report.Move
-	// promotion is nil unless the artifact comes from another place.
-	promotion *promotion
-}
-
-func openRepository(ctx context.Context, url string, access oci.Access) (*oci.Repository, error) {
-	location, err := oci.ParseLocation(url)
-	if err != nil {
-		return nil, err
-	}
-	return oci.Open(ctx, location, access)
-}
-
-func (r *release) upload(ctx context.Context) error {
-	ctx = r.repo.ForPush(ctx)
-	if r.promotion != nil {
-		return r.promotion.store(ctx, r)
-	}
-	if r.isNew {
-		if err := r.repo.Upload(ctx, r.artifact); err != nil {
-			return err
-		}
-	}
-	if r.key == nil {
-		return nil
-	}
-	for _, artifact := range append(r.pinned, r.artifact) {
-		if err := r.repo.Sign(ctx, artifact, r.key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *release) finish(ctx context.Context, outcome *report.Target, dryRun bool) error {
-	if !dryRun {
-		// The first tag moves last, so that a rerun after a failure still compares with the old content.
-		for _, tag := range slices.Backward(r.tags) {
-			if err := r.repo.Tag(r.repo.ForPush(ctx), r.artifact, tag); err != nil {
-				return err
-			}
-		}
-	}
-	outcome.Artifact = &report.Artifact{
-		URL: r.repo.Location.At(r.artifact.Digest()), Digest: r.artifact.Digest(), Tags: append([]string{}, r.tags...),
-		Pushed: r.isNew && !dryRun, Signed: r.key != nil && !dryRun || r.promotion != nil && r.promotion.IsSigned(), Moves: r.moves,
-		DryRun: dryRun, WouldPush: r.isNew && dryRun,
-	}
-	return nil
+	r.do(ctx, func(ctx context.Context, t *targetRun) (err error) {
+		t.outcome.Artifact, err = results[t.index].release.Finish(ctx, isDryRun)
+		return err
+	})
 }

@@ -3,72 +3,112 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gitops-build/internal/accepted"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/committed"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/render"
+	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/report"
-	"gitops-build/internal/verify"
-	"gitops-build/internal/workspace"
 )
 
 // Verify checks each target, and compares it with its committed manifests if it has any.
-func (p *Pipeline) Verify(ctx context.Context) report.Run {
-	run, _ := p.verify(ctx, false)
-	return run
+func (s *Session) Verify(ctx context.Context) report.Run {
+	r, _ := s.verify(ctx, false)
+	return r.report()
 }
 
-// verify also returns each target's accepted differences. With acceptsAll, it accepts the others too.
-func (p *Pipeline) verify(ctx context.Context, acceptsAll bool) (report.Run, []*accepted.File) {
-	known := make([]*accepted.File, len(p.project.Targets))
-	run := p.run(ctx, report.Verify, func(ctx context.Context, i int, t config.Target, outcome *report.Target) error {
-		var committed *render.Result
-		var committedErr error
-		if t.Manifests != "" {
-			committed, committedErr = p.readCommitted(ctx, t)
-		}
-		// Manifests that have CRDs settle whether the chart's are compared.
-		if committed != nil && t.Loose && t.IncludeCRDs == nil && len(committed.Set.CRDs()) > 0 {
-			t.IncludeCRDs = new(true)
-		}
-		r, err := p.render(ctx, report.Verify, t, outcome)
-		if err == nil {
-			err = cmp.Or(r.checkAsPush(), committedErr)
-		}
-		switch {
-		case err != nil:
-			return err
-		case t.Manifests == "" && (t.Loose || t.Subset || t.Accepted != ""):
-			return fault.Errorf("--loose, --subset and --accepted need manifests to compare with").WithFix("name them with --manifests")
-		case t.Manifests == "":
-			return nil
-		case t.Subset && len(committed.Set) == 0:
-			return fault.Errorf("%s holds no objects, so --subset would compare nothing", disk.Rel(p.request.Dir, t.Manifests)).WithFix("correct the path")
-		}
-		r.report(committed.Findings...)
-		if t.Accepted == "" {
-			return p.compareCommitted(r, committed, nil)
-		}
-		known[i], err = p.compareAccepting(r, committed, acceptsAll)
-		return err
-	})
-	p.warnOfIdleRules(&run)
-	p.warnOfOrphans(&run)
-	p.validate(ctx, &run)
-	return run, known
-}
-
-func isMissing(path string) bool {
-	return path != workspace.Stdin && disk.IsMissing(path)
-}
-
-func (p *Pipeline) compareCommitted(r *rendered, committed *render.Result, accepts func(verify.Difference) bool) error {
-	t := r.target
-	r.outcome.Against, r.outcome.Source, r.outcome.IsLoose = disk.Rel(p.request.Dir, t.Manifests), "the source", t.Loose
-	if r.Kind != render.Manifests {
-		r.outcome.Source = "the " + string(r.Kind)
+// Accept writes the present differences of every target to its file of accepted ones, or writes none.
+func (s *Session) Accept(ctx context.Context) report.Run {
+	if !slices.ContainsFunc(s.project.Targets, func(t config.Target) bool { return t.Accepted != "" }) {
+		return failed(verifyCommand, fault.Errorf("--accept has no file to write").
+			WithFix("name one with --accepted, or with accepted in %s", config.FileName))
 	}
-	return p.compareStored(r, committed.Set, verify.Options{Loose: t.Loose, Prefixes: r.Prefixes, Subset: t.Subset, Ignore: t.Ignore, Mask: committed.Mask, Accepts: accepts})
+	if err := s.refusePlaceholders("--accept"); err != nil {
+		return failed(verifyCommand, err)
+	}
+	r, results := s.verify(ctx, true)
+	if r.isUnfit() {
+		r.outcome.HeldBack = true
+		return r.report()
+	}
+	return r.finish(s.writeAccepted(r, results))
+}
+
+// verified is a target's State, and its file of accepted differences. Each is nil if there is none.
+type verified struct {
+	state    *cluster.State
+	accepted *accepted.File
+}
+
+// verify takes the targets through the stages. With acceptsAll, it accepts every difference.
+func (s *Session) verify(ctx context.Context, acceptsAll bool) (*run, []verified) {
+	r := s.start(verifyCommand)
+	results := each(ctx, r, func(ctx context.Context, t *targetRun) (verified, error) {
+		return s.verifyTarget(ctx, t, acceptsAll)
+	})
+	s.noteUnchecked(r, s.selection)
+	r.warnOfIdleRules()
+	s.warnOfOrphans(r)
+	s.validate(ctx, r, afterSides(results, func(v verified) *cluster.State { return v.state }))
+	return r, results
+}
+
+func (s *Session) verifyTarget(ctx context.Context, t *targetRun, acceptsAll bool) (verified, error) {
+	store := s.committed()
+	// The manifests settle how the target is rendered, but a failure of the target itself says more than theirs.
+	manifests, manifestsErr := store.Read(ctx, t.Target)
+	t.inputs = append(t.inputs, manifests.Origin)
+	after, err := s.render(ctx, t, committed.AsCompared(t.Target, manifests))
+	if err != nil {
+		return verified{}, err
+	}
+	result := verified{state: after.State}
+	err = cmp.Or(s.checkAsPush(ctx, t, after.State), manifestsErr, store.CheckSettings(t.Target, manifests))
+	if err != nil || t.Manifests == "" {
+		return result, err
+	}
+	t.report(after.Mask, manifests.Findings...)
+	drift, err := store.CompareAccepting(t.Target, after.State, manifests, acceptsAll)
+	t.noteDrift(after.State, drift)
+	result.accepted = drift.Accepted
+	return result, err
+}
+
+// noteDrift adds the comparison with the committed manifests to the report.
+func (t *targetRun) noteDrift(state *cluster.State, drift committed.Drift) {
+	t.outcome.Against = drift.Against
+	t.outcome.Comparison = drift.Comparison
+	t.outcome.IsLoose = t.Loose
+	t.outcome.Source = "the " + string(state.Origin.Kind)
+	if state.Origin.Kind == cluster.FromManifests {
+		t.outcome.Source = "the source"
+	}
+	t.report(state.Mask, drift.Findings...)
+}
+
+func (s *Session) writeAccepted(r *run, results []verified) error {
+	files := map[string][]byte{}
+	var written []*targetRun
+	for i, result := range results {
+		if result.accepted == nil {
+			continue
+		}
+		data, err := result.accepted.YAML()
+		if err != nil {
+			return err
+		}
+		files[r.targets[i].Accepted] = data
+		written = append(written, r.targets[i])
+	}
+	if err := manifestdir.WriteFiles(s.request.Dir, files); err != nil {
+		return err
+	}
+	for _, t := range written {
+		t.outcome.AcceptedTo = disk.Rel(s.request.Dir, t.Accepted)
+	}
+	return nil
 }

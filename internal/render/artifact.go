@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
@@ -23,28 +24,27 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// Artifact returns the objects that Flux would apply from an artifact. subdir is the
-// path that Flux is given.
-func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, subdir string) (manifest.Set, secret.Mask, error) {
+// Artifact returns the objects that Flux would apply from an artifact, if it were given a target's subdir as its path.
+func (r Renderer) Artifact(ctx context.Context, artifact *oci.Artifact, t config.Target) (*cluster.State, error) {
 	files, err := artifact.Files()
 	if err != nil {
-		return nil, secret.Mask{}, err
+		return nil, err
 	}
 	vault := r.vault()
 	var drafts []manifest.Draft
 	if packed := oci.ManifestsIn(files); len(packed) > 0 {
-		drafts, err = readPacked(packed, files, subdir)
+		drafts, err = readPacked(packed, files, t.Subdir)
 	} else {
-		drafts, err = buildFiles(ctx, vault, files, subdir)
+		drafts, err = buildFiles(ctx, vault, files, t.Subdir)
 	}
 	set := manifest.Finish(drafts)
 	if err == nil {
 		err = set.CheckUnique()
 	}
 	if err != nil {
-		return set, secret.Mask{}, vault.Mask(secret.Public{}).Error(err)
+		return nil, vault.Mask(secret.Public{}).Error(err)
 	}
-	return set, vault.Mask(secret.Public{}).WithoutPlainSecrets(), nil
+	return cluster.Stored(set, vault.Mask(secret.Public{}).WithoutPlainSecrets(), Settings(t)), nil
 }
 
 // readPacked returns the objects of an artifact of ours. Of a cluster, subdir may pick some directories.

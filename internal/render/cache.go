@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
@@ -22,9 +23,11 @@ import (
 type cachedResult struct {
 	Objects         []cachedObject
 	OmittedCRDSizes []int
-	HelmReleases    manifest.Set
+	Replaced        manifest.Set
 	Findings        finding.List
-	Description
+	Origin          cluster.Origin
+	Kinds           cluster.Kinds
+	Pins            []chart.Pin
 }
 
 type cachedObject struct {
@@ -36,7 +39,7 @@ type cachedObject struct {
 
 func cacheKey(t config.Target) string { return cache.BuildID() + "\x00" + t.Fingerprint() }
 
-func (r Renderer) cached(t config.Target) *Result {
+func (r Renderer) cached(t config.Target) *result {
 	if r.Cache == nil {
 		return nil
 	}
@@ -55,28 +58,31 @@ func (r Renderer) cached(t config.Target) *Result {
 	if json.Unmarshal(data[:size], &head) != nil || slices.ContainsFunc(head.Pins, func(pin chart.Pin) bool { return !r.Charts.Lock.Has(pin) }) {
 		return nil
 	}
-	result := &Result{HelmReleases: head.HelmReleases, Findings: head.Findings, Description: head.Description}
+	state := cluster.State{Replaced: head.Replaced, Findings: head.Findings, Origin: head.Origin, Kinds: head.Kinds}
 	yaml := bytes.NewBuffer(data[size:])
 	for _, o := range head.Objects {
-		result.Set = append(result.Set, manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, YAML: slices.Clip(yaml.Next(o.Size))})
+		object := manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, YAML: slices.Clip(yaml.Next(o.Size))}
+		state.Objects = append(state.Objects, object)
 	}
 	for _, size := range head.OmittedCRDSizes {
-		result.OmittedCRDs = append(result.OmittedCRDs, slices.Clip(yaml.Next(size)))
+		state.Kinds.OmittedCRDs = append(state.Kinds.OmittedCRDs, slices.Clip(yaml.Next(size)))
 	}
-	return result
+	return &result{State: state, Pins: head.Pins}
 }
 
-func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string, result *Result) {
+func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string, result *result) {
 	if r.Cache == nil {
 		return
 	}
-	head := cachedResult{HelmReleases: result.HelmReleases, Findings: result.Findings, Description: result.Description}
+	head := cachedResult{
+		Replaced: result.Replaced, Findings: result.Findings, Origin: result.Origin, Kinds: result.Kinds, Pins: result.Pins,
+	}
 	var yaml [][]byte
-	for _, o := range result.Set {
+	for _, o := range result.Objects {
 		head.Objects = append(head.Objects, cachedObject{ID: o.ID, Origin: o.Origin, Line: o.Line, Size: len(o.YAML)})
 		yaml = append(yaml, o.YAML)
 	}
-	for _, text := range result.OmittedCRDs {
+	for _, text := range result.Kinds.OmittedCRDs {
 		head.OmittedCRDSizes = append(head.OmittedCRDSizes, len(text))
 		yaml = append(yaml, text)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
@@ -80,8 +81,8 @@ type Generation struct {
 	// File is the file as it is, or nil.
 	File          []byte
 	Before, After []generated.Value
-	// Result is the render with the values of After.
-	Result *Result
+	// State is the render with the values of After.
+	State *cluster.State
 }
 
 // Generate renders a target with its recorded values, and makes those that it lacks.
@@ -95,10 +96,14 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 	if !rotation.All {
 		p.helm.Generated.Values = generated.Without(g.Before, rotation.Objects)
 	}
-	var err error
-	if g.Result, err = p.result(ctx); err != nil {
+	if err := p.plan(ctx); err != nil {
 		return Generation{}, p.redact(err)
 	}
+	result, err := p.result(ctx)
+	if err != nil {
+		return Generation{}, p.redact(err)
+	}
+	g.State = result.finish(t)
 	for _, release := range p.releases {
 		for _, value := range release.Generated {
 			// A base that two overlays use gives its values twice.
@@ -109,7 +114,7 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 	}
 	// A run without --expand-helmreleases must not drop the values of one with it.
 	for _, value := range g.Before {
-		if slices.ContainsFunc(g.Result.Set, func(o manifest.Object) bool {
+		if slices.ContainsFunc(g.State.Objects, func(o manifest.Object) bool {
 			return !t.ExpandHelmReleases && o.ID.Kind == "HelmRelease" && strings.HasSuffix(value.Release, " in "+o.Origin)
 		}) {
 			if rotation.All || slices.ContainsFunc(rotation.Objects, value.LandsIn) {

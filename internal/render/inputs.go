@@ -5,10 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
-	"gitops-build/internal/fluxobjects"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/flux"
 	"gitops-build/internal/render/helm"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -17,15 +18,15 @@ import (
 
 // Inputs is what a target's render depends on.
 type Inputs struct {
-	Kind Kind
+	Kind cluster.SourceKind
 	// Paths maps each real path to whether all that is under it counts too.
 	Paths map[string]bool
 	// Complete is false if the render may also depend on something else.
 	Complete bool
 	// Read holds the files among them that were read.
 	Read map[string]bool
-	// Kustomizations lists those that a recursive target has.
-	Kustomizations []fluxobjects.Kustomization
+	// FollowsAny is true if a recursive target leads to a Kustomization whose objects are known.
+	FollowsAny bool
 }
 
 // Inputs finds what a target would read, without rendering it or using a key.
@@ -33,21 +34,14 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	j := r.newJob(t)
 	kind, path, err := j.detect()
 	complete := false
-	var follows []fluxobjects.Kustomization
+	followsAny := false
 	switch {
 	case err != nil:
 	case t.Recursive:
-		j.listsOnly, j.files = true, j.files.Offline()
-		p := j.newPass(r.Keys.Vault(secret.Placeholder))
-		p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
-		// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
-		complete = p.follow(ctx) == nil && !p.cluster.HasBlocked()
-		if p.cluster != nil {
-			follows = p.cluster.Outline()
-		}
-	case kind == Kustomization:
+		complete, followsAny = j.listClusterInputs(ctx)
+	case kind == cluster.FromKustomization:
 		complete = j.listKustomizationInputs(ctx, path)
-	case kind == Chart:
+	case kind == cluster.FromChart:
 		complete = j.listChartInputs(ctx, path)
 	case t.IsLocal():
 		_, err = j.newPass(r.Keys.Vault(secret.Placeholder)).load(ctx)
@@ -67,7 +61,21 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	for _, name := range workspace.FilesRead(record) {
 		read[filepath.Join(t.Root, name)] = true
 	}
-	return Inputs{Kind: kind, Read: read, Paths: j.files.Touched(), Complete: complete && j.files.Repeatable(), Kustomizations: follows}
+	complete = complete && j.files.Repeatable()
+	return Inputs{Kind: kind, Read: read, Paths: j.files.Touched(), Complete: complete, FollowsAny: followsAny}
+}
+
+func (j *job) listClusterInputs(ctx context.Context) (complete, followsAny bool) {
+	j.listsOnly = true
+	j.files = j.files.Offline()
+	p := j.newPass(j.renderer.Keys.Vault(secret.Placeholder))
+	p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
+	err := p.planCluster(ctx)
+	if p.planned == (flux.Plan{}) {
+		return false, false
+	}
+	// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
+	return err == nil && !p.planned.IsBlocked(), p.planned.FollowsAny()
 }
 
 // listKustomizationInputs reports false if a build may read more than is now on record.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
@@ -12,26 +13,14 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// Kind is what a target is.
-type Kind string
-
-// The kinds, in the order in which they are tried.
-const (
-	Kustomization Kind = "kustomization"
-	Chart         Kind = "chart"
-	Manifests     Kind = "manifests"
-	// Artifact is one that is published. It is pulled, and not rendered.
-	Artifact Kind = "artifact"
-)
-
 // detect returns the target's kind, and the path to render it from.
-func (j *job) detect() (Kind, string, error) {
+func (j *job) detect() (cluster.SourceKind, string, error) {
 	files, path := j.files, j.Path
 	switch {
 	case j.Repo != "":
-		return Chart, path, nil
+		return cluster.FromChart, path, nil
 	case path == workspace.Stdin:
-		return Manifests, path, nil
+		return cluster.FromManifests, path, nil
 	}
 	kind, _, err := files.Stat(path)
 	switch {
@@ -43,17 +32,17 @@ func (j *job) detect() (Kind, string, error) {
 	case manifestdir.IsMarker(filepath.Base(path)):
 		path = filepath.Dir(path)
 	case strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz"):
-		return Chart, path, nil
+		return cluster.FromChart, path, nil
 	default:
-		return Manifests, path, nil
+		return cluster.FromManifests, path, nil
 	}
 	if found, err := kustomization.Find(files, path); err != nil || found != "" {
-		return Kustomization, path, err
+		return cluster.FromKustomization, path, err
 	}
 	if kind, _, err := files.Stat(filepath.Join(path, "Chart.yaml")); err != nil || kind != workspace.Missing {
-		return Chart, path, err
+		return cluster.FromChart, path, err
 	}
-	return Manifests, path, nil
+	return cluster.FromManifests, path, nil
 }
 
 // load returns the objects as the target's own tool gives them.
@@ -62,12 +51,12 @@ func (p *pass) load(ctx context.Context) ([]manifest.Draft, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case kind == Chart:
+	case kind == cluster.FromChart:
 		return p.renderChart(ctx, path)
 	case len(p.ChartOnly) > 0:
 		return nil, fault.Errorf("%s is for a chart, and this target is not one", p.ChartOnly[0]).
 			At(p.File, p.Line).WithFix("remove it; a kustomization takes such settings in helmCharts")
-	case kind == Kustomization:
+	case kind == cluster.FromKustomization:
 		return p.buildKustomization(ctx, path)
 	}
 	return p.loadManifests(ctx, path)

@@ -23,12 +23,9 @@ type pass struct {
 	releases  []helm.Rendered
 	ranPlugin bool
 	outside   outsideInputs
-	// releasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
-	releasesWithoutValues []manifest.ID
-	// helmReleases holds those that were replaced by their objects.
-	helmReleases []manifest.Draft
-	// cluster is nil unless the target is recursive.
-	cluster *flux.Cluster
+	// planned is set by plan, and expansion by expand.
+	planned   flux.Plan
+	expansion flux.Expansion
 }
 
 func (j *job) newPass(vault *secret.Vault) *pass {
@@ -38,46 +35,41 @@ func (j *job) newPass(vault *secret.Vault) *pass {
 	}}
 }
 
+// run returns the target's objects.
 func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
-	if err := p.openGenerated(); err != nil {
+	if err := p.plan(ctx); err != nil {
 		return nil, err
 	}
-	p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadOutside(ctx) })
-	drafts, err := p.runSteps(ctx)
-	if err == nil && p.learnReleases() {
-		p.findings, p.releases = nil, nil
-		drafts, err = p.runSteps(ctx)
+	return p.expand(ctx)
+}
+
+// plan is the first half of run.
+func (p *pass) plan(ctx context.Context) error {
+	if err := p.openGenerated(); err != nil {
+		return err
 	}
+	if p.helm.Cluster == nil {
+		p.helm.Cluster = sync.OnceValues(func() (helm.Cluster, error) { return p.loadOutside(ctx) })
+	}
+	if p.Recursive {
+		return p.planCluster(ctx)
+	}
+	return p.planTarget(ctx)
+}
+
+// expand is the second half of run.
+func (p *pass) expand(ctx context.Context) ([]manifest.Draft, error) {
+	drafts, err := p.expandPlan(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if p.learnReleases() {
+		p.findings = nil
+		p.releases = nil
+		return p.run(ctx)
 	}
 	p.report(p.outside.findings)
 	return drafts, p.checkInheritance()
-}
-
-func (p *pass) runSteps(ctx context.Context) ([]manifest.Draft, error) {
-	if p.Recursive {
-		return p.followCluster(ctx)
-	}
-	drafts, err := p.load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if drafts, err = p.substitute(drafts); err != nil {
-		return nil, err
-	}
-	if p.ExpandHelmReleases {
-		if drafts, err = p.expandHelmReleases(ctx, drafts); err != nil {
-			return nil, err
-		}
-	}
-	drafts = flux.DropLocalConfig(drafts)
-	if p.Raw {
-		return drafts, nil
-	}
-	drafts, findings, err := flux.Flatten(drafts, p.omittedCRDs())
-	p.report(findings)
-	return drafts, err
 }
 
 func (p *pass) report(findings finding.List) { p.findings = append(p.findings, findings...) }

@@ -6,13 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/kustomization"
-	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
 
@@ -31,13 +31,15 @@ type NamedPatches struct {
 }
 
 // PostRender changes the objects on standard input, and does nothing else to them.
-func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream) (*Result, error) {
+func (r Renderer) PostRender(ctx context.Context, t config.Target, stream Stream) (*cluster.State, error) {
 	p := r.newJob(t).newPass(r.vault())
 	drafts, err := p.changeStream(ctx, stream)
 	if err != nil {
 		return nil, p.redact(err)
 	}
-	return &Result{Set: manifest.Finish(drafts), Findings: p.findings, Trace: secret.Trace{Mask: p.vault.Mask(p.public()).WithoutPlainSecrets()}}, nil
+	changed := result{State: cluster.State{Objects: manifest.Finish(drafts), Findings: p.findings}}
+	changed.Mask = p.vault.Mask(p.public()).WithoutPlainSecrets()
+	return changed.finish(t), nil
 }
 
 func (p *pass) changeStream(ctx context.Context, stream Stream) ([]manifest.Draft, error) {

@@ -1,22 +1,18 @@
-// Package render turns one Target into its objects, its findings and the record
-// of its inputs. It also keeps the render cache.
+// Package render turns a Target into a cluster.State.
+//
+// It works in two steps. Plan builds the target and follows its Kustomizations. Expand then renders the HelmReleases
+// that are asked for, and whatever else it takes to tell which fields are unstable and where the secrets went.
 package render
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
 	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
-	"gitops-build/internal/check"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
-	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/memo"
-	"gitops-build/internal/plugin"
-	"gitops-build/internal/render/helm"
-	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
 )
@@ -26,123 +22,120 @@ type Renderer struct {
 	Files  *workspace.Workspace
 	Charts *chart.Source
 	Keys   *secret.Keys
-	// Cache may be nil.
+	// Cache keeps plain targets on disk, and Units keeps the directories of clusters in memory. Either may be nil.
 	Cache *cache.Cache
+	Units *UnitCache
 	// NoDecrypt uses placeholders for encrypted values.
 	NoDecrypt bool
 	// Withheld names more environment variables to keep from plugins.
 	Withheld []string
-	// Remotes gives the addresses of the current repository.
+	// Remotes gives the addresses of the current repository. It may be nil.
 	Remotes func() []string
-	// Builds and Counterpart may be nil.
-	Builds      *SharedBuilds
-	Counterpart *Counterpart
-	// IsAsInWorkTree is set for the base of a diff. It reports whether a root in the work tree is the
-	// counterpart of one in the base, and some paths beneath it are the same in both.
-	IsAsInWorkTree func(root, baseRoot string, paths map[string]bool) bool
 }
 
-// Result is what a target renders to.
-type Result struct {
-	Set manifest.Set
-	// SecondRender is nil if another render is sure to give the same.
-	SecondRender manifest.Set
-	// PlaceholderRender is a render with other placeholders for the encrypted values. It counts only if HasPlaceholders.
-	PlaceholderRender manifest.Set
-	HasPlaceholders   bool
-	// ReleasesWithoutValues lists the HelmReleases whose encrypted values have no placeholders.
-	ReleasesWithoutValues []manifest.ID
-	Hints                 []helm.Hint
-	Findings              finding.List
-	// HelmReleases holds those that were replaced by their objects.
-	HelmReleases manifest.Set
-	// OmittedCRDs holds the text of the charts' CRDs that are left out, if an object is of their kind.
-	OmittedCRDs [][]byte
-	// Cluster is nil unless the target is recursive.
-	Cluster *Cluster
-	secret.Trace
-	Description
-}
-
-// Description tells what a Result was made from.
-type Description struct {
-	Kind Kind
-	// Charts lists each chart, and Pins each download.
-	Charts []ChartInfo
-	Pins   []chart.Pin
-	// Prefixes lists what the releases put before the names of their objects.
-	Prefixes []string
-	// Sources lists the files that were read, as paths from the root.
-	Sources []string
-	// ClusterKinds lists the cluster-scoped kinds that CRDs define, whether or not those are in the output.
-	ClusterKinds []manifest.ID
-}
-
-// ChartInfo identifies a chart.
-type ChartInfo struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	Digest  string `json:"digest"`
-}
-
-// Render renders a target, or takes the result from the cache.
-func (r Renderer) Render(ctx context.Context, t config.Target) (*Result, error) {
-	result, err := r.objects(ctx, t)
-	if err == nil && t.Stages {
-		result.splitIntoStages()
-	}
-	return result, err
-}
-
-func (r Renderer) objects(ctx context.Context, t config.Target) (*Result, error) {
-	if result := r.cached(t); result != nil {
-		return result, nil
-	}
-	result, err := r.newJob(t).render(ctx)
-	if err == nil && exposesPatch(t, result) {
-		j := r.newJob(t)
-		j.keepsPatchesEncrypted = true
-		// If Flux could not open the result either, the first render has the finding that says what to do.
-		if encrypted, err := j.render(ctx); err == nil {
-			return encrypted, nil
-		}
-	}
-	return result, err
-}
-
-func (j *job) render(ctx context.Context) (*Result, error) {
-	r, t := j.renderer, j.Target
-	first := j.newPass(r.vault())
-	result, err := first.result(ctx)
+// Render plans a target, and expands all of it.
+func (r Renderer) Render(ctx context.Context, t config.Target) (*cluster.State, error) {
+	plan, err := r.Plan(ctx, t)
 	if err != nil {
+		return nil, err
+	}
+	return plan.Expand(ctx, nil)
+}
+
+// Pins renders a target, and returns the charts that it has downloaded.
+func (r Renderer) Pins(ctx context.Context, t config.Target) ([]chart.Pin, error) {
+	plan, err := r.Plan(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	result, err := plan.result(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return result.Pins, nil
+}
+
+// Plan is a target whose HelmReleases are not expanded yet. Call Expand once.
+type Plan struct {
+	job *job
+	// Either the cache has the whole result, or the first pass is half done.
+	cached *result
+	first  *pass
+}
+
+// Plan builds a target, and follows its Kustomizations if it is recursive.
+func (r Renderer) Plan(ctx context.Context, t config.Target) (*Plan, error) {
+	j := r.newJob(t)
+	if cached := r.cached(t); cached != nil {
+		return &Plan{job: j, cached: cached}, nil
+	}
+	first := j.newPass(r.vault())
+	if err := first.plan(ctx); err != nil {
 		return nil, first.redact(err)
 	}
-	inputs, digest := j.files.Record()
-	result.Sources = workspace.FilesRead(inputs)
-	switch {
-	case first.vault.Used() && r.NoDecrypt:
-		if err := first.varyPlaceholders(ctx, result); err != nil {
-			return nil, err
-		}
-	// A cluster depends on the clone's remotes, which the cache does not record.
-	case !t.Recursive && !first.vault.Used() && j.files.Repeatable() && !first.mayBeUnstable():
-		r.store(t, inputs, digest, result)
-	}
-	return result, ctx.Err()
+	return &Plan{job: j, first: first}, nil
 }
 
-// job is what the passes over one target share: its inputs, each read once.
-type job struct {
-	config.Target
-	renderer Renderer
-	files    *workspace.Reader
-	plugins  plugin.Runner
-	trees    memo.Map[string, *kustomization.Kustomization]
-	// listsOnly renders no chart and runs no plugin of a cluster, since only its inputs are wanted.
-	listsOnly bool
-	// keepsPatchesEncrypted merges each encrypted patch as ciphertext, for Flux to decrypt.
-	keepsPatchesEncrypted bool
-	outputs               memo.Map[helm.OutputKey, *helm.Output]
+// PlanNothing returns the Plan of a target that does not exist, as on one side of a diff.
+func PlanNothing(t config.Target) *Plan { return &Plan{job: &job{Target: t}, cached: &result{}} }
+
+// Empty returns the State of such a target.
+func Empty(t config.Target) *cluster.State { return new(result).finish(t) }
+
+// Unchanged returns the HelmReleases whose inputs have the same digest in two plans, so that their objects are the
+// same too. It downloads no chart.
+func Unchanged(ctx context.Context, before, after *Plan) map[manifest.ID]bool {
+	if !before.hasDigests() || !after.hasDigests() {
+		return nil
+	}
+	earlier := before.first.digests(ctx)
+	unchanged := map[manifest.ID]bool{}
+	for id, digest := range after.first.digests(ctx) {
+		unchanged[id] = digest == earlier[id]
+	}
+	return unchanged
+}
+
+// hasDigests is false for a plain target, whose objects are those of all its releases together.
+func (p *Plan) hasDigests() bool {
+	return p.first != nil && p.job.Recursive && p.job.ExpandHelmReleases
+}
+
+// Expand finishes the render. The HelmReleases in skip stay as they are.
+func (p *Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (*cluster.State, error) {
+	result, err := p.result(ctx, skip)
+	if err != nil {
+		return nil, err
+	}
+	if p.job.Stages {
+		result.splitIntoStages()
+	}
+	return result.finish(p.job.Target), nil
+}
+
+func (p *Plan) result(ctx context.Context, skip map[manifest.ID]bool) (*result, error) {
+	if p.cached != nil {
+		return p.cached, nil
+	}
+	p.job.skip = skip
+	result, err := p.first.complete(ctx)
+	if err != nil || !exposesPatch(p.job.Target, result) {
+		return result, err
+	}
+	// If Flux could not open the result either, the first render has the finding that says what to do.
+	if encrypted, err := p.job.withPatchesEncrypted(ctx); err == nil {
+		return encrypted, nil
+	}
+	return result, nil
+}
+
+// Settings returns what a target says of the cluster that it goes to.
+func Settings(t config.Target) cluster.Settings {
+	return cluster.Settings{
+		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions),
+		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
+		IsPublished: t.To != "", IsCommitted: t.Manifests != "",
+	}
 }
 
 // Reader reads the files that a target may read.
@@ -155,78 +148,4 @@ func (r Renderer) vault() *secret.Vault {
 		return r.Keys.Vault(secret.Placeholder)
 	}
 	return r.Keys.Vault(secret.Decrypt)
-}
-
-func (r Renderer) newJob(t config.Target) *job {
-	return &job{Target: t, renderer: r, files: r.Reader(t), plugins: plugin.Runner{
-		Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
-		Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
-	}}
-}
-
-// result runs the first pass, and a second if that may differ.
-func (p *pass) result(ctx context.Context) (*Result, error) {
-	drafts, err := p.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	scopes := manifest.ScopesOf(drafts, p.omittedCRDs())
-	result := &Result{Set: manifest.Finish(drafts), Findings: p.findings}
-	result.HelmReleases, result.ReleasesWithoutValues = manifest.Finish(p.helmReleases), p.releasesWithoutValues
-	if p.Recursive {
-		result.Findings = append(result.Findings, check.MissingNamespaces(check.OfKnownScope(result.Set, drafts), scopes, func(f finding.Finding) bool { return p.Policy().Allows(f.Code, f.Object) })...)
-		result.Cluster, err = p.describeCluster(ctx)
-	} else if err = p.blameEncryptedPatch(check.Applicable(drafts, p.files.Contents, p.Raw)); p.TargetNamespace == "" {
-		result.Findings = append(result.Findings, check.MissingNamespaces(result.Set, scopes, func(f finding.Finding) bool { return p.Policy().Allows(f.Code, f.Object) })...)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if p.mayBeUnstable() {
-		if result.SecondRender, err = p.renderAgain(ctx, drafts, result.Set); err != nil {
-			return nil, err
-		}
-	}
-	if result.Trace, err = p.traceSecrets(ctx, withHelmReleases(p, drafts), withHelmReleases); err != nil {
-		return nil, err
-	}
-	result.Kind, _, err = p.detect()
-	result.ClusterKinds, result.OmittedCRDs = scopes.ClusterKinds(), p.omittedCRDsFor(result.Set)
-	result.describeReleases(p.releases)
-	return result, err
-}
-
-func withHelmReleases(p *pass, drafts []manifest.Draft) []manifest.Draft {
-	return append(drafts, p.helmReleases...)
-}
-
-// renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.
-func (p *pass) renderAgain(ctx context.Context, drafts []manifest.Draft, set manifest.Set) (manifest.Set, error) {
-	again := p.newPass(p.vault)
-	again.helm.IsSecondRender, again.helm.Generated = true, p.helm.Generated
-	second, err := again.run(ctx)
-	printed := make(manifest.Set, len(second))
-	for i, draft := range second {
-		if i < len(drafts) && reflect.DeepEqual(draft.Fields, drafts[i].Fields) {
-			printed[i] = set[i]
-		} else {
-			printed[i] = draft.Object()
-		}
-	}
-	return printed, err
-}
-
-func (r *Result) describeReleases(releases []helm.Rendered) {
-	for i, release := range releases {
-		c := release.Chart
-		r.Prefixes = append(r.Prefixes, release.Name+"-"+c.Name(), release.Name, c.Name())
-		r.Hints = append(r.Hints, release.Hints...)
-		isRepeat := slices.ContainsFunc(releases[:i], func(earlier helm.Rendered) bool {
-			return earlier.Chart.Digest == c.Digest && slices.Equal(earlier.Chart.Pins(), c.Pins())
-		})
-		if !isRepeat {
-			r.Charts = append(r.Charts, ChartInfo{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
-			r.Pins = append(r.Pins, c.Pins()...)
-		}
-	}
 }

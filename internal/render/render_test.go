@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/render"
 	"gitops-build/internal/secret"
@@ -38,19 +39,19 @@ func newRenderer() render.Renderer {
 func TestRenderDetectsTheKindAndListsWhatItRead(t *testing.T) {
 	root := fixture.WriteArchive(t, repository)
 	for path, want := range map[string]struct {
-		kind           render.Kind
+		kind           cluster.SourceKind
 		object, source string
 	}{
-		"plain":   {render.Manifests, "Service/shop/web", "plain/service.yaml"},
-		"overlay": {render.Kustomization, "Service/shop/a-web", "plain/service.yaml"},
-		"chart":   {render.Chart, "Service/shop/web", "chart/templates/service.yaml"},
+		"plain":   {cluster.FromManifests, "Service/shop/web", "plain/service.yaml"},
+		"overlay": {cluster.FromKustomization, "Service/shop/a-web", "plain/service.yaml"},
+		"chart":   {cluster.FromChart, "Service/shop/web", "chart/templates/service.yaml"},
 	} {
 		result, err := newRenderer().Render(t.Context(), targetAt(root, path))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if result.Kind != want.kind || fixture.Names(result.Set) != want.object || !slices.Contains(result.Sources, want.source) {
-			t.Errorf("%s: got a %s with %s from %v, want %+v", path, result.Kind, fixture.Names(result.Set), result.Sources, want)
+		if result.Origin.Kind != want.kind || fixture.Names(result.Objects) != want.object || !slices.Contains(result.Origin.Files, want.source) {
+			t.Errorf("%s: got a %s with %s from %v, want %+v", path, result.Origin.Kind, fixture.Names(result.Objects), result.Origin.Files, want)
 		}
 	}
 }

@@ -106,7 +106,7 @@ func valuesIn(stream []byte) []any {
 }
 
 // varyPlaceholders renders with other placeholders, to show what depends on them.
-func (p *pass) varyPlaceholders(ctx context.Context, result *Result) error {
+func (p *pass) varyPlaceholders(ctx context.Context, result *result) error {
 	drafts, err := p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholder)).run(ctx)
 	if err != nil {
 		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholderSameBools)).run(ctx)
@@ -115,7 +115,8 @@ func (p *pass) varyPlaceholders(ctx context.Context, result *Result) error {
 		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other placeholders: %s", p.redact(err).Error()).
 			WithFix("provide the key, or move the value that the chart requires to a plain values file")
 	}
-	result.PlaceholderRender, result.HasPlaceholders = manifest.Finish(drafts), true
+	result.PlaceholderRender = manifest.Finish(drafts)
+	result.HasPlaceholders = true
 	return nil
 }
 
@@ -130,10 +131,10 @@ func (p *pass) blameEncryptedPatch(err error) error {
 }
 
 // exposesPatch reports whether a target that is published or committed would show a value of an encrypted patch, although it is sealed as asked.
-func exposesPatch(t config.Target, result *Result) bool {
+func exposesPatch(t config.Target, result *result) bool {
 	exposures := result.Exposures
-	if result.Cluster != nil && t.Manifests == "" {
-		exposures = result.Cluster.BuiltTrace.Exposures
+	if t.Recursive && t.Manifests == "" {
+		exposures = result.BuiltTrace.Exposures
 	}
 	isSealed := len(t.Recipients) > 0
 	return (t.To != "" || t.Manifests != "" || isSealed) &&

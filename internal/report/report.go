@@ -65,13 +65,22 @@ type Target struct {
 	// HasPlaceholders is true if made-up values stood for encrypted ones.
 	HasPlaceholders bool
 	// Placeholders lists the fields that hold a Flux variable whose value is not known.
-	Placeholders []manifest.Placeholder
+	Placeholders []Placeholder
 	// Updated is true if the committed manifests were rewritten.
 	Updated  bool
 	Artifact *Artifact
 	// Refused is true if Err is an answer, not a failure to run.
 	Refused bool
 	Err     error
+}
+
+// Placeholder is a field that holds a Flux variable whose value is not known.
+type Placeholder struct {
+	ID       manifest.ID
+	Path     manifest.Path
+	Variable string
+	// Reason says why the value is not known.
+	Reason string
 }
 
 // Artifact is what a push published, or found published.
@@ -237,7 +246,7 @@ func (t Target) remarks() []string {
 }
 
 // placeholderLines has a line for each reason why variables are not known.
-func placeholderLines(placeholders []manifest.Placeholder) []string {
+func placeholderLines(placeholders []Placeholder) []string {
 	variables, fields := map[string][]string{}, map[string]int{}
 	for _, p := range placeholders {
 		if name := "${" + p.Variable + "}"; !slices.Contains(variables[p.Reason], name) {

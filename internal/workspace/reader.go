@@ -53,6 +53,13 @@ func (r *Reader) Fork() *Reader {
 	return &fork
 }
 
+// ForkWithDigests is Fork for work that is kept under the digest of its record, even in a run without a render cache.
+func (r *Reader) ForkWithDigests() *Reader {
+	fork := r.Fork()
+	fork.log.isDigested = true
+	return fork
+}
+
 // Inside returns a Reader for a temporary copy of remote content at dir, which
 // messages call label. It shares r's record.
 func (r *Reader) Inside(dir, label string) *Reader {

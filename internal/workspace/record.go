@@ -53,6 +53,8 @@ type log struct {
 	// whether all that is under the path counts too.
 	touched      map[string]bool
 	unrepeatable bool
+	// isDigested is true if the content of files counts even under SkipDigests.
+	isDigested bool
 }
 
 func newLog() *log {
@@ -94,7 +96,7 @@ func (l *log) content(path string) ([]byte, bool) {
 func (r *Reader) describe(p place, content []byte) string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.resolved))
-	if !r.workspace.SkipDigests {
+	if !r.workspace.SkipDigests || r.log.isDigested {
 		hash.Write(content)
 	}
 	return string(hash.Sum(nil))
@@ -171,22 +173,33 @@ func (r *Reader) Replay(inputs []Input) string {
 	return sum(inputs, func(in Input) string {
 		in.Path = filepath.Join(r.scope.Root, filepath.FromSlash(in.Path))
 		digest, _ := r.workspace.digests.Do(digestKey{r.ScopeKey(in.Path), in}, func() (string, error) {
-			// A look that fails leaves no digest, which matches no record.
-			fork := r.Fork()
-			switch in.Op {
-			case opStat:
-				_, _, _ = fork.Stat(in.Path)
-			case opList:
-				_, _ = fork.List(in.Path)
-			case opRead:
-				if !r.isStream(in.Path) {
-					_, _ = fork.ReadFile(in.Path)
-				}
-			}
-			return fork.log.digests[in], nil
+			return r.Fork().look(in), nil
 		})
 		return digest
 	})
+}
+
+// Retrace is Replay for a Reader that sees its own view of the files. The looks go on its record, which must be empty.
+func (r *Reader) Retrace(inputs []Input) string {
+	return sum(inputs, func(in Input) string {
+		in.Path = filepath.Join(r.scope.Root, filepath.FromSlash(in.Path))
+		return r.look(in)
+	})
+}
+
+// look returns the digest of what one look finds. One that fails leaves no digest, which matches no record.
+func (r *Reader) look(in Input) string {
+	switch in.Op {
+	case opStat:
+		_, _, _ = r.Stat(in.Path)
+	case opList:
+		_, _ = r.List(in.Path)
+	case opRead:
+		if !r.isStream(in.Path) {
+			_, _ = r.ReadFile(in.Path)
+		}
+	}
+	return r.log.digests[in]
 }
 
 func sum(inputs []Input, digest func(Input) string) string {

@@ -7,6 +7,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
@@ -14,15 +15,15 @@ import (
 // Cluster is what is known of the cluster that a target goes to.
 type Cluster struct {
 	Settings
-	// Objects holds the target's own, and Outside the others that the cluster has.
-	Objects, Outside manifest.Set
+	// Index has the target's own objects, and those outside it.
+	Index *cluster.Index
 	// ChartCRDs holds those that the target's charts leave out, and OtherCRDs those of the run's other targets.
 	ChartCRDs, OtherCRDs manifest.Set
 }
 
 // crds returns where a CRD may be. A set settles a kind for those after it.
 func (c Cluster) crds() []manifest.Set {
-	return []manifest.Set{c.Objects, c.Outside, c.ChartCRDs, c.OtherCRDs}
+	return []manifest.Set{c.Index.Objects, c.Index.Outside, c.ChartCRDs, c.OtherCRDs}
 }
 
 // Settings holds what the user says of the cluster.

@@ -55,8 +55,8 @@ spec:
 `
 
 func TestCustomResourcesMeetTheirSchema(t *testing.T) {
-	cluster := Cluster{Outside: parse(t, queueCRD), Settings: Settings{IsPlaceholder: func(text string) bool { return text == "${X}" }}}
-	validator := New(cluster, &Schemas{})
+	settings := Settings{IsPlaceholder: func(text string) bool { return text == "${X}" }}
+	validator := New(Cluster{Index: outside(parse(t, queueCRD)), Settings: settings}, &Schemas{})
 	for _, test := range []struct {
 		version, spec, want string
 		options             Options
@@ -85,7 +85,8 @@ func queue(version, spec string) string {
 
 func TestTwoVersionsOfACRDValidateNothing(t *testing.T) {
 	crds := append(parse(t, queueCRD), parse(t, strings.Replace(queueCRD, "Lifo", "Random", 1))...)
-	result := New(Cluster{OtherCRDs: crds}, &Schemas{}).Validate(t.Context(), parse(t, queue("v1", "{mode: Random}"))[0], Options{})
+	validator := New(Cluster{Index: outside(nil), OtherCRDs: crds}, &Schemas{})
+	result := validator.Validate(t.Context(), parse(t, queue("v1", "{mode: Random}"))[0], Options{})
 	if result.IsValidated || len(result.Problems) > 0 {
 		t.Errorf("got %+v, want an object that is neither validated nor refused", result)
 	}

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"slices"
 	"strings"
@@ -36,7 +35,8 @@ func (s *Schemas) definitionOf(crd manifest.Object) *definition {
 func (s *Schemas) definitionsIn(crds manifest.Set, kind manifest.ID) []*definition {
 	var found []*definition
 	for _, crd := range crds {
-		if _, group, _ := strings.Cut(crd.ID.Name, "."); !crd.ID.IsCRD() || group != kind.Group || !bytes.Contains(crd.YAML, []byte(kind.Kind)) {
+		_, group, _ := strings.Cut(crd.ID.Name, ".")
+		if !crd.ID.IsCRD() || group != kind.Group || !crd.MayHold(kind.Kind) {
 			continue
 		}
 		if d := s.definitionOf(crd); d.kind == kind && !slices.Contains(found, d) {

@@ -1,24 +1,21 @@
 package validate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 )
 
-// providers indexes the objects that a reference may name.
+// providers finds the objects that a reference may name.
 type providers struct {
-	// byID ignores groups.
-	byID map[manifest.ID]manifest.Object
-	// byName ignores namespaces. everywhere has those objects of it that an operator copies to other namespaces.
-	byName, everywhere map[manifest.ID]manifest.Object
+	index *cluster.Index
 	// makers holds, by namespace, the objects for which an operator or a script may make more.
 	makers     map[string]manifest.Set
 	namespaces map[string]bool
@@ -32,24 +29,16 @@ type providers struct {
 // copyAnnotation finds the annotations with which operators copy an object to other namespaces.
 var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|replicator\.v1\.mittwald\.de/|kubed\.appscode\.com/sync`)
 
-// newProviders indexes some sets. Of two objects with one identity, the first counts.
-func newProviders(sets ...manifest.Set) *providers {
+func newProviders(index *cluster.Index) *providers {
 	p := &providers{
-		byID: map[manifest.ID]manifest.Object{}, byName: map[manifest.ID]manifest.Object{}, everywhere: map[manifest.ID]manifest.Object{},
-		makers: map[string]manifest.Set{}, releases: map[string]bool{},
+		index: index, makers: map[string]manifest.Set{}, releases: map[string]bool{},
 		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
 	}
-	for _, object := range slices.Backward(slices.Concat(sets...)) {
+	for _, object := range slices.Concat(index.Objects, index.Outside) {
 		switch id := object.ID; {
 		case id.IsCore("Namespace"):
 			p.namespaces[id.Name] = true
-		case id.Group == "" || id.Kind == "Role" || isSource(id):
-			id.Group = ""
-			name := manifest.ID{Kind: id.Kind, Name: id.Name}
-			p.byID[id], p.byName[name] = object, object
-			if _, metadata, _ := bytes.Cut(object.YAML, []byte("\nmetadata:\n  annotations:\n")); copyAnnotation.Match(metadata) {
-				p.everywhere[name] = object
-			}
+		case isProvider(id):
 		case id.Kind == "HelmRelease":
 			spec := manifest.GetMap(object.Fields(), "spec")
 			namespace := cmp.Or(manifest.GetString(spec, "targetNamespace"), id.Namespace)
@@ -62,15 +51,37 @@ func newProviders(sets ...manifest.Set) *providers {
 	return p
 }
 
+// isProvider reports whether a reference, which names no group, may mean an object.
+func isProvider(id manifest.ID) bool { return id.Group == "" || id.Kind == "Role" || isSource(id) }
+
+// first returns the first object of a kind and a name that passes a test.
+func (p *providers) first(id manifest.ID, fits func(manifest.Object) bool) (manifest.Object, bool) {
+	for _, object := range p.index.Named(id.Kind, id.Name) {
+		if isProvider(object.ID) && fits(object) {
+			return object, true
+		}
+	}
+	return manifest.Object{}, false
+}
+
+func inNamespace(namespace string) func(manifest.Object) bool {
+	return func(object manifest.Object) bool { return object.ID.Namespace == namespace }
+}
+
+// isCopied reports whether an operator copies an object to other namespaces.
+func isCopied(object manifest.Object) bool {
+	return slices.ContainsFunc(manifest.Keys(manifest.GetMap(object.Metadata(), "annotations")), copyAnnotation.MatchString)
+}
+
 // find takes an object without a namespace to be in any, since Flux may give it one.
 func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
-	name := manifest.ID{Kind: id.Kind, Name: id.Name}
-	candidates := []manifest.Object{p.byID[id], p.byID[name], p.everywhere[name]}
-	if id.Namespace == "" {
-		candidates = append(candidates, p.byName[name])
+	isAnywhere := func(manifest.Object) bool { return id.Namespace == "" }
+	for _, fits := range []func(manifest.Object) bool{inNamespace(id.Namespace), inNamespace(""), isCopied, isAnywhere} {
+		if object, exists := p.first(id, fits); exists {
+			return object, true
+		}
 	}
-	i := slices.IndexFunc(candidates, func(o manifest.Object) bool { return o.YAML != nil })
-	return candidates[max(i, 0)], i >= 0
+	return manifest.Object{}, false
 }
 
 // lacks reports whether a ConfigMap or Secret lacks a key, or a Service a port. A controller may fill an empty one.
@@ -124,13 +135,20 @@ func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
 		return id.Kind == "Service" && strings.EqualFold(id.Name, maker.ID.Kind+"-operated")
 	}
 	isNamedAfter := id.Name == name || strings.HasPrefix(id.Name, name+"-") || strings.Contains(id.Name, "."+name+".")
-	return isNamedAfter || isSecret && bytes.Contains(maker.YAML, []byte(": "+id.Name+"\n"))
+	return isNamedAfter || isSecret && hasValue(maker, id.Name)
+}
+
+// hasValue reports whether a field of an object has a value, or a line of a config file within it does.
+func hasValue(object manifest.Object, value string) bool {
+	return slices.ContainsFunc(object.TextsWith(value), func(text manifest.Text) bool {
+		return text.Key != "" && text.Value == value || strings.Contains(text.Value+"\n", ": "+value+"\n")
+	})
 }
 
 // mayCreateSecrets reports whether a Job has a Role for that under its account's name, as the Jobs of charts do.
 func (p *providers) mayCreateSecrets(job manifest.Object) bool {
 	account := manifest.GetString(job.Fields(), "spec", "template", "spec", "serviceAccountName")
-	role, exists := p.byID[manifest.ID{Kind: "Role", Namespace: job.ID.Namespace, Name: account}]
+	role, exists := p.first(manifest.ID{Kind: "Role", Name: account}, inNamespace(job.ID.Namespace))
 	return exists && slices.ContainsFunc(manifest.GetMaps(role.Fields(), "rules"), func(rule manifest.Map) bool {
 		return slices.Contains(manifest.GetList(rule, "resources"), "secrets") && slices.Contains(manifest.GetList(rule, "verbs"), "create")
 	})

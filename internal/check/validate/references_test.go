@@ -1,6 +1,16 @@
 package validate
 
-import "testing"
+import (
+	"testing"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/manifest"
+)
+
+// outside returns a cluster that has some objects, and to which the target adds none.
+func outside(objects manifest.Set) *cluster.Index {
+	return cluster.NewIndex(&cluster.State{Outside: objects})
+}
 
 func TestReferencesNeedAProvider(t *testing.T) {
 	pod := func(spec string) string {
@@ -36,7 +46,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
 		{"a port", ingress, "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: [{name: http, port: 80}]}}", false},
 		{"another port", ingress, "{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {ports: [{name: web, port: 80}]}}", true},
 	} {
-		result := New(Cluster{Outside: parse(t, test.provider)}, &Schemas{}).Validate(t.Context(), parse(t, test.object)[0], Options{})
+		validator := New(Cluster{Index: outside(parse(t, test.provider))}, &Schemas{})
+		result := validator.Validate(t.Context(), parse(t, test.object)[0], Options{})
 		if len(result.Problems) > 0 != test.isMissing {
 			t.Errorf("%s: got %v, want a missing reference: %t", test.name, result.Problems, test.isMissing)
 		}

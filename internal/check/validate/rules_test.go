@@ -11,7 +11,7 @@ import (
 )
 
 func TestEachRuleNamesItsField(t *testing.T) {
-	validator := New(Cluster{Settings: Settings{Minor: 34}}, &Schemas{})
+	validator := New(Cluster{Index: outside(nil), Settings: Settings{Minor: 34}}, &Schemas{})
 	for _, mistake := range fixture.Mistakes(t) {
 		result := validator.Validate(t.Context(), manifest.Draft{Fields: mistake.Object}.Object(), Options{})
 		problems := slices.DeleteFunc(result.Problems, func(p Problem) bool { return p.Code == finding.ReferenceMissing })
@@ -27,7 +27,7 @@ func FuzzValidate(f *testing.F) {
 	for _, mistake := range fixture.Mistakes(f) {
 		f.Add(manifest.Finish([]manifest.Draft{{Fields: mistake.Object}}).YAML())
 	}
-	validator := New(Cluster{Settings: Settings{Minor: 34}}, &Schemas{})
+	validator := New(Cluster{Index: outside(nil), Settings: Settings{Minor: 34}}, &Schemas{})
 	f.Fuzz(func(t *testing.T, data []byte) {
 		drafts, _ := manifest.Parse("", data)
 		for _, draft := range drafts {

@@ -28,7 +28,7 @@ type Validator struct {
 // New returns a Validator. It reads nothing until an object needs it.
 func New(cluster Cluster, schemas *Schemas) *Validator {
 	return &Validator{cluster: cluster, schemas: schemas, providers: sync.OnceValue(func() *providers {
-		return newProviders(cluster.Objects, cluster.Outside)
+		return newProviders(cluster.Index)
 	})}
 }
 

@@ -10,7 +10,7 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
+const fluxPrefix = manifest.FluxPrefix
 
 // Flatten makes Helm releases safe to apply as plain objects, since Flux gives
 // Helm's annotations no meaning. omittedCRDs tells the scope of more kinds.
@@ -24,9 +24,9 @@ func Flatten(drafts, omittedCRDs []manifest.Draft) ([]manifest.Draft, finding.Li
 			delete(manifest.GetMap(draft.Fields, "metadata"), "namespace")
 		}
 		if hook := manifest.HookOf(draft); len(hook) > 0 && hook.Known() {
-			found := flattenHook(draft, hook)
-			findings = append(findings, found)
-			if found.Code == finding.HookDropped {
+			verdict := flattenHook(draft, hook)
+			findings = append(findings, verdict)
+			if verdict.Code == finding.HookDropped {
 				continue
 			}
 		}
@@ -51,18 +51,18 @@ func flattenHook(draft manifest.Draft, hook manifest.Hook) finding.Finding {
 		return finding.New(code, "%s is a %s hook, %s", id, hook, what).As(severity).About(id).At(draft.Origin, draft.Line).WithFix("%s", fix)
 	}
 	isJob := id.Group == "batch" && id.Kind == "Job"
-	found := describe(finding.HookKept, finding.Note, "and is applied with the other objects, in no order", "")
+	verdict := describe(finding.HookKept, finding.Note, "and is applied with the other objects, in no order", "")
 	switch install, upgrade := hook.On("install"), hook.On("upgrade"); {
 	case !install && !upgrade && (hook.On("delete") || hook.On("rollback")):
 		return describe(finding.HookDropped, finding.Warning, "and is dropped, since Flux would run it at once", "do its work by hand when you remove or roll back the release")
 	case !install && !upgrade:
 		return describe(finding.HookDropped, finding.Note, "and is dropped", "")
 	case !install && isJob:
-		found = describe(finding.HookKept, finding.Warning, "and will also run at the first install",
+		verdict = describe(finding.HookKept, finding.Warning, "and will also run at the first install",
 			"check that the Job is safe to run on the first install, or turn it off in the chart's values")
 	}
 	if isJob && slices.Contains(hook, "pre-upgrade") {
-		found = found.WithFix("%s", strings.TrimPrefix(found.Fix+StagesAdvice, "; "))
+		verdict = verdict.WithFix("%s", strings.TrimPrefix(verdict.Fix+StagesAdvice, "; "))
 	}
 	if isJob {
 		// Flux would make a Job that has been cleaned up again, at every interval.
@@ -73,24 +73,11 @@ func flattenHook(draft manifest.Draft, hook manifest.Hook) finding.Finding {
 	} else if isJob || id.IsCore("Pod") {
 		tellFlux(draft, "force", "enabled")
 	}
-	return found
-}
-
-// fluxSetting returns a setting that Flux takes as an annotation or as a label.
-func fluxSetting(draft manifest.Draft, name string) string {
-	if value := draft.Annotation(fluxPrefix + name); value != "" {
-		return value
-	}
-	return manifest.GetString(draft.Fields, "metadata", "labels", fluxPrefix+name)
-}
-
-// IsPruneOff reports whether an object asks Flux never to delete it.
-func IsPruneOff(fields manifest.Map) bool {
-	return strings.EqualFold(fluxSetting(manifest.Draft{Fields: fields}, "prune"), "disabled")
+	return verdict
 }
 
 func tellFlux(draft manifest.Draft, name, value string) {
-	if fluxSetting(draft, name) == "" {
+	if draft.FluxSetting(name) == "" {
 		draft.Annotate(fluxPrefix+name, value)
 	}
 }
@@ -126,8 +113,8 @@ func mergeCopies(drafts []manifest.Draft, scopes manifest.Scopes) ([]manifest.Dr
 func printCopy(draft manifest.Draft) []byte {
 	draft = draft.Clone()
 	delete(manifest.GetMap(draft.Fields, "metadata"), "namespace")
-	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), NameLabel)
-	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), NamespaceLabel)
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), manifest.ReleaseNameLabel)
+	delete(manifest.GetMap(draft.Fields, "metadata", "labels"), manifest.ReleaseNamespaceLabel)
 	return manifest.Print(draft.Fields)
 }
 

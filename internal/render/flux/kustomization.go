@@ -2,108 +2,157 @@ package flux
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
 )
 
-// Kustomization is a Flux Kustomization of a cluster, with what it applies.
-type Kustomization struct {
-	ID manifest.ID
-	// Definition is the object as the cluster has it. It has no fields for a root that the repository does not define.
-	Definition manifest.Draft
-	// Parent applies this Kustomization, as its object number Index. A root is its own parent, or has none.
-	Parent *Kustomization
-	Index  int
-	// NotFollowed says why its objects are unknown, or is empty.
-	NotFollowed string
-	// IsBlocked is true if its source is available, and it still cannot be followed.
-	IsBlocked bool
-
-	// Build is its directory as kustomize leaves it, and Objects is the same as Flux applies it.
-	Build   *Build
-	Objects []manifest.Draft
-
-	spec kustomizev1.KustomizationSpec
-	// inherited holds the variables that stayed as placeholders in its own definition.
-	inherited unknowns
-	variables *postBuild
-	findings  finding.List
-	err       error
-}
-
-// Name returns "namespace/name".
-func (k *Kustomization) Name() string { return k.ID.Namespace + "/" + k.ID.Name }
-
-func isKustomization(id manifest.ID) bool {
-	return id.Group == kustomizev1.GroupVersion.Group && id.Kind == kustomizev1.KustomizationKind
+func init() {
+	controllers[kustomizationID("", "")] = func(r *round, u *unit) controller { return newKustomization(r, u) }
 }
 
 func kustomizationID(namespace, name string) manifest.ID {
-	return manifest.ID{Group: kustomizev1.GroupVersion.Group, Kind: kustomizev1.KustomizationKind, Namespace: namespace, Name: name}
+	group := kustomizev1.GroupVersion.Group
+	return manifest.ID{Group: group, Kind: kustomizev1.KustomizationKind, Namespace: namespace, Name: name}
+}
+
+// fluxKustomization is the controller of a Flux Kustomization.
+type fluxKustomization struct {
+	*unit
+	round *round
+	spec  kustomizev1.KustomizationSpec
+	// hasWrongSourceKind and lacksPath are as in cluster.Source.
+	hasWrongSourceKind, lacksPath bool
+}
+
+// newKustomization reads a unit's definition. What keeps it from being followed is noted in the unit.
+func newKustomization(r *round, u *unit) *fluxKustomization {
+	k := &fluxKustomization{unit: u, round: r}
+	fields, err := u.parent.open(r.Helm.Vault, u.definition)
+	switch {
+	case errors.Is(err, errNoKey):
+		u.block("it is encrypted, and no available key decrypts it")
+	case err != nil:
+		u.err = err
+	default:
+		u.err = k.decode(fields)
+	}
+	u.isRemote = k.spec.KubeConfig != nil
+	return k
 }
 
 // specFields lists what affects the objects. The rest is not decoded, since a placeholder in it may not fit its type.
 var specFields = []string{
-	"sourceRef", "path", "components", "ignoreMissingComponents", "patches", "images", "targetNamespace", "namePrefix", "nameSuffix",
-	"buildMetadata", "commonMetadata", "postBuild", "decryption", "dependsOn", "kubeConfig",
+	"sourceRef", "path", "components", "ignoreMissingComponents", "patches", "images", "targetNamespace", "namePrefix",
+	"nameSuffix", "buildMetadata", "commonMetadata", "postBuild", "decryption", "dependsOn", "kubeConfig",
 }
 
-func (k *Kustomization) decode(fields manifest.Map) error {
-	written, spec := manifest.GetMap(fields, "spec"), manifest.Map{}
+func (k *fluxKustomization) decode(fields manifest.Map) error {
+	written := manifest.GetMap(fields, "spec")
+	spec := manifest.Map{}
 	for _, name := range specFields {
 		spec[name] = written[name]
 	}
 	if written["patchesStrategicMerge"] != nil || written["patchesJson6902"] != nil {
-		return fault.Errorf("Flux has removed patchesStrategicMerge and patchesJson6902").WithFix("move them to spec.patches")
+		return fault.Errorf("Flux has removed patchesStrategicMerge and patchesJson6902").
+			WithFix("move them to spec.patches")
 	}
 	data, err := json.Marshal(spec)
 	if err == nil {
 		err = json.Unmarshal(data, &k.spec)
 	}
 	if err != nil {
-		return fault.Errorf("it does not fit Flux's API: %w", err).WithFix("correct the field; a number or Boolean that is meant as text needs quotes")
+		return fault.Errorf("it does not fit Flux's API: %w", err).
+			WithFix("correct the field; a number or Boolean that is meant as text needs quotes")
 	}
 	return nil
 }
 
-func (k *Kustomization) sourceID() manifest.ID {
+func (k *fluxKustomization) reconcile(ctx context.Context) error {
+	source, dir, err := k.locate()
+	if err != nil || k.notFollowed != "" {
+		return err
+	}
+	// A root that the repository does not define is taken to have decryption.
+	decrypts := k.spec.Decryption != nil || !k.isDefined()
+	request := BuildRequest{Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), Decrypts: decrypts}
+	k.build, err = k.round.builds.Do(request.Key(), func() (*Build, error) { return k.round.Build(ctx, request) })
+	if err != nil {
+		return err
+	}
+	if k.variables, err = k.round.loadVariables(k); err != nil {
+		return err
+	}
+	objects := make([]manifest.Draft, len(k.build.Drafts))
+	for i, draft := range k.build.Drafts {
+		if draft.Fields, err = k.variables.substituteIn(draft); err != nil {
+			return err
+		}
+		objects[i] = k.label(draft)
+	}
+	k.objects = objects
+	return nil
+}
+
+// locate returns the source and the directory, or notes in the unit why it cannot be followed.
+func (k *fluxKustomization) locate() (sourceFolder, string, error) {
+	r := k.round
+	if !k.isDefined() {
+		return r.folderAt(r.start.top, ""), r.rootDir, nil
+	}
+	id := k.sourceID()
+	names := append([]string{k.id.Namespace, k.id.Name, k.spec.Path, id.Name}, k.spec.Components...)
+	if name := k.inherited.firstIn(names); name != "" {
+		k.block("its name, source, path or components depend on ${%s}, which is not known here", name)
+		return sourceFolder{}, "", nil
+	}
+	source, err := r.filesOf(id)
+	k.notFollowed = source.absence
+	if err != nil || source.absence != "" {
+		return source, "", err
+	}
+	k.hasWrongSourceKind = r.isBootstrap(id) && r.hasOtherBootstrap(id)
+	dir := source.join(k.spec.Path)
+	exists, err := source.has(dir)
+	switch {
+	case exists || err != nil:
+	case source.hasIncludes:
+		k.notFollowed = fmt.Sprintf("its path is not in this repository, and the includes of %s are not followed",
+			nameOf(id))
+	case k == r.root:
+		// Flux applies the target's directory once more, with this very mistake in it.
+		k.lacksPath = true
+		k.isBlocked = true
+		dir = r.rootDir
+	default:
+		k.lacksPath = true
+		k.block("its path %s does not exist", k.spec.Path)
+	}
+	return source, dir, err
+}
+
+func (k *fluxKustomization) sourceID() manifest.ID {
 	ref := k.spec.SourceRef
-	return sourceID(ref.Kind, cmp.Or(ref.Namespace, k.ID.Namespace), ref.Name)
+	return sourceID(ref.Kind, cmp.Or(ref.Namespace, k.id.Namespace), ref.Name)
 }
 
-// isRemote reports whether it applies its objects to another cluster.
-func (k *Kustomization) isRemote() bool { return k.spec.KubeConfig != nil }
-
-// Prunes reports whether Flux deletes an object that leaves the Kustomization.
-func (k *Kustomization) Prunes() bool {
-	return manifest.Get(k.Definition.Fields, "spec", "prune") != false
-}
-
-// Orphans reports whether its objects stay when the Kustomization itself is deleted.
-func (k *Kustomization) Orphans() bool {
-	policy := manifest.GetString(k.Definition.Fields, "spec", "deletionPolicy")
-	return policy == kustomizev1.DeletionPolicyOrphan || cmp.Or(policy, kustomizev1.DeletionPolicyMirrorPrune) == kustomizev1.DeletionPolicyMirrorPrune && !k.Prunes()
-}
-
-// decrypts takes a root that the repository does not define to have decryption.
-func (k *Kustomization) decrypts() bool {
-	return k.spec.Decryption != nil || k.Definition.Fields == nil
-}
-
-func (k *Kustomization) settings() kustomization.FluxSettings {
+func (k *fluxKustomization) settings() kustomization.FluxSettings {
 	s := k.spec
 	settings := kustomization.FluxSettings{
-		At:              kustomization.Position{File: k.Definition.Origin, Line: k.Definition.Line},
+		At:              kustomization.Position{File: k.definition.Origin, Line: k.definition.Line},
 		TargetNamespace: s.TargetNamespace, NamePrefix: s.NamePrefix, NameSuffix: s.NameSuffix,
-		Components: s.Components, IgnoreMissingComponents: s.IgnoreMissingComponents, Patches: changesOf(s.Patches, s.Images),
+		Components: s.Components, IgnoreMissingComponents: s.IgnoreMissingComponents,
+		Patches: changesOf(s.Patches, s.Images),
 	}
 	for _, option := range s.BuildMetadata {
 		settings.BuildMetadata = append(settings.BuildMetadata, string(option))
@@ -112,8 +161,8 @@ func (k *Kustomization) settings() kustomization.FluxSettings {
 }
 
 // label returns an object with the Kustomization's common metadata, and the labels by which Flux knows its owner.
-func (k *Kustomization) label(draft manifest.Draft) manifest.Draft {
-	draft.Owner = k.Name()
+func (k *fluxKustomization) label(draft manifest.Draft) manifest.Draft {
+	draft.Owner = k.name()
 	if secret.IsCiphertext(draft.ID().Kind) {
 		return draft
 	}
@@ -122,7 +171,8 @@ func (k *Kustomization) label(draft manifest.Draft) manifest.Draft {
 	if common := k.spec.CommonMetadata; common != nil {
 		addMetadata(draft, common.Labels, common.Annotations)
 	}
-	addMetadata(draft, map[string]string{manifest.OwnerNameLabel: k.ID.Name, manifest.OwnerNamespaceLabel: k.ID.Namespace}, nil)
+	owner := map[string]string{manifest.OwnerNameLabel: k.id.Name, manifest.OwnerNamespaceLabel: k.id.Namespace}
+	addMetadata(draft, owner, nil)
 	return draft
 }
 
@@ -135,7 +185,35 @@ func addMetadata(draft manifest.Draft, labels, annotations map[string]string) {
 	}
 }
 
-// finding returns a warning about the Kustomization, at its definition.
-func (k *Kustomization) finding(code finding.Code, format string, args ...any) finding.Finding {
-	return finding.New(code, "%s "+format, append([]any{k.ID}, args...)...).As(finding.Warning).About(k.ID).At(k.Definition.Origin, k.Definition.Line)
+func (k *fluxKustomization) describe(into *cluster.Unit) {
+	r := k.round
+	into.Kind = cluster.Kustomization
+	into.Source = cluster.Source{
+		ID: k.sourceID(), Path: k.spec.Path, IsOfOtherKind: k.hasWrongSourceKind, LacksPath: k.lacksPath,
+		PathIsRoot: r.rootDir != r.start.top && sourceFolder{dir: r.start.top}.join(k.spec.Path) == r.rootDir,
+	}
+	for _, ref := range k.spec.DependsOn {
+		id := kustomizationID(cmp.Or(ref.Namespace, k.id.Namespace), ref.Name)
+		dependency := cluster.Reference{ID: id, HasUnknownVariable: k.inherited.firstIn(id) != ""}
+		into.DependsOn = append(into.DependsOn, dependency)
+	}
+	into.Policy = k.policy()
+	if len(k.inherited) > 0 {
+		into.Build.UnknownSetting = k.inherited.firstIn(k.settings())
+	}
+}
+
+func (k *fluxKustomization) policy() cluster.Policy {
+	policy := cluster.Policy{
+		Prunes:        manifest.Get(k.definition.Fields, "spec", "prune") != false,
+		HasDecryption: k.spec.Decryption != nil, HasPostBuild: k.spec.PostBuild != nil,
+		TargetNamespace: k.spec.TargetNamespace, IsRemote: k.isRemote,
+	}
+	switch manifest.GetString(k.definition.Fields, "spec", "deletionPolicy") {
+	case kustomizev1.DeletionPolicyOrphan:
+		policy.Orphans = true
+	case "", kustomizev1.DeletionPolicyMirrorPrune:
+		policy.Orphans = !policy.Prunes
+	}
+	return policy
 }

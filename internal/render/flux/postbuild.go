@@ -14,6 +14,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/envsubst"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
@@ -56,31 +57,33 @@ type postBuild struct {
 	// kept holds the variables that have stayed as placeholders, and unset the first object that uses each variable without a value.
 	kept  unknowns
 	unset map[string]manifest.Draft
+	// unsetUses is unset as it was when the rounds ended.
+	unsetUses []cluster.Use
 }
 
-// placeholders returns the unknown variables that the Kustomization's objects may hold.
-func (k *Kustomization) placeholders() unknowns {
-	if k.variables == nil {
-		return k.inherited
+// placeholders returns the unknown variables that the unit's objects may hold.
+func (u *unit) placeholders() unknowns {
+	if u.variables == nil {
+		return u.inherited
 	}
-	k.variables.mu.Lock()
-	defer k.variables.mu.Unlock()
-	all := maps.Clone(k.variables.kept)
-	maps.Copy(all, k.inherited)
+	u.variables.mu.Lock()
+	defer u.variables.mu.Unlock()
+	all := maps.Clone(u.variables.kept)
+	maps.Copy(all, u.inherited)
 	return all
 }
 
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 
 // loadVariables reads substituteFrom in order, and then substitute. A later value replaces an earlier one.
-func (r *round) loadVariables(k *Kustomization) (*postBuild, error) {
+func (r *round) loadVariables(k *fluxKustomization) (*postBuild, error) {
 	spec := k.spec.PostBuild
 	if spec == nil {
 		return nil, nil
 	}
-	p := &postBuild{vault: r.Vault, values: Variables{}, unknown: unknowns{}, kept: unknowns{}, unset: map[string]manifest.Draft{}}
+	p := &postBuild{vault: r.Helm.Vault, values: Variables{}, unknown: unknowns{}, kept: unknowns{}, unset: map[string]manifest.Draft{}}
 	for _, ref := range spec.SubstituteFrom {
-		if err := r.loadFrom(p, manifest.ID{Kind: ref.Kind, Namespace: k.ID.Namespace, Name: ref.Name}, ref.Optional); err != nil {
+		if err := r.loadFrom(p, manifest.ID{Kind: ref.Kind, Namespace: k.id.Namespace, Name: ref.Name}, ref.Optional); err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +93,7 @@ func (r *round) loadVariables(k *Kustomization) (*postBuild, error) {
 	}
 	// What the parent could not replace in this Kustomization's patches is now in its objects.
 	for name, reason := range k.inherited {
-		if (unknowns{name: reason}).firstIn(k.Definition.Fields["spec"]) != "" {
+		if (unknowns{name: reason}).firstIn(k.definition.Fields["spec"]) != "" {
 			p.unknown[name] = reason
 		}
 	}
@@ -121,7 +124,7 @@ func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
 		p.anyOther = nameOf(id) + " is made in the cluster"
 		return nil
 	}
-	fields, err := object.owner.open(r.Vault, object.Draft)
+	fields, err := object.owner.open(r.Helm.Vault, object.Draft)
 	if errors.Is(err, errNoKey) {
 		// SOPS leaves the names in the clear.
 		fields, err = object.Fields, nil
@@ -157,7 +160,7 @@ func (p *postBuild) setEncoded(name, text string, from *appliedObject) {
 }
 
 // inheritFrom notes the placeholders in a value that another Kustomization has applied.
-func (p *postBuild) inheritFrom(owner *Kustomization, value string) {
+func (p *postBuild) inheritFrom(owner *unit, value string) {
 	if strings.Contains(value, "${") {
 		theirs := owner.placeholders()
 		for _, name := range theirs.in(value) {
@@ -231,5 +234,16 @@ func (p *postBuild) noteUnset(names []string, user manifest.Draft) {
 		if _, isSet := p.values[name]; !isSet && p.unset[name].Fields == nil {
 			p.unset[name] = user
 		}
+	}
+}
+
+// listUnset fills unsetUses. p may be nil.
+func (p *postBuild) listUnset() {
+	if p == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.unset)) {
+		user := p.unset[name]
+		p.unsetUses = append(p.unsetUses, cluster.Use{Variable: name, ID: user.ID(), File: user.Origin, Line: user.Line})
 	}
 }

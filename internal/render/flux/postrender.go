@@ -61,25 +61,10 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		}
 	}
 	for _, draft := range slices.Concat(crds, patched) {
-		manifest.Put(draft.Fields, r.Name, "metadata", "labels", NameLabel)
-		manifest.Put(draft.Fields, r.Namespace, "metadata", "labels", NamespaceLabel)
+		manifest.Put(draft.Fields, r.Name, "metadata", "labels", manifest.ReleaseNameLabel)
+		manifest.Put(draft.Fields, r.Namespace, "metadata", "labels", manifest.ReleaseNamespaceLabel)
 	}
 	return slices.Concat(crds, patched, hooks), nil
-}
-
-// The labels by which an object names its HelmRelease.
-const (
-	NameLabel      = "helm.toolkit.fluxcd.io/name"
-	NamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
-)
-
-// OwnerOf returns the HelmRelease that an object's labels name.
-func OwnerOf(fields manifest.Map) manifest.ID {
-	labels := manifest.GetMap(fields, "metadata", "labels")
-	return manifest.ID{
-		Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind,
-		Namespace: manifest.GetString(labels, NamespaceLabel), Name: manifest.GetString(labels, NameLabel),
-	}
 }
 
 func (r *release) addCommonMetadata(draft manifest.Draft) {
@@ -90,11 +75,11 @@ func (r *release) addCommonMetadata(draft manifest.Draft) {
 
 // patch changes each stream in place. The result is kustomize's, right or wrong, since that is what Flux applies.
 func (r *release) patch(ctx context.Context, name string, changes config.Patches, streams [][]manifest.Draft) error {
-	component, err := kustomization.PostRenderer(ctx, r.expander.Files, name, changes)
+	component, err := kustomization.PostRenderer(ctx, r.round.Files, name, changes)
 	if err != nil {
 		return err
 	}
-	options := kustomize.Options{AsKustomize: true, Secrets: ksops.New(r.expander.Helm.Vault, component)}
+	options := kustomize.Options{AsKustomize: true, Secrets: ksops.New(r.helm.Vault, component)}
 	var unmatched []*kustomization.Patch
 	for i, stream := range streams {
 		result, err := kustomize.PostRender(ctx, component, stream, options)
@@ -102,9 +87,10 @@ func (r *release) patch(ctx context.Context, name string, changes config.Patches
 			return err
 		}
 		streams[i] = result.Drafts
-		for _, finding := range result.Findings {
-			finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
-			r.result.Findings = append(r.result.Findings, finding.At(r.draft.Origin, r.draft.Line).Because(r.draft.ID().String()+finding.Cause))
+		for _, f := range result.Findings {
+			f.Message = fmt.Sprintf("%s: %s", r.id, f.Message)
+			f = f.At(r.definition.Origin, r.definition.Line).Because(r.id.String() + f.Cause)
+			r.findings = append(r.findings, f)
 		}
 		if i == 0 {
 			unmatched = result.Unmatched
@@ -112,12 +98,12 @@ func (r *release) patch(ctx context.Context, name string, changes config.Patches
 		unmatched = slices.DeleteFunc(unmatched, func(patch *kustomization.Patch) bool { return !slices.Contains(result.Unmatched, patch) })
 	}
 	for _, patch := range unmatched {
-		finding := patch.Unmatched()
+		f := patch.Unmatched()
 		if patch.Target == nil {
-			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", finding.Message).WithFix("%s", finding.Fix)
+			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", f.Message).WithFix("%s", f.Fix)
 		}
-		finding.Message = fmt.Sprintf("%s: %s", r.draft.ID(), finding.Message)
-		r.report(finding)
+		f.Message = fmt.Sprintf("%s: %s", r.id, f.Message)
+		r.report(f)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func (r *release) values() (manifest.Map, error) {
 		case ref.TargetPath != "":
 			values = helm.Merge(values, inline)
 			err = r.setPath(values, ref, name, content)
-		case r.expander.Helm.Vault.IsPlaceholder(content):
+		case r.helm.Vault.IsPlaceholder(content):
 			r.lacksValues = true
 			r.inexact("%s is encrypted as a whole, so without a key none of its objects can be checked", name)
 		default:
@@ -58,17 +58,18 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	if !id.IsCore("ConfigMap") && !id.IsCore("Secret") {
 		return "", false, fault.Errorf("the kind cannot be %q", id.Kind).WithFix("use ConfigMap or Secret")
 	}
-	draft, ok := r.objects.find(id)
+	object := r.round.find(id)
+	ok := object != nil
 	if !ok && ref.Optional {
 		r.report(finding.New(finding.HelmReleaseInexact,
-			"%s: the optional %s is not available, so its values are left out", r.draft.ID(), nameOf(id)).As(finding.Note).WithFix("if the cluster has it, pass it with --with-objects"))
+			"%s: the optional %s is not available, so its values are left out", r.id, nameOf(id)).As(finding.Note).WithFix("if the cluster has it, pass it with --with-objects"))
 		return "", false, nil
 	}
 	fields, err := manifest.Map(nil), errMissing(id)
 	if ok {
-		fields, err = r.objects.open(draft)
+		fields, err = r.round.open(object)
 	}
-	if r.expander.Cluster != nil && (!ok || errors.Is(err, secret.ErrNoDataKey)) {
+	if r.round.isCluster() && (!ok || errors.Is(err, secret.ErrNoDataKey)) {
 		r.isIncomplete = true
 		r.inexact("it is rendered without some of its values: %v", err)
 		return "", false, nil
@@ -76,7 +77,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	if err != nil {
 		return "", false, err
 	}
-	r.isIncomplete = r.isIncomplete || r.objects.hasPlaceholder(draft)
+	r.isIncomplete = r.isIncomplete || object.hasPlaceholder()
 	key := ref.GetValuesKey()
 	if text, ok := manifest.Get(fields, "stringData", key).(string); ok && id.IsCore("Secret") {
 		return text, true, nil
@@ -84,19 +85,19 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	text, found = manifest.Get(fields, "data", key).(string)
 	switch {
 	case !found && !ref.Optional:
-		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).At(draft.Origin, draft.Line).WithFix("add the key, or correct valuesKey")
-	case id.IsCore("ConfigMap") || r.expander.Helm.Vault.IsPlaceholder(text):
+		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).At(object.Origin, object.Line).WithFix("add the key, or correct valuesKey")
+	case id.IsCore("ConfigMap") || r.helm.Vault.IsPlaceholder(text):
 		return text, found, nil
 	}
 	decoded, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {
-		return "", false, fault.Errorf("data.%s of %s is not base64", key, nameOf(id)).At(draft.Origin, draft.Line).WithFix("encode it, or use stringData")
+		return "", false, fault.Errorf("data.%s of %s is not base64", key, nameOf(id)).At(object.Origin, object.Line).WithFix("encode it, or use stringData")
 	}
 	return string(decoded), found, nil
 }
 
 func (r *release) setPath(values manifest.Map, ref helmv2.ValuesReference, name, content string) error {
-	plain, err := r.expander.Helm.Vault.Open(name, []byte(content), secret.AsIs)
+	plain, err := r.helm.Vault.Open(name, []byte(content), secret.AsIs)
 	if err != nil {
 		return err
 	}

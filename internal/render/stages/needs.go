@@ -72,7 +72,7 @@ func (n needs) of(object manifest.Object) []int {
 			wanted = append(wanted, manifest.ID{Kind: roleLabel, Name: fmt.Sprint(key, "=", value)})
 		}
 	}
-	if runs(object.ID) {
+	if Runs(object.ID) {
 		if !slices.ContainsFunc(wanted, func(id manifest.ID) bool { return id.Kind == "ServiceAccount" }) {
 			wanted = append(wanted, manifest.ID{Kind: "ServiceAccount", Name: "default"})
 		}

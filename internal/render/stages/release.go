@@ -49,10 +49,10 @@ func publicFields(object manifest.Object, mask secret.Mask) []string {
 func Stamp(set manifest.Set, hash string) manifest.Set {
 	stamped := slices.Clone(set)
 	for i, object := range set {
-		hook, draft := hookOf(object)
-		if !hook.On("upgrade") || !runs(object.ID) {
+		if !Runs(object.ID) || !object.Hook().On("upgrade") {
 			continue
 		}
+		draft := manifest.Draft{Fields: object.Fields()}
 		if containers := manifest.GetMaps(draft.Fields, "spec", "containers"); len(containers) > 0 {
 			containers[0]["env"] = append(manifest.GetList(containers[0], "env"), manifest.Map{"name": "GITOPS_BUILD_RELEASE", "value": hash})
 		} else {

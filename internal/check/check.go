@@ -1,0 +1,124 @@
+// Package check holds the checks that can be decided from a cluster.State, and runs them.
+//
+// A check is one file, which registers it. It knows nothing of the other checks or of the command. Its codes are rows
+// of the table in package finding, and its test is a txtar file in testdata.
+package check
+
+import (
+	"context"
+	"slices"
+
+	"gitops-build/internal/finding"
+	"gitops-build/internal/secret"
+)
+
+// Check looks for one kind of trouble.
+type Check struct {
+	Name  string
+	Phase Phase
+	// Codes lists all that Run may report. The row of the first one orders the checks of a phase.
+	Codes []finding.Code
+	// Run returns an error only if it could not tell. That fails the target.
+	Run func(*Pass) error
+}
+
+// Phase says what a check needs, and so when it runs. Every Pass has After.
+type Phase int
+
+// The phases, in the order of a run. Rendered runs the first four.
+const (
+	// UnitObjects runs for each Unit, about the objects that it builds.
+	UnitObjects Phase = iota
+	// UnitDefinition runs for each Unit, about the object that defines it.
+	UnitDefinition
+	// Units is about how the units of a State fit together.
+	Units
+	// Objects is about all the objects of a State.
+	Objects
+	// Export runs before objects are stored or published. The Pass has an Export.
+	Export
+	// Replacement runs for whatever the objects would replace. The Pass has Before.
+	Replacement
+	// Changes runs once they are compared with that. The Pass has Before and a Comparison.
+	Changes
+	// Upload runs once it is decided which artifact the tags will point at. The Pass has a Release.
+	Upload
+	// Admission runs once every target has rendered. The Pass has a Repository, and Before if there is a base.
+	Admission
+)
+
+var registered []Check
+
+func register(c Check) {
+	registered = append(registered, c)
+	slices.SortStableFunc(registered, func(a, b Check) int { return a.Codes[0].Row() - b.Codes[0].Row() })
+}
+
+// All returns every check.
+func All() []Check { return slices.Clone(registered) }
+
+// Result is what the checks of a phase have found. The findings are judged and masked.
+type Result struct {
+	Findings finding.List
+	// Unvalidated counts the objects for which no schema is available.
+	Unvalidated int
+}
+
+// Run runs the checks of one of the later phases. If one fails, the Result has what was found before.
+func Run(ctx context.Context, phase Phase, pass Pass) (Result, error) {
+	pass.ctx = ctx
+	err := pass.run(phase)
+	return pass.result(), err
+}
+
+// Rendered runs the phases that need only a State. It also reports what was seen while that was rendered.
+func Rendered(ctx context.Context, pass Pass) (Result, error) {
+	pass.ctx = ctx
+	err := pass.runRendered()
+	return pass.result(), err
+}
+
+func (p *Pass) runRendered() error {
+	for _, phase := range []Phase{UnitObjects, UnitDefinition} {
+		for _, p.Unit = range p.After.Units {
+			if phase == UnitObjects {
+				p.Report(p.Unit.Build.Findings...)
+			}
+			if err := p.run(phase); err != nil {
+				return err
+			}
+		}
+	}
+	p.Unit = nil
+	if err := p.run(Units); err != nil {
+		return err
+	}
+	p.Report(p.After.Findings...)
+	return p.run(Objects)
+}
+
+func (p *Pass) run(phase Phase) error {
+	isOn := func(code finding.Code) bool { return !p.Policy.IsOff(code) }
+	for _, c := range registered {
+		if c.Phase != phase || !slices.ContainsFunc(c.Codes, isOn) {
+			continue
+		}
+		if err := c.Run(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pass) result() Result {
+	return Result{Findings: Judge(p.Policy, p.After.Mask, p.findings), Unvalidated: p.unvalidated}
+}
+
+// Judge is the one way for findings to reach the user: with the severity that was asked for, grouped, and masked.
+func Judge(policy finding.Policy, mask secret.Mask, findings finding.List) finding.List {
+	judged := policy.Judge(findings).Grouped()
+	for i, f := range judged {
+		judged[i] = mask.Finding(f)
+	}
+	return judged
+}

@@ -1,0 +1,16 @@
+package check
+
+import "gitops-build/internal/finding"
+
+func init() {
+	register(Check{Name: "empty", Phase: Objects, Codes: []finding.Code{finding.EmptyOutput}, Run: emptyOutput})
+}
+
+// emptyOutput reports a State without objects. Flux prunes whatever an artifact lacks.
+func emptyOutput(p *Pass) error {
+	if len(p.After.Objects) == 0 {
+		p.Report(finding.New(finding.EmptyOutput, "there are no objects, and Flux would prune all that it has applied").
+			WithFix("check the target's path and values, or pass --allow empty-output"))
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package check
+
+import (
+	"context"
+
+	"gitops-build/internal/check/validate"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/git"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/verify"
+)
+
+// Pass is what a check sees. Its Phase says which fields are set.
+type Pass struct {
+	Policy finding.Policy
+	// After is what Flux will have applied. Before is what that replaces, or nil without a base.
+	Before, After *cluster.Index
+	Unit          *cluster.Unit
+	Comparison    verify.Comparison
+	Export        ExportInput
+	Release       ReleaseInput
+	Repository    RepositoryInput
+
+	ctx         context.Context
+	findings    finding.List
+	unvalidated int
+}
+
+// ExportInput describes objects that are about to be stored or published.
+type ExportInput struct {
+	// WillSeal holds the objects that sealing encrypts.
+	WillSeal map[manifest.ID]bool
+	// Refusals lists why a push would fail, if this is not one.
+	Refusals []error
+	// Tags lists the tags to set. CommitTag is an immutable one that names a commit, as the user wrote it, or "".
+	Tags      []string
+	CommitTag string
+	// IsDirty is true if the work tree has changes that this commit lacks.
+	IsDirty bool
+	// Sealed holds the objects once they are encrypted. It is for the Replacement of the place whose ciphertext they
+	// reuse, and nil otherwise.
+	Sealed manifest.Set
+}
+
+// ReleaseInput describes the artifact that tags will point at.
+type ReleaseInput struct {
+	// IsPacked is true if it was made in this run.
+	IsPacked bool
+	// Subdir is the directory of its objects: "." for the top, or "" if another tool has packed it.
+	Subdir string
+	// Moves lists the tags that point at another artifact now.
+	Moves []TagMove
+}
+
+// TagMove is a tag, and the Subdir of the artifact that it points at now.
+type TagMove struct{ Tag, Subdir string }
+
+// RepositoryInput is what lies around a target.
+type RepositoryInput struct {
+	// Schemas keeps the CRDs that are compiled, for all targets of a run.
+	Schemas *validate.Schemas
+	// CRDs holds those of all the run's targets, and EarlierCRDs those at their base.
+	CRDs, EarlierCRDs manifest.Set
+	// Unread holds a finding for each path of --with-objects that could not be read.
+	Unread finding.List
+	// ReadFile reads one of After's files. GitIgnored tells which paths Git ignores.
+	ReadFile   func(name string) ([]byte, error)
+	GitIgnored func() (git.Ignored, error)
+}
+
+// Report adds findings to the result.
+func (p *Pass) Report(findings ...finding.Finding) { p.findings = append(p.findings, findings...) }
+
+// aboutUnit returns a finding whose message starts with a unit, and which lies at that unit's definition.
+func aboutUnit(unit *cluster.Unit, code finding.Code, format string, args ...any) finding.Finding {
+	return finding.New(code, "%s "+format, append([]any{unit.ID}, args...)...).
+		About(unit.ID).At(unit.Definition.Origin, unit.Definition.Line)
+}

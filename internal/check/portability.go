@@ -1,0 +1,90 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+)
+
+func init() {
+	register(Check{
+		Name: "portability", Phase: UnitDefinition, Run: notPortable,
+		Codes: []finding.Code{finding.NotPortable},
+	})
+}
+
+// notPortable reports what keeps a Kustomization from being published with the same effect as it has now.
+func notPortable(p *Pass) error {
+	if !p.After.Settings.IsPublished || p.Unit.Kind != cluster.Kustomization {
+		return nil
+	}
+	if obstacle, fix := obstacleToPublishing(p.After, p.Unit); obstacle != "" {
+		p.Report(aboutUnit(p.Unit, finding.NotPortable, "cannot be published: %s", obstacle).WithFix("%s", fix))
+	} else if slices.ContainsFunc(p.Unit.Built, hasBuildAnnotations) {
+		p.Report(aboutUnit(p.Unit, finding.NotPortable, "loses the origin annotations of its objects when it is "+
+			"published, since kustomize removes them in its next build").
+			As(finding.Warning).WithFix("if nothing reads them, allow this finding"))
+	}
+	return nil
+}
+
+func obstacleToPublishing(x *cluster.Index, unit *cluster.Unit) (obstacle, fix string) {
+	const provide = "correct the path, or provide the key or the variable, with --substitute or --with-objects"
+	gap, isNotFollowed := x.NotFollowed(unit)
+	flux := x.Settings.FluxNamespace
+	switch {
+	case gap.Kind == cluster.Blocked:
+		return gap.Reason, provide
+	case unit.Source.LacksPath:
+		return "its path does not exist", provide
+	case isNotFollowed:
+		return "", ""
+	case unit.Build.UnknownSetting != "":
+		return "its patches, images or names depend on ${" + unit.Build.UnknownSetting + "}, which is not known here",
+			"provide the variable with --substitute or --with-objects; " +
+				"or write it as $${…}, and give this Kustomization a postBuild"
+	case secret.IsSealed(unit.Definition):
+		return "it is encrypted, so its source and path cannot be changed",
+			"move its secrets to a Secret that substituteFrom names"
+	case unit.ID.Namespace != flux && forbidsCrossNamespace(x):
+		return "kustomize-controller runs with --no-cross-namespace-refs, and the artifact's source is in " + flux,
+			"give it a source in another repository, which is not followed"
+	case len(unit.AppliedBy) > 1:
+		return "it is applied by both " + strings.Join(unit.AppliedBy, " and "), "keep it in one of them"
+	}
+	return "", ""
+}
+
+func hasBuildAnnotations(object manifest.Object) bool {
+	return object.Annotation("config.kubernetes.io/origin") != "" ||
+		object.Annotation("alpha.config.kubernetes.io/transformations") != ""
+}
+
+// forbidsCrossNamespace reports whether Flux is locked down for tenants.
+func forbidsCrossNamespace(x *cluster.Index) bool {
+	instance := fluxObject(x, "fluxcd.controlplane.io", "FluxInstance", "flux")
+	if manifest.Get(instance, "spec", "cluster", "multitenant") == true {
+		return true
+	}
+	controller := fluxObject(x, "apps", "Deployment", "kustomize-controller")
+	containers := manifest.GetMaps(controller, "spec", "template", "spec", "containers")
+	return slices.ContainsFunc(containers, func(container manifest.Map) bool {
+		args := manifest.GetList(container, "args")
+		return slices.Contains(args, "--no-cross-namespace-refs=true") || slices.Contains(args, "--no-cross-namespace-refs")
+	})
+}
+
+// fluxObject returns the fields of an object in Flux's namespace, or nil. Those of a release do not count, since a
+// push does not expand it.
+func fluxObject(x *cluster.Index, group, kind, name string) manifest.Map {
+	for _, object := range x.Find(manifest.ID{Group: group, Kind: kind, Namespace: x.Settings.FluxNamespace, Name: name}) {
+		if !x.Owner(object).Policy.IsRemote && !x.IsInstalledByHelm(object) || object.Owner == "" {
+			return object.Fields()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package check
+
+import (
+	"path"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+)
+
+func init() {
+	register(Check{
+		Name: "source", Phase: UnitDefinition, Run: wrongSource,
+		Codes: []finding.Code{finding.PathMissing, finding.ReferenceMissing},
+	})
+}
+
+// wrongSource reports a unit whose sourceRef or path leads nowhere.
+func wrongSource(p *Pass) error {
+	source := p.Unit.Source
+	name := source.ID.Kind + " " + path.Join(source.ID.Namespace, source.ID.Name)
+	if source.IsOfOtherKind {
+		p.Report(aboutUnit(p.Unit, finding.ReferenceMissing,
+			"has the source %s, and the cluster's source of that name is of another kind", name).
+			WithFix("correct sourceRef.kind"))
+	}
+	if source.LacksPath {
+		p.Report(aboutUnit(p.Unit, finding.PathMissing,
+			"has the path %s, which its source %s does not have", source.Path, name).
+			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out"))
+	}
+	return nil
+}
+
+// hasWrongSource reports whether wrongSource has a finding for a unit. That explains its other troubles.
+func hasWrongSource(unit *cluster.Unit) bool {
+	return unit.Source.IsOfOtherKind || unit.Source.LacksPath
+}

@@ -1,0 +1,20 @@
+package check
+
+import "gitops-build/internal/finding"
+
+func init() {
+	register(Check{
+		Name: "unknown_variables", Phase: Objects, Run: unknownVariables,
+		Codes: []finding.Code{finding.VariableUnknown},
+	})
+}
+
+// unknownVariables reports each variable that stays as a placeholder.
+func unknownVariables(p *Pass) error {
+	for _, gap := range p.After.UnknownVariables() {
+		p.Report(finding.New(finding.VariableUnknown, "${%s} stays as a placeholder in %s: %s",
+			gap.Name, gap.Object, gap.Reason).About(gap.Object).Because(gap.Name).
+			WithFix("give it a value with --substitute, or its object with --with-objects"))
+	}
+	return nil
+}

@@ -1,0 +1,22 @@
+package check
+
+import "gitops-build/internal/finding"
+
+func init() {
+	register(Check{
+		Name: "unset_variables", Phase: UnitObjects, Run: unsetVariables,
+		Codes: []finding.Code{finding.VariableUnset},
+	})
+}
+
+// unsetVariables reports each variable that a unit's objects use, and that has neither a value nor a default.
+func unsetVariables(p *Pass) error {
+	for _, use := range p.Unit.Build.UnsetVariables {
+		name := use.Variable
+		p.Report(aboutUnit(p.Unit, finding.VariableUnset,
+			"has no value for ${%s} in %s, so Flux fails, or before 2.9 leaves it empty", name, use.ID).
+			At(use.File, use.Line).Because(name+use.File).
+			WithFix("set it in postBuild, give it a default as in ${%s:=value}, or write $${%s} to keep it", name, name))
+	}
+	return nil
+}

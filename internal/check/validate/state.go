@@ -1,0 +1,62 @@
+package validate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/manifest"
+)
+
+// ClusterOf describes the cluster that a State goes to. otherCRDs holds those of the run's other targets.
+func ClusterOf(index *cluster.Index, otherCRDs manifest.Set) Cluster {
+	given := index.Settings
+	return Cluster{
+		Index: index, ChartCRDs: parseCRDs(index.Kinds.OmittedCRDs), OtherCRDs: otherCRDs,
+		Settings: Settings{
+			Minor: minorOf(given.KubeVersion), APIVersions: given.APIVersions,
+			TargetNamespace: given.TargetNamespace, FluxNamespace: given.FluxNamespace,
+			IsPlaceholder: placeholderTest(index.State),
+		},
+	}
+}
+
+// minorOf returns the minor number of a Kubernetes version, or 0 if there is none.
+func minorOf(version string) int {
+	parsed, err := semver.NewVersion(version)
+	if err != nil {
+		return 0
+	}
+	return int(parsed.Minor())
+}
+
+// parseCRDs skips a text that is broken, as Helm does with the CRDs that it leaves out.
+// Its kind is then reported as unknown.
+func parseCRDs(texts [][]byte) manifest.Set {
+	var crds manifest.Set
+	for _, text := range texts {
+		outline, _ := manifest.Document{Text: text}.Outline()
+		crds = append(crds, manifest.Finish(outline.Drafts)...)
+	}
+	return crds
+}
+
+// placeholderTest returns a test for the variables that Flux will replace.
+// Those of a Kustomization are known. For any other root, each ${ may start one.
+func placeholderTest(state *cluster.State) func(string) bool {
+	if state.Root().Kind != cluster.Kustomization {
+		return func(text string) bool { return strings.Contains(text, "${") }
+	}
+	var names []string
+	for _, gap := range state.GapsOf(cluster.UnknownVariable) {
+		if !slices.Contains(names, gap.Name) {
+			names = append(names, gap.Name)
+		}
+	}
+	return func(text string) bool {
+		_, rest, _ := strings.Cut(text, "${")
+		return rest != "" && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(rest, name) })
+	}
+}

@@ -1,0 +1,58 @@
+package cluster
+
+import (
+	"slices"
+
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/verify"
+)
+
+// CompareOptions adds to options what the State knows about itself: the fields that say nothing, the scopes of its
+// kinds, and its secrets. earlier is the mask of the objects that it is compared with.
+func (s *State) CompareOptions(options verify.Options, earlier secret.Mask) verify.Options {
+	options.Unstable = s.Unstable
+	options.Unchecked = verify.JoinSkipped(s.Unchecked, options.Unchecked)
+	options.ClusterKinds = slices.Concat(options.ClusterKinds, s.Kinds.ClusterScoped)
+	options.Mask = earlier.Join(s.Mask)
+	return options
+}
+
+// LostToMissingValues marks the earlier objects that the State may lack only because their HelmRelease lacks values.
+func (s *State) LostToMissingValues(earlier manifest.Set) []verify.SkippedField {
+	lacksValues := map[manifest.ID]bool{}
+	for _, gap := range s.GapsOf(MissingValues) {
+		lacksValues[gap.Object] = true
+	}
+	return s.missing(earlier, func(object manifest.Object) bool {
+		release, _ := object.HelmRelease()
+		return lacksValues[release]
+	})
+}
+
+// LostToGaps marks the objects of before that after may lack only because of a gap in a cluster.
+// Flux keeps those, or applies others in their place.
+func LostToGaps(before, after *Index) []verify.SkippedField {
+	if after.Root().Kind != Kustomization {
+		return nil
+	}
+	isNotFollowed := func(unit *Unit) bool {
+		_, hasGap := after.NotFollowed(unit)
+		return hasGap
+	}
+	isUnknown := byKustomization(before, after, isNotFollowed, func(*Unit) bool { return false })
+	marks := after.missing(before.Objects, func(object manifest.Object) bool { return isUnknown[object.Owner] })
+	return append(marks, after.LostToMissingValues(before.Objects)...)
+}
+
+// missing marks the earlier objects that the State lacks, and that are excused.
+func (s *State) missing(earlier manifest.Set, isExcused func(manifest.Object) bool) []verify.SkippedField {
+	var marks []verify.SkippedField
+	present := s.Objects.ByID()
+	for _, object := range earlier {
+		if _, isPresent := present[object.ID]; !isPresent && isExcused(object) {
+			marks = append(marks, verify.SkippedField{ID: object.ID})
+		}
+	}
+	return marks
+}

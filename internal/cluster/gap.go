@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"slices"
+
+	"gitops-build/internal/manifest"
+)
+
+// GapKind says what could not be known.
+type GapKind string
+
+// The kinds of gap.
+const (
+	// UnavailableSource is a unit whose objects are unknown, since its source is neither this repository nor given.
+	UnavailableSource GapKind = "unavailable source"
+	// Blocked is a unit whose objects are unknown although its source may be available. It lacks a key, a variable
+	// or its path.
+	Blocked GapKind = "blocked"
+	// UnknownVariable is a field that holds a Flux variable whose value is not known.
+	UnknownVariable GapKind = "unknown variable"
+	// MissingValues is a HelmRelease that lacks some of its values, so that any of its objects may be missing.
+	MissingValues GapKind = "missing values"
+	// UnreadableTag is a tag whose objects cannot be read.
+	UnreadableTag GapKind = "unreadable tag"
+)
+
+// Gap is something about a cluster that could not be known.
+type Gap struct {
+	Kind GapKind
+	// Reason says why it is not known.
+	Reason string
+	// Unit is set if the objects of that unit are unknown.
+	Unit *Unit
+	// Object is the HelmRelease that lacks values, or the object that has the variable in the field Path.
+	Object manifest.ID
+	Path   manifest.Path
+	// Name is that of the variable or the tag.
+	Name string
+}
+
+// GapsOf returns the gaps of some kinds.
+func (s *State) GapsOf(kinds ...GapKind) []Gap {
+	return slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool { return !slices.Contains(kinds, gap.Kind) })
+}
+
+// UnknownVariables returns the gaps of that kind, with their objects and paths masked.
+func (s *State) UnknownVariables() []Gap {
+	gaps := s.GapsOf(UnknownVariable)
+	for i, gap := range gaps {
+		gaps[i].Object = s.Mask.ID(gap.Object)
+		gaps[i].Path = s.Mask.Path(gap.Path)
+	}
+	return gaps
+}

@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"slices"
+	"sync"
+
+	"gitops-build/internal/manifest"
+)
+
+// Index answers questions about a State. It is safe for concurrent use.
+type Index struct {
+	*State
+	// owners holds the units by the Owner of their objects, and defined by their IDs.
+	// Neither has those that the Flux of another cluster reconciles.
+	owners  map[string]*Unit
+	defined map[manifest.ID]*Unit
+	gaps    map[*Unit]Gap
+	// named holds the objects by kind and name, the State's own before those outside.
+	named func() map[kindAndName]manifest.Set
+}
+
+type kindAndName struct{ kind, name string }
+
+// NewIndex indexes a State. The objects are indexed when one is first looked up.
+func NewIndex(state *State) *Index {
+	x := &Index{State: state, owners: map[string]*Unit{}, defined: map[manifest.ID]*Unit{}, gaps: map[*Unit]Gap{}}
+	for _, unit := range state.Units {
+		if unit.IsInOtherCluster() {
+			continue
+		}
+		x.defined[unit.ID] = unit
+		if unit.Kind != HelmRelease {
+			x.owners[unit.Name] = unit
+		}
+	}
+	for _, gap := range state.GapsOf(UnavailableSource, Blocked) {
+		x.gaps[gap.Unit] = gap
+	}
+	x.named = sync.OnceValue(func() map[kindAndName]manifest.Set {
+		named := make(map[kindAndName]manifest.Set, len(state.Objects))
+		for _, object := range slices.Concat(state.Objects, state.Outside) {
+			key := kindAndName{object.ID.Kind, object.ID.Name}
+			named[key] = append(named[key], object)
+		}
+		return named
+	})
+	return x
+}
+
+// Named returns the objects of a kind and a name, in any group and namespace. The State's own come first.
+func (x *Index) Named(kind, name string) manifest.Set { return x.named()[kindAndName{kind, name}] }
+
+// Find returns the objects that have an identity. There are several if more than one unit applies it.
+func (x *Index) Find(id manifest.ID) manifest.Set {
+	named := slices.Clone(x.Named(id.Kind, id.Name))
+	return slices.DeleteFunc(named, func(object manifest.Object) bool { return object.ID != id })
+}
+
+// IsOutside reports whether --with-objects has an object.
+func (x *Index) IsOutside(id manifest.ID) bool {
+	return slices.ContainsFunc(x.Outside, func(object manifest.Object) bool { return object.ID == id })
+}
+
+// Unit returns the unit that this cluster's Flux reconciles under an identity, or nil.
+func (x *Index) Unit(id manifest.ID) *Unit { return x.defined[id] }
+
+// Owner returns the unit that applies an object, or its HelmRelease. It is the root for an object that names none.
+func (x *Index) Owner(object manifest.Object) *Unit {
+	if unit := x.owners[object.Owner]; unit != nil {
+		return unit
+	}
+	return x.Root()
+}
+
+// IsInstalledByHelm reports whether helm-controller applies an object. A plain target's expanded HelmReleases do not
+// count, since their objects take their place.
+func (x *Index) IsInstalledByHelm(object manifest.Object) bool {
+	if x.Owner(object).Kind != Kustomization {
+		return false
+	}
+	_, hasRelease := object.HelmRelease()
+	return hasRelease
+}
+
+// NotFollowed returns the gap that keeps a unit's objects from being known. ok is false if they are known.
+func (x *Index) NotFollowed(unit *Unit) (gap Gap, ok bool) {
+	gap, ok = x.gaps[unit]
+	return gap, ok
+}
+
+// IsWhole reports whether the objects are all that Flux applies.
+func (x *Index) IsWhole() bool { return x.Root().Kind == Kustomization && len(x.gaps) == 0 }

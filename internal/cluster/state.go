@@ -1,0 +1,163 @@
+// Package cluster is the model of what Flux will have applied: a State, its Units, the Gaps in what is known, and an
+// Index over them. It is plain data. It does no I/O, and has none of Helm's or Flux's types.
+package cluster
+
+import (
+	"slices"
+
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+	"gitops-build/internal/verify"
+)
+
+// State is what one target puts in a cluster. Nothing changes a State once it is returned.
+type State struct {
+	// Units has the root first, and each parent before its children. A plain target has one unit.
+	Units []*Unit
+	// Objects holds all that the units apply, in the order in which build prints it.
+	Objects manifest.Set
+	// Replaced holds the HelmReleases whose objects have taken their place in Objects.
+	Replaced manifest.Set
+	// Outside holds the objects of --with-objects, if they have been needed.
+	Outside manifest.Set
+	Gaps    []Gap
+	// Findings holds what was seen while rendering, except for what a Unit holds.
+	Findings finding.List
+
+	Settings  Settings
+	Bootstrap Bootstrap
+	Origin    Origin
+	Kinds     Kinds
+
+	// Trace says where the decrypted values are in Objects. All that is reported about a State goes through its Mask.
+	secret.Trace
+	// BuiltTrace says the same of the units' Built objects.
+	BuiltTrace secret.Trace
+
+	// Unstable lists the fields that differ from one render to the next.
+	Unstable []verify.SkippedField
+	// HasPlaceholders is true if made-up values stand for encrypted ones. PlaceholderRender then holds the objects
+	// with other made-up values, and Unchecked lists the fields that differ in it.
+	HasPlaceholders   bool
+	PlaceholderRender manifest.Set
+	Unchecked         []verify.SkippedField
+}
+
+// Settings is what the user says of the cluster that a target goes to.
+type Settings struct {
+	// KubeVersion is "" if the user has not given one. APIVersions lists more APIs that the cluster serves.
+	KubeVersion string
+	APIVersions []string
+	// TargetNamespace is the one that Flux puts every object in, or "". FluxNamespace is the one that Flux runs in.
+	TargetNamespace, FluxNamespace string
+	// IsPublished is true if Flux reads the objects from an artifact, and so builds nothing from Git.
+	IsPublished bool
+	// IsCommitted is true if the objects are also kept as manifests in the repository.
+	IsCommitted bool
+}
+
+// Bootstrap describes where Flux starts. It is zero unless the root unit is a Kustomization.
+type Bootstrap struct {
+	// Source is "namespace/name" of the source that Flux is bootstrapped on.
+	// IsGit is true if that is known to be a GitRepository.
+	Source string
+	IsGit  bool
+	// GuessedTop is the subdirectory at which that source is assumed to start, or "".
+	GuessedTop string
+	// StrayRoot is the root as the target's directory defines it, if its path leads to another directory.
+	StrayRoot *Unit
+}
+
+// SourceKind is what a target is.
+type SourceKind string
+
+// The kinds of target.
+const (
+	FromKustomization SourceKind = "kustomization"
+	FromChart         SourceKind = "chart"
+	FromManifests     SourceKind = "manifests"
+	// FromArtifact is a target that is published. It is pulled, and not rendered.
+	FromArtifact SourceKind = "artifact"
+)
+
+// Origin tells what a State was made from.
+type Origin struct {
+	Kind SourceKind
+	// Root is the directory from which Files, and the origins of objects, are given.
+	Root string `json:"-"`
+	// Files lists the files that were read.
+	Files  []string
+	Charts []Chart
+	// Prefixes lists what the releases put before the names of their objects.
+	Prefixes []string
+	// Hints names the values that decide unstable fields.
+	Hints []Hint
+}
+
+// Chart identifies a chart that was rendered.
+type Chart struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Digest  string `json:"digest"`
+}
+
+// Hint says that a template prints the chart's Value under Key.
+type Hint struct {
+	Template, Key, Value string
+}
+
+// Kinds is what the CRDs of a State define. An entry has only a group and a kind.
+type Kinds struct {
+	// Defined lists the kinds whose CRDs are among the objects.
+	Defined []manifest.ID
+	// ClusterScoped lists the kinds without a namespace, whether or not their CRDs are among the objects.
+	ClusterScoped []manifest.ID
+	// OmittedCRDs holds the text of the charts' CRDs that are left out, if an object is of their kind.
+	OmittedCRDs [][]byte `json:"-"`
+}
+
+// Root returns the first unit.
+func (s *State) Root() *Unit { return s.Units[0] }
+
+// Built returns the objects of all units before Flux replaces their variables.
+func (s *State) Built() manifest.Set {
+	var built manifest.Set
+	for _, unit := range s.Units {
+		built = append(built, unit.Built...)
+	}
+	return built
+}
+
+// UnitsOf returns the units of one kind.
+func (s *State) UnitsOf(kind UnitKind) []*Unit {
+	return slices.DeleteFunc(slices.Clone(s.Units), func(unit *Unit) bool { return unit.Kind != kind })
+}
+
+// WithOutside returns a copy of the State that has other objects beside its own.
+func (s *State) WithOutside(outside manifest.Set) *State {
+	copied := *s
+	copied.Outside = outside
+	return &copied
+}
+
+// Stored returns the State of objects that were read back from an artifact or from files.
+func Stored(objects manifest.Set, mask secret.Mask, settings Settings) *State {
+	return &State{
+		Units: UnitsByOwner(Artifact, objects), Objects: objects, Settings: settings,
+		Origin: Origin{Kind: FromArtifact}, Trace: secret.Trace{Mask: mask},
+	}
+}
+
+// AsStored returns a copy of the State that has the objects of its artifact in place of its own.
+// An artifact does not tell how Flux applies them, so the copy has no Kustomization among its units.
+func (s *State) AsStored(objects manifest.Set, trace secret.Trace) *State {
+	stored := *s
+	stored.Units = UnitsByOwner(Artifact, objects)
+	stored.Objects = objects
+	stored.Gaps = s.GapsOf(MissingValues)
+	stored.Bootstrap = Bootstrap{}
+	stored.Trace = trace
+	stored.Mask = trace.Mask.Join(s.Mask)
+	return &stored
+}

@@ -1,0 +1,101 @@
+package committed
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+
+	"gitops-build/internal/accepted"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/verify"
+)
+
+// Drift is how a target's objects differ from its manifests.
+type Drift struct {
+	// Against names the manifests. It is "" if no comparison was started.
+	Against    string
+	Comparison verify.Comparison
+	Findings   finding.List
+	// Accepted is the target's file of accepted differences, or nil.
+	Accepted *accepted.File
+}
+
+// AsCompared returns a target with the settings that its manifests settle.
+func AsCompared(t config.Target, manifests *cluster.State) config.Target {
+	// Manifests that have CRDs settle whether the chart's are compared.
+	if t.Loose && t.IncludeCRDs == nil && len(manifests.Objects.CRDs()) > 0 {
+		t.IncludeCRDs = new(true)
+	}
+	return t
+}
+
+// CheckSettings refuses the options of a comparison that would compare nothing.
+func (s Store) CheckSettings(t config.Target, manifests *cluster.State) error {
+	switch {
+	case t.Manifests == "" && (t.Loose || t.Subset || t.Accepted != ""):
+		return fault.Errorf("--loose, --subset and --accepted need manifests to compare with").
+			WithFix("name them with --manifests")
+	case t.Subset && len(manifests.Objects) == 0:
+		return fault.Errorf("%s holds no objects, so --subset would compare nothing", s.name(t.Manifests)).
+			WithFix("correct the path")
+	}
+	return nil
+}
+
+// Compare compares a target with its manifests, and accepts no difference.
+func (s Store) Compare(t config.Target, state, manifests *cluster.State) (Drift, error) {
+	return s.compare(t, state, manifests, nil)
+}
+
+func (s Store) compare(
+	t config.Target, state, manifests *cluster.State, accepts func(verify.Difference) bool,
+) (Drift, error) {
+	options := verify.Options{
+		Loose: t.Loose, Prefixes: state.Origin.Prefixes, Subset: t.Subset, Ignore: t.Ignore, Accepts: accepts,
+	}
+	comparison, findings, err := s.Keyring.For(t, state).Compare(manifests, options)
+	return Drift{Against: s.name(t.Manifests), Comparison: comparison, Findings: findings}, err
+}
+
+// CompareAccepting is Compare without the differences that the target's file accepts.
+// With acceptsAll it accepts the others too, and the file then holds them.
+func (s Store) CompareAccepting(t config.Target, state, manifests *cluster.State, acceptsAll bool) (Drift, error) {
+	if t.Accepted == "" {
+		return s.Compare(t, state, manifests)
+	}
+	name := s.Renderer.Reader(t).Name(t.Accepted)
+	file, err := s.readAccepted(t, name, acceptsAll)
+	if err != nil {
+		return Drift{}, err
+	}
+	drift, err := s.compare(t, state, manifests, func(d verify.Difference) bool { return file.Accepts(d) || acceptsAll })
+	drift.Accepted = file
+	for _, entry := range file.Unused() {
+		// Without its key, a secret's difference is not seen.
+		if acceptsAll || s.Keyring.NoDecrypt && entry.Digest != "" {
+			continue
+		}
+		drift.Findings = append(drift.Findings, finding.New(finding.AcceptedUnused,
+			"%s:%d: the accepted difference in %s no longer applies", name, entry.Line(), entry).
+			At(name, entry.Line()).WithFix("remove it, or run verify --accept"))
+	}
+	return drift, err
+}
+
+func (s Store) readAccepted(t config.Target, name string, mayBeNew bool) (*accepted.File, error) {
+	data, err := s.Renderer.Reader(t).ReadFile(t.Accepted)
+	switch isNew := errors.Is(err, fs.ErrNotExist); {
+	case isNew && !mayBeNew:
+		return nil, fault.Errorf("%s does not exist", name).At(t.File, t.Line).
+			WithFix("correct the path, or create it with verify --accept")
+	case err != nil && !isNew:
+		return nil, err
+	case len(bytes.TrimSpace(manifest.UTF8(data))) == 0:
+		data = nil
+	}
+	return accepted.Parse(name, data)
+}

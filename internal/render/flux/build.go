@@ -1,0 +1,47 @@
+package flux
+
+import (
+	"context"
+	"encoding/json"
+
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/render/kustomization"
+	"gitops-build/internal/workspace"
+)
+
+// BuildRequest is what one Kustomization asks kustomize to build.
+type BuildRequest struct {
+	Files *workspace.Reader `json:"-"`
+	// Source is equal for Readers with the same files.
+	Source   string
+	Dir      string
+	Settings kustomization.FluxSettings
+	Decrypts bool
+}
+
+// Key is equal for requests that build alike.
+func (b BuildRequest) Key() string {
+	key, _ := json.Marshal(b) // It holds only strings and numbers.
+	return string(key)
+}
+
+// Load loads the directory's tree of kustomizations.
+func (b BuildRequest) Load(ctx context.Context) (*kustomization.Kustomization, error) {
+	return kustomization.LoadAsFlux(ctx, b.Files, b.Dir, b.Settings)
+}
+
+// Build is the answer to a BuildRequest. It is shared, and never changes.
+type Build struct {
+	Drafts   []manifest.Draft
+	Findings finding.List
+	// MatchedPatches holds the cause of the finding that each patch would have if it had matched nothing.
+	MatchedPatches []string
+	// BeyondFlux lists the steps that Flux would refuse to run. Releases and RanPlugin tell what those were.
+	BeyondFlux []kustomization.Step
+	Releases   []helm.Rendered
+	RanPlugin  bool
+	// Decrypted names the encrypted files that went into the build.
+	Decrypted []string
+}

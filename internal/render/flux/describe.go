@@ -1,0 +1,190 @@
+package flux
+
+import (
+	"slices"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
+)
+
+// Printed holds the drafts of a cluster's Expansion, printed and in the same order.
+type Printed struct {
+	Objects, Replaced manifest.Set
+	// Built holds those of Plan.Built, or is nil if they are not needed.
+	Built manifest.Set
+}
+
+// Description is an Expansion in the terms of the model.
+type Description struct {
+	Units     []*cluster.Unit
+	Gaps      []cluster.Gap
+	Bootstrap cluster.Bootstrap
+}
+
+// Describe returns the units of a cluster, and what is not known of it.
+func (e Expansion) Describe(printed Printed) Description {
+	r := e.round
+	var d Description
+	var releases []*cluster.Unit
+	described := map[*unit]*cluster.Unit{}
+	for _, u := range r.units {
+		described[u] = u.describe()
+		d.Units = append(d.Units, described[u])
+		releases = append(releases, e.distribute(&printed, u, described[u])...)
+		d.Gaps = append(d.Gaps, u.gaps(described[u])...)
+	}
+	for u, into := range described {
+		into.Parent = described[u.parent]
+		// A root's definition is the one that it was reconciled with, which its parent may not have.
+		if u != r.root.unit {
+			into.Definition = into.Parent.Applied[u.position]
+		}
+	}
+	d.Units[0].Definition = r.root.printDefinition()
+	r.giveBuildFindings(described)
+	d.Units = append(d.Units, releases...)
+	d.Gaps = append(d.Gaps, e.MissingValues()...)
+	d.Bootstrap = r.describeBootstrap()
+	return d
+}
+
+// MissingValues returns a gap for each HelmRelease that was rendered without some of its values, or not at all.
+func (e Expansion) MissingValues() []cluster.Gap {
+	var gaps []cluster.Gap
+	for _, parent := range e.round.units {
+		for position := range parent.objects {
+			if u := e.deferred[place{parent, position}]; u != nil && u.lacksValues {
+				gaps = append(gaps, cluster.Gap{Kind: cluster.MissingValues, Object: u.id, Reason: u.notFollowed})
+			}
+		}
+	}
+	return gaps
+}
+
+// distribute moves a unit's objects from the start of printed into its description.
+// It returns the descriptions of its children that were expanded.
+func (e Expansion) distribute(printed *Printed, u *unit, into *cluster.Unit) []*cluster.Unit {
+	if printed.Built != nil {
+		into.Built = take(&printed.Built, len(u.builtDrafts()))
+	}
+	var children []*cluster.Unit
+	for position := range u.objects {
+		child := e.deferred[place{u, position}]
+		if !child.isExpanded() {
+			into.Applied = append(into.Applied, take(&printed.Objects, 1)...)
+			continue
+		}
+		described := child.describe()
+		described.Parent = into
+		described.Definition = take(&printed.Replaced, 1)[0]
+		described.Applied = take(&printed.Objects, len(child.objects))
+		into.Applied = append(into.Applied, described.Definition)
+		children = append(children, described)
+	}
+	return children
+}
+
+// take removes the first objects of a set, and returns them.
+func take(set *manifest.Set, count int) manifest.Set {
+	taken := slices.Clip((*set)[:count])
+	*set = (*set)[count:]
+	return taken
+}
+
+// describe leaves out the unit's objects and its parent.
+func (u *unit) describe() *cluster.Unit {
+	into := &cluster.Unit{ID: u.id, Name: u.name(), Position: u.position, AppliedBy: u.appliedBy}
+	if u.build != nil {
+		into.Build = describeBuild(u.build)
+	}
+	if u.variables != nil {
+		into.Build.UnsetVariables = u.variables.unsetUses
+	}
+	u.controller.describe(into)
+	return into
+}
+
+func (u *unit) printDefinition() manifest.Object {
+	if !u.isDefined() {
+		return manifest.Object{}
+	}
+	return u.definition.Object()
+}
+
+func describeBuild(build *Build) cluster.Build {
+	described := cluster.Build{DecryptedFiles: build.Decrypted}
+	for _, step := range build.BeyondFlux {
+		described.BeyondFlux = append(described.BeyondFlux,
+			cluster.Step{Kind: step.Kind, Place: step.At.String(), File: step.At.File, Line: step.At.Line})
+	}
+	for _, draft := range build.Drafts {
+		if secret.NeedsKey(draft.Fields) {
+			described.EncryptedFiles = append(described.EncryptedFiles, draft.Origin)
+		}
+	}
+	return described
+}
+
+// gaps says why the unit's objects are unknown, or which of their fields are.
+func (u *unit) gaps(described *cluster.Unit) []cluster.Gap {
+	switch {
+	case u.notFollowed != "" && u.isBlocked:
+		return []cluster.Gap{{Kind: cluster.Blocked, Unit: described, Reason: u.notFollowed}}
+	case u.notFollowed != "":
+		return []cluster.Gap{{Kind: cluster.UnavailableSource, Unit: described, Reason: u.notFollowed}}
+	}
+	var gaps []cluster.Gap
+	unknown := u.placeholders()
+	for _, draft := range u.objects {
+		if len(unknown) == 0 || !hasDollar(draft.Fields) {
+			continue
+		}
+		manifest.Walk(draft.Fields, func(path manifest.Path, scalar any) {
+			text, _ := scalar.(string)
+			for _, name := range slices.Compact(unknown.in(text)) {
+				gaps = append(gaps, cluster.Gap{
+					Kind: cluster.UnknownVariable, Reason: unknown[name],
+					Object: draft.ID(), Path: slices.Clone(path), Name: name,
+				})
+			}
+		})
+	}
+	return gaps
+}
+
+// giveBuildFindings gives each finding of a build to the first unit that has it, if it matters for this cluster.
+func (r *round) giveBuildFindings(described map[*unit]*cluster.Unit) {
+	isMatched := map[string]bool{}
+	for _, build := range (Plan{r}).Builds() {
+		for _, cause := range build.MatchedPatches {
+			isMatched[cause] = true
+		}
+	}
+	isGiven := map[finding.Finding]bool{}
+	for _, u := range r.units {
+		if u.build == nil {
+			continue
+		}
+		for _, f := range u.build.Findings {
+			if !isGiven[f] && r.matters(f, isMatched) {
+				isGiven[f] = true
+				described[u].Build.Findings = append(described[u].Build.Findings, f)
+			}
+		}
+	}
+}
+
+func (r *round) matters(f finding.Finding, isMatched map[string]bool) bool {
+	switch f.Code {
+	case finding.PatchUnmatched:
+		// A component or a parent gives one patch to many Kustomizations, and it need not match in each.
+		return !isMatched[f.Cause]
+	case finding.FluxUnbuildable:
+		return !r.IsPublished
+	case finding.NotPortable:
+		return r.IsPublished
+	}
+	return true
+}

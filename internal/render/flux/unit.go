@@ -1,0 +1,119 @@
+package flux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/secret"
+)
+
+// controller does for one unit what Flux's controller for its kind does.
+type controller interface {
+	// reconcile gives the unit its objects, or notes in it why they cannot be known.
+	reconcile(ctx context.Context) error
+	// describe fills in what only the unit's kind knows.
+	describe(into *cluster.Unit)
+}
+
+// deferredController is a controller whose work is slow, and decides nothing for other units.
+// It runs only after the rounds, and only for the units that are asked for.
+type deferredController interface {
+	controller
+	// inputs prints all that reconcile would read, without downloading anything.
+	inputs(ctx context.Context) ([]byte, error)
+}
+
+// controllers and deferredControllers hold the constructor for each group and kind that applies objects.
+var (
+	controllers         = map[manifest.ID]func(*round, *unit) controller{}
+	deferredControllers = map[manifest.ID]func(*round, *unit) deferredController{}
+)
+
+// unit is a plain target, or an object that applies other objects.
+type unit struct {
+	controller controller
+	id         manifest.ID
+	// definition is the object as the cluster has it. It has no fields for a root that the repository does not define.
+	definition manifest.Draft
+	// parent applies the definition, as its object number position. A root is its own descendant, or has no parent.
+	parent   *unit
+	position int
+	// appliedBy names each unit that applies the definition.
+	appliedBy []string
+	// inherited holds the variables that stayed as placeholders in the definition.
+	inherited unknowns
+	// isRemote is true if the objects go to another cluster.
+	isRemote bool
+
+	// build is the unit's directory as kustomize leaves it, if it has one. objects is what Flux applies.
+	build     *Build
+	variables *postBuild
+	objects   []manifest.Draft
+	// notFollowed says why the objects are unknown, or is empty.
+	notFollowed string
+	// isBlocked is true if the source is available, and the unit still cannot be followed as it is written.
+	isBlocked bool
+	err       error
+
+	// The rest is for a deferredController. fallbacks holds the objects that it creates only if nothing else does.
+	fallbacks []manifest.Draft
+	findings  finding.List
+	releases  []helm.Rendered
+	// lacksValues is true if any of its objects may be missing, for want of a key or an object.
+	lacksValues bool
+}
+
+// newUnit returns the unit for one of a parent's objects. It has no controller yet.
+func newUnit(parent *unit, position int) *unit {
+	draft := parent.objects[position]
+	return &unit{id: draft.ID(), definition: draft, parent: parent, position: position, inherited: parent.placeholders()}
+}
+
+// name returns "namespace/name", which is the Owner of the unit's objects.
+func (u *unit) name() string { return u.id.Namespace + "/" + u.id.Name }
+
+func (u *unit) isDefined() bool { return u.definition.Fields != nil }
+
+func (u *unit) builtDrafts() []manifest.Draft {
+	if u.build == nil {
+		return nil
+	}
+	return u.build.Drafts
+}
+
+func (u *unit) block(format string, args ...any) {
+	u.notFollowed = fmt.Sprintf(format, args...)
+	u.isBlocked = true
+}
+
+var errNoKey = errors.New("no available key decrypts it")
+
+// open returns the fields of one of the unit's objects, decrypted if they are sealed. u is nil for an object outside.
+func (u *unit) open(vault *secret.Vault, draft manifest.Draft) (manifest.Map, error) {
+	if !secret.HasMetadata(draft.Fields) {
+		return draft.Fields, nil
+	}
+	if vault.HasPlaceholders() {
+		return nil, errNoKey
+	}
+	fields, err := u.decrypt(vault, draft)
+	if errors.Is(err, secret.ErrNoDataKey) {
+		return nil, fmt.Errorf("%w: %w", errNoKey, err)
+	}
+	return fields, err
+}
+
+// decrypt also replaces the variables in what was encrypted, since Flux decrypts first.
+func (u *unit) decrypt(vault *secret.Vault, draft manifest.Draft) (manifest.Map, error) {
+	fields, err := vault.OpenObject(draft.Object())
+	if err != nil || u == nil {
+		return fields, err
+	}
+	draft.Fields = fields
+	return u.variables.substituteIn(draft)
+}

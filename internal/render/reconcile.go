@@ -1,0 +1,111 @@
+package render
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/flux"
+	"gitops-build/internal/workspace"
+)
+
+// reconciler returns Flux's controllers for the target. It loads --with-objects only if they will look there.
+func (p *pass) reconciler() (*flux.Reconciler, error) {
+	var outside []manifest.Draft
+	var err error
+	if p.Recursive || p.ExpandHelmReleases {
+		outside, err = p.helm.Cluster()
+	}
+	return &flux.Reconciler{
+		Files: p.files, Helm: p.helm, Build: p.buildUnit,
+		Namespace: p.FluxNamespace, TargetNamespace: p.TargetNamespace,
+		WorkTree: p.workTree(), Remotes: p.remotes, LocalSources: p.LocalSources.Map(),
+		Outside: outside, Variables: p.variables(), Raw: p.Raw, IsPublished: p.isPublished(),
+	}, err
+}
+
+// planTarget builds a plain target.
+func (p *pass) planTarget(ctx context.Context) error {
+	drafts, err := p.load(ctx)
+	if err != nil {
+		return err
+	}
+	if drafts, err = p.substitute(drafts); err != nil {
+		return err
+	}
+	reconciler, err := p.reconciler()
+	p.planned = reconciler.Apply(drafts)
+	return err
+}
+
+// planCluster builds the target's directory, and each Flux Kustomization that follows from it.
+func (p *pass) planCluster(ctx context.Context) error {
+	root, err := p.clusterRoot()
+	if err != nil {
+		return err
+	}
+	reconciler, err := p.reconciler()
+	if err != nil {
+		return err
+	}
+	p.planned, err = reconciler.Follow(ctx, root)
+	for _, build := range p.planned.Builds() {
+		p.releases = append(p.releases, build.Releases...)
+		p.ranPlugin = p.ranPlugin || build.RanPlugin
+	}
+	return err
+}
+
+func (j *job) clusterRoot() (string, error) {
+	kind, path, err := j.detect()
+	found := workspace.Missing
+	if err == nil && j.IsLocal() {
+		found, path, err = j.files.Stat(path)
+	}
+	if err == nil && (kind == cluster.FromChart || found != workspace.Dir || len(j.ChartOnly) > 0) {
+		err = fault.Errorf("--recursive needs the directory that Flux is bootstrapped on, and takes no settings of a chart").
+			At(j.File, j.Line).WithFix("name a directory such as clusters/production, or drop recursive for this target")
+	}
+	return path, err
+}
+
+// expandPlan returns the planned objects, with the HelmReleases expanded if the target asks for that.
+func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
+	var err error
+	if p.ExpandHelmReleases {
+		p.expansion, err = p.planned.Expand(ctx, p.skip)
+	} else {
+		p.expansion = p.planned.AsIs()
+	}
+	p.report(p.expansion.Findings)
+	for _, release := range p.expansion.Releases {
+		p.addRelease(release)
+	}
+	if err != nil || p.Recursive {
+		return p.expansion.Drafts, err
+	}
+	drafts := flux.DropLocalConfig(p.expansion.Drafts)
+	if p.Raw {
+		return drafts, nil
+	}
+	drafts, findings, err := flux.Flatten(drafts, p.omittedCRDs())
+	p.report(findings)
+	return drafts, err
+}
+
+// digests returns a digest of the inputs of each HelmRelease of a cluster that has been planned.
+func (p *pass) digests(ctx context.Context) map[manifest.ID]string {
+	outside, _ := p.helm.Cluster() // Planning has loaded them.
+	// These inputs may affect any HelmRelease.
+	inputs := fmt.Append(manifest.Finish(outside).YAML(), p.KubeVersion, p.APIVersions, p.HelmVersion, p.Raw)
+	if p.helm.Generated != nil {
+		inputs = fmt.Append(inputs, p.helm.Generated.Values)
+	}
+	if lock := p.renderer.Charts.Lock; lock != nil {
+		inputs = fmt.Append(inputs, lock.Charts)
+	}
+	return p.planned.Digests(ctx, fmt.Sprintf("%x", sha256.Sum256(inputs)))
+}

@@ -1,0 +1,172 @@
+package render
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/config"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render/flux"
+	"gitops-build/internal/render/helm"
+	"gitops-build/internal/verify"
+	"gitops-build/internal/workspace"
+)
+
+// result is a State that still lacks what finish adds.
+type result struct {
+	cluster.State
+	// Pins lists each chart that was downloaded.
+	Pins []chart.Pin
+	// secondRender is nil if another render is sure to give the same.
+	secondRender manifest.Set
+}
+
+// complete takes the first pass, which has planned, to the job's result. It stores that in the cache if it may.
+func (p *pass) complete(ctx context.Context) (*result, error) {
+	result, err := p.result(ctx)
+	if err != nil {
+		return nil, p.redact(err)
+	}
+	inputs, digest := p.files.Record()
+	result.Origin.Files = workspace.FilesRead(inputs)
+	switch {
+	case p.vault.Used() && p.renderer.NoDecrypt:
+		if err := p.varyPlaceholders(ctx, result); err != nil {
+			return nil, err
+		}
+	// A cluster depends on the clone's remotes, which the cache does not record.
+	case !p.Recursive && !p.vault.Used() && p.files.Repeatable() && !p.mayBeUnstable():
+		p.renderer.store(p.Target, inputs, digest, result)
+	}
+	return result, ctx.Err()
+}
+
+// result expands the pass, and runs the other passes that its objects call for.
+func (p *pass) result(ctx context.Context) (*result, error) {
+	drafts, err := p.expand(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &result{}
+	r.Objects = manifest.Finish(drafts)
+	r.Replaced = manifest.Finish(p.expansion.Replaced)
+	r.Findings = p.findings
+	r.Kinds = p.kindsIn(drafts, r.Objects)
+	if p.Recursive {
+		err = p.describeCluster(ctx, r)
+	} else {
+		r.Gaps = p.expansion.MissingValues()
+		err = p.blameEncryptedPatch(checkApplicable(drafts, p.files.Contents, p.Raw))
+	}
+	if err == nil && p.mayBeUnstable() {
+		r.secondRender, err = p.renderAgain(ctx, drafts, r.Objects)
+	}
+	if err == nil {
+		r.Trace, err = p.traceSecrets(ctx, withHelmReleases(p, drafts), withHelmReleases)
+	}
+	if err == nil {
+		r.Origin.Kind, _, err = p.detect()
+	}
+	r.describeReleases(p.releases)
+	return r, err
+}
+
+func withHelmReleases(p *pass, drafts []manifest.Draft) []manifest.Draft {
+	return append(drafts, p.expansion.Replaced...)
+}
+
+func (p *pass) kindsIn(drafts []manifest.Draft, objects manifest.Set) cluster.Kinds {
+	kinds := cluster.Kinds{
+		ClusterScoped: manifest.ScopesOf(drafts, p.omittedCRDs()).ClusterKinds(),
+		OmittedCRDs:   p.omittedCRDsFor(objects),
+	}
+	for i, draft := range drafts {
+		if objects[i].ID.IsCRD() {
+			kinds.Defined = append(kinds.Defined, manifest.KindDefinedBy(draft.Fields))
+		}
+	}
+	return kinds
+}
+
+// describeCluster gives a result its units. A cluster that is published also gets their objects as they are built.
+func (p *pass) describeCluster(ctx context.Context, r *result) error {
+	outside, err := p.helm.Cluster()
+	if err != nil {
+		return err
+	}
+	r.Outside = manifest.Finish(outside)
+	printed := flux.Printed{Objects: r.Objects, Replaced: r.Replaced}
+	var built []manifest.Draft
+	if p.isPublished() {
+		built = p.planned.Built()
+		printed.Built = manifest.Finish(built)
+	}
+	description := p.expansion.Describe(printed)
+	r.Units = description.Units
+	r.Gaps = description.Gaps
+	r.Bootstrap = description.Bootstrap
+	if p.isPublished() {
+		r.BuiltTrace, err = p.traceSecrets(ctx, built, func(other *pass, _ []manifest.Draft) []manifest.Draft {
+			return other.planned.Built()
+		})
+	}
+	return err
+}
+
+// renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.
+func (p *pass) renderAgain(ctx context.Context, drafts []manifest.Draft, set manifest.Set) (manifest.Set, error) {
+	again := p.newPass(p.vault)
+	again.helm.IsSecondRender = true
+	again.helm.Generated = p.helm.Generated
+	second, err := again.run(ctx)
+	printed := make(manifest.Set, len(second))
+	for i, draft := range second {
+		if i < len(drafts) && reflect.DeepEqual(draft.Fields, drafts[i].Fields) {
+			printed[i] = set[i]
+		} else {
+			printed[i] = draft.Object()
+		}
+	}
+	return printed, err
+}
+
+func (r *result) describeReleases(releases []helm.Rendered) {
+	origin := &r.Origin
+	for i, release := range releases {
+		c := release.Chart
+		origin.Prefixes = append(origin.Prefixes, release.Name+"-"+c.Name(), release.Name, c.Name())
+		for _, hint := range release.Hints {
+			origin.Hints = append(origin.Hints, cluster.Hint{Template: hint.Origin, Key: hint.Key, Value: hint.Value})
+		}
+		isRepeat := slices.ContainsFunc(releases[:i], func(earlier helm.Rendered) bool {
+			return earlier.Chart.Digest == c.Digest && slices.Equal(earlier.Chart.Pins(), c.Pins())
+		})
+		if !isRepeat {
+			origin.Charts = append(origin.Charts, cluster.Chart{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
+			r.Pins = append(r.Pins, c.Pins()...)
+		}
+	}
+}
+
+// finish adds what follows from the target and from the other renders, and so is not kept in the cache.
+func (r *result) finish(t config.Target) *cluster.State {
+	state := r.State
+	state.Settings = Settings(t)
+	state.Origin.Root = t.Root
+	if state.Units == nil {
+		state.Units = cluster.UnitsByOwner(cluster.Target, state.Objects)
+	}
+	if r.secondRender != nil {
+		state.Unstable = verify.Differences(state.Objects, r.secondRender)
+	}
+	if state.HasPlaceholders {
+		differences := verify.Differences(state.Objects, state.PlaceholderRender)
+		state.Unchecked = slices.DeleteFunc(differences, func(field verify.SkippedField) bool {
+			return slices.ContainsFunc(state.Unstable, field.Equal)
+		})
+	}
+	return &state
+}
