@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gitops-build/internal/testkit"
+	"gitops-build/internal/testkit/fixture"
 )
 
 // peers must all be on PATH. helm is Helm 3, helm4 is Helm 4, and kube-apiserver-old is of an earlier minor release.
@@ -91,7 +92,7 @@ func run(t *testing.T, dir, name string, args ...string) (stdout, stderr string,
 	var out, log bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), name, args...)
 	if cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &log; name == program {
-		cmd.Env = testkit.Environment(t.TempDir())
+		cmd.Env = fixture.Environment(t.TempDir())
 	}
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gitops-build/internal/testkit"
+	"gitops-build/internal/testkit/fixture"
 )
 
 // lastRelease is the commit whose results every later one must still give.
@@ -90,7 +91,7 @@ func (s scenario) play(t *testing.T, work, bin string) []testkit.Outcome {
 		}
 	}
 	path := "PATH=" + bin + string(filepath.ListSeparator) + os.Getenv("PATH")
-	env := append(testkit.Environment(filepath.Join(work, "home")), path, "LAYOUT=oci-layout://"+work+"/layout")
+	env := append(fixture.Environment(filepath.Join(work, "home")), path, "LAYOUT=oci-layout://"+work+"/layout")
 	shell := func(command string) testkit.Outcome {
 		outcome, err := testkit.Start(t.Context(), testkit.Host(repository, env), "sh", "-c", command)
 		if err != nil || outcome.Code != 0 && !strings.Contains(command, testkit.Program+" ") {

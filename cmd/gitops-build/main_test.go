@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gitops-build/internal/testkit"
+	"gitops-build/internal/testkit/fixture"
 )
 
 func TestMain(m *testing.M) {
@@ -51,7 +52,7 @@ type sandbox struct {
 
 func newSandbox(t *testing.T) sandbox {
 	t.Helper()
-	return sandbox{T: t, dir: t.TempDir(), env: append(testkit.Environment(t.TempDir()), "PATH="+os.Getenv("PATH"))}
+	return sandbox{T: t, dir: t.TempDir(), env: append(fixture.Environment(t.TempDir()), "PATH="+os.Getenv("PATH"))}
 }
 
 type outcome struct {

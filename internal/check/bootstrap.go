@@ -6,10 +6,7 @@ import (
 )
 
 func init() {
-	register(Check{
-		Name: "bootstrap", Phase: Units, Run: doubtfulBootstrap,
-		Codes: []finding.Code{finding.RootElsewhere, finding.SourceGuessed, finding.NotPortable},
-	})
+	register("bootstrap", Units, doubtfulBootstrap, finding.RootElsewhere, finding.SourceGuessed, finding.NotPortable)
 }
 
 // doubtfulBootstrap reports what is doubtful about a cluster's root and its source.

@@ -49,13 +49,11 @@ const (
 
 var registered []Check
 
-func register(c Check) {
-	registered = append(registered, c)
+// register adds a check. Its file calls this from init.
+func register(name string, phase Phase, run func(*Pass) error, codes ...finding.Code) {
+	registered = append(registered, Check{Name: name, Phase: phase, Codes: codes, Run: run})
 	slices.SortStableFunc(registered, func(a, b Check) int { return a.Codes[0].Row() - b.Codes[0].Row() })
 }
-
-// All returns every check.
-func All() []Check { return slices.Clone(registered) }
 
 // Result is what the checks of a phase have found. The findings are judged and masked.
 type Result struct {

@@ -8,12 +8,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{
-		Name: "cycles", Phase: Units, Run: dependencyCycles,
-		Codes: []finding.Code{finding.DependencyCycle},
-	})
-}
+func init() { register("cycles", Units, dependencyCycles, finding.DependencyCycle) }
 
 // dependencyCycles reports each cycle of dependsOn, at the unit through which it is entered.
 func dependencyCycles(p *Pass) error {

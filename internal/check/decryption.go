@@ -6,12 +6,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{
-		Name: "decryption", Phase: UnitObjects, Run: missingDecryption,
-		Codes: []finding.Code{finding.DecryptionMissing},
-	})
-}
+func init() { register("decryption", UnitObjects, missingDecryption, finding.DecryptionMissing) }
 
 // missingDecryption reports a unit that has encrypted files and cannot decrypt them.
 // A root that the repository does not define is taken to have decryption.

@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "dependencies", Phase: UnitDefinition, Run: missingDependencies,
-		Codes: []finding.Code{finding.DependencyMissing},
-	})
-}
+func init() { register("dependencies", UnitDefinition, missingDependencies, finding.DependencyMissing) }
 
 // missingDependencies reports each entry of dependsOn that names nothing.
 func missingDependencies(p *Pass) error {

@@ -2,9 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{Name: "empty", Phase: Objects, Codes: []finding.Code{finding.EmptyOutput}, Run: emptyOutput})
-}
+func init() { register("empty", Objects, emptyOutput, finding.EmptyOutput) }
 
 // emptyOutput reports a State without objects. Flux prunes whatever an artifact lacks.
 func emptyOutput(p *Pass) error {

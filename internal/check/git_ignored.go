@@ -7,9 +7,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{Name: "git_ignored", Phase: Admission, Codes: []finding.Code{finding.GitIgnored}, Run: gitIgnored})
-}
+func init() { register("git_ignored", Admission, gitIgnored, finding.GitIgnored) }
 
 // gitIgnored reports the manifests of a cluster that Flux would never see, such as a decrypted copy of a Secret.
 func gitIgnored(p *Pass) error {

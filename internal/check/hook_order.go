@@ -12,12 +12,7 @@ import (
 	"gitops-build/internal/render/stages"
 )
 
-func init() {
-	register(Check{
-		Name: "hook_order", Phase: Objects, Run: lostHookOrder,
-		Codes: []finding.Code{finding.HookOrderLost},
-	})
-}
+func init() { register("hook_order", Objects, lostHookOrder, finding.HookOrderLost) }
 
 // lostHookOrder reports each stage in which Helm would wait for a Job before it goes on to a hook of a higher weight.
 func lostHookOrder(p *Pass) error {

@@ -5,12 +5,7 @@ import (
 	"gitops-build/internal/verify"
 )
 
-func init() {
-	register(Check{
-		Name: "immutable", Phase: Changes, Run: immutableFields,
-		Codes: []finding.Code{finding.ImmutableChanged},
-	})
-}
+func init() { register("immutable", Changes, immutableFields, finding.ImmutableChanged) }
 
 // immutableFields reports each change that the cluster refuses to make in place.
 func immutableFields(p *Pass) error {

@@ -7,12 +7,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{
-		Name: "moved_source", Phase: Replacement, Run: movedSource,
-		Codes: []finding.Code{finding.SourceGuessed},
-	})
-}
+func init() { register("moved_source", Replacement, movedSource, finding.SourceGuessed) }
 
 // movedSource reports a change that keeps a cluster's paths working only because we guess where its source starts.
 func movedSource(p *Pass) error {

@@ -11,12 +11,7 @@ import (
 	"gitops-build/internal/secret"
 )
 
-func init() {
-	register(Check{
-		Name: "namespaces", Phase: Objects, Run: missingNamespaces,
-		Codes: []finding.Code{finding.NamespaceMissing},
-	})
-}
+func init() { register("namespaces", Objects, missingNamespaces, finding.NamespaceMissing) }
 
 // missingNamespaces gives at most one finding, since there are either no such objects or many.
 // It leaves out the objects for which the finding is allowed.

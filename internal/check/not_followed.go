@@ -5,9 +5,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{Name: "not_followed", Phase: Units, Codes: []finding.Code{finding.NotFollowed}, Run: notFollowed})
-}
+func init() { register("not_followed", Units, notFollowed, finding.NotFollowed) }
 
 // notFollowed names each unit whose objects are unknown, unless it has a finding that says why.
 func notFollowed(p *Pass) error {

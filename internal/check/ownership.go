@@ -8,9 +8,7 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-func init() {
-	register(Check{Name: "ownership", Phase: Units, Codes: []finding.Code{finding.OwnerConflict}, Run: ownerConflicts})
-}
+func init() { register("ownership", Units, ownerConflicts, finding.OwnerConflict) }
 
 // ownerConflicts reports the objects that two Kustomizations apply.
 // Each takes such an object from the other, and either may prune it.

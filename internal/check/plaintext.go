@@ -10,12 +10,7 @@ import (
 	"gitops-build/internal/secret"
 )
 
-func init() {
-	register(Check{
-		Name: "plaintext", Phase: Export, Run: plaintextSecrets,
-		Codes: []finding.Code{finding.PlaintextSecret},
-	})
-}
+func init() { register("plaintext", Export, plaintextSecrets, finding.PlaintextSecret) }
 
 // plaintextSecrets reports each object that would show a decrypted value even after sealing.
 func plaintextSecrets(p *Pass) error {

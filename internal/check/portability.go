@@ -10,12 +10,7 @@ import (
 	"gitops-build/internal/secret"
 )
 
-func init() {
-	register(Check{
-		Name: "portability", Phase: UnitDefinition, Run: notPortable,
-		Codes: []finding.Code{finding.NotPortable},
-	})
-}
+func init() { register("portability", UnitDefinition, notPortable, finding.NotPortable) }
 
 // notPortable reports what keeps a Kustomization from being published with the same effect as it has now.
 func notPortable(p *Pass) error {

@@ -5,9 +5,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{Name: "refusals", Phase: Export, Codes: []finding.Code{finding.PushRefused}, Run: pushRefusals})
-}
+func init() { register("refusals", Export, pushRefusals, finding.PushRefused) }
 
 // pushRefusals reports why a later push would fail.
 func pushRefusals(p *Pass) error {

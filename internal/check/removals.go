@@ -6,12 +6,7 @@ import (
 	"gitops-build/internal/verify"
 )
 
-func init() {
-	register(Check{
-		Name: "removals", Phase: Replacement, Run: dangerousRemovals,
-		Codes: []finding.Code{finding.DangerousRemoval},
-	})
-}
+func init() { register("removals", Replacement, dangerousRemovals, finding.DangerousRemoval) }
 
 // keepFirst is the fix for an object that Flux would delete.
 const keepFirst = "to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"

@@ -2,9 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{Name: "rotation", Phase: Upload, Codes: []finding.Code{finding.SecretRotated}, Run: rotatedSecrets})
-}
+func init() { register("rotation", Upload, rotatedSecrets, finding.SecretRotated) }
 
 // rotatedSecrets reports each Secret whose unstable data a new artifact replaces.
 func rotatedSecrets(p *Pass) error {

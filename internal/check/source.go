@@ -8,10 +8,7 @@ import (
 )
 
 func init() {
-	register(Check{
-		Name: "source", Phase: UnitDefinition, Run: wrongSource,
-		Codes: []finding.Code{finding.PathMissing, finding.ReferenceMissing},
-	})
+	register("source", UnitDefinition, wrongSource, finding.PathMissing, finding.ReferenceMissing)
 }
 
 // wrongSource reports a unit whose sourceRef or path leads nowhere.

@@ -6,12 +6,7 @@ import (
 	"gitops-build/internal/render/stages"
 )
 
-func init() {
-	register(Check{
-		Name: "stage_moves", Phase: Replacement, Run: stageMoves,
-		Codes: []finding.Code{finding.StageMoved},
-	})
-}
+func init() { register("stage_moves", Replacement, stageMoves, finding.StageMoved) }
 
 // stageMoves reports what would be deleted, or no longer be found, because the stages have changed.
 func stageMoves(p *Pass) error {

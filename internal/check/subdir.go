@@ -2,9 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{Name: "subdir", Phase: Upload, Codes: []finding.Code{finding.PathMissing}, Run: movedSubdir})
-}
+func init() { register("subdir", Upload, movedSubdir, finding.PathMissing) }
 
 // movedSubdir reports a tag that has its objects in a directory which the new artifact lacks.
 func movedSubdir(p *Pass) error {

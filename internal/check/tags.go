@@ -6,9 +6,7 @@ import (
 	"gitops-build/internal/finding"
 )
 
-func init() {
-	register(Check{Name: "tags", Phase: Export, Codes: []finding.Code{finding.TagMisleading}, Run: misleadingTags})
-}
+func init() { register("tags", Export, misleadingTags, finding.TagMisleading) }
 
 // hasBuildMetadata matches a version such as 1.2.3+build.5, after it has been made a tag.
 var hasBuildMetadata = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[\w.-]+?)?_[\w.-]+$`)

@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "unbuildable", Phase: UnitObjects, Run: unbuildable,
-		Codes: []finding.Code{finding.FluxUnbuildable},
-	})
-}
+func init() { register("unbuildable", UnitObjects, unbuildable, finding.FluxUnbuildable) }
 
 // unbuildable reports a directory that Flux reads from Git, and would refuse to build.
 func unbuildable(p *Pass) error {

@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "unknown_variables", Phase: Objects, Run: unknownVariables,
-		Codes: []finding.Code{finding.VariableUnknown},
-	})
-}
+func init() { register("unknown_variables", Objects, unknownVariables, finding.VariableUnknown) }
 
 // unknownVariables reports each variable that stays as a placeholder.
 func unknownVariables(p *Pass) error {

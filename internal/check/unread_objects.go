@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "unread_objects", Phase: Admission, Run: unreadObjects,
-		Codes: []finding.Code{finding.ObjectsUnread},
-	})
-}
+func init() { register("unread_objects", Admission, unreadObjects, finding.ObjectsUnread) }
 
 // unreadObjects reports the paths of --with-objects that validation has to do without.
 func unreadObjects(p *Pass) error {

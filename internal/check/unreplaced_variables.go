@@ -11,10 +11,7 @@ import (
 )
 
 func init() {
-	register(Check{
-		Name: "unreplaced_variables", Phase: Admission, Run: unreplacedVariables,
-		Codes: []finding.Code{finding.VariableUnreplaced},
-	})
+	register("unreplaced_variables", Admission, unreplacedVariables, finding.VariableUnreplaced)
 }
 
 var fluxVariable = regexp.MustCompile(`(?:^|[^$])(\$\{[_a-zA-Z][_a-zA-Z0-9]*)[}:=]`)

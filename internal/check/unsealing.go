@@ -6,12 +6,7 @@ import (
 	"gitops-build/internal/secret"
 )
 
-func init() {
-	register(Check{
-		Name: "unsealing", Phase: Replacement, Run: unsealedSecrets,
-		Codes: []finding.Code{finding.PlaintextSecret},
-	})
-}
+func init() { register("unsealing", Replacement, unsealedSecrets, finding.PlaintextSecret) }
 
 // unsealedSecrets reports each Secret that is encrypted now, and would be stored in the clear.
 func unsealedSecrets(p *Pass) error {

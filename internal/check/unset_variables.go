@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "unset_variables", Phase: UnitObjects, Run: unsetVariables,
-		Codes: []finding.Code{finding.VariableUnset},
-	})
-}
+func init() { register("unset_variables", UnitObjects, unsetVariables, finding.VariableUnset) }
 
 // unsetVariables reports each variable that a unit's objects use, and that has neither a value nor a default.
 func unsetVariables(p *Pass) error {

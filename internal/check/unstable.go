@@ -11,12 +11,7 @@ import (
 	"gitops-build/internal/verify"
 )
 
-func init() {
-	register(Check{
-		Name: "unstable", Phase: Objects, Run: unstableOutput,
-		Codes: []finding.Code{finding.UnstableOutput},
-	})
-}
+func init() { register("unstable", Objects, unstableOutput, finding.UnstableOutput) }
 
 // unstableOutput reports each object that has unstable fields. A checksum joins the finding of its Secret.
 func unstableOutput(p *Pass) error {

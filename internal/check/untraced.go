@@ -2,12 +2,7 @@ package check
 
 import "gitops-build/internal/finding"
 
-func init() {
-	register(Check{
-		Name: "untraced", Phase: Export, Run: untracedSecrets,
-		Codes: []finding.Code{finding.SecretUntraced},
-	})
-}
+func init() { register("untraced", Export, untracedSecrets, finding.SecretUntraced) }
 
 // untracedSecrets reports that it is not known where the decrypted values went.
 func untracedSecrets(p *Pass) error {

@@ -16,10 +16,9 @@ import (
 )
 
 func init() {
-	register(Check{Name: "validation", Phase: Admission, Run: validateObjects, Codes: []finding.Code{
+	register("validation", Admission, validateObjects,
 		finding.InvalidObject, finding.UnknownField, finding.APIRemoved, finding.KindUnknown,
-		finding.NamespaceUnknown, finding.ReferenceMissing, finding.SchemaUnchecked,
-	}})
+		finding.NamespaceUnknown, finding.ReferenceMissing, finding.SchemaUnchecked)
 }
 
 // validateObjects asks whether the API server will accept each object.

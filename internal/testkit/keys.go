@@ -4,17 +4,12 @@ import (
 	"crypto/elliptic"
 	"errors"
 	"os"
-	"time"
 
 	"filippo.io/age"
-	"github.com/getsops/sops/v3"
-	"github.com/getsops/sops/v3/aes"
-	sopsage "github.com/getsops/sops/v3/age"
-	"github.com/getsops/sops/v3/cmd/sops/common"
-	"github.com/getsops/sops/v3/cmd/sops/formats"
-	"github.com/getsops/sops/v3/config"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
+
+	"gitops-build/internal/testkit/sopsfile"
 )
 
 // ageKey sets a variable to a new recipient, and one that ends in _KEY to its private key.
@@ -25,21 +20,12 @@ func ageKey(ts *testscript.TestScript, args []string) {
 	ts.Setenv(args[0]+"_KEY", identity.String())
 }
 
-// encrypt does what `sops encrypt` does, in the format of the first file's name.
 func encrypt(ts *testscript.TestScript, args []string) {
-	store := common.StoreForFormat(formats.FormatForPath(args[1]), config.NewStoresConfig())
-	branches, err := store.LoadPlainFile([]byte(ts.ReadFile(args[1])))
-	ts.Check(err)
-	recipient, err := sopsage.MasterKeyFromRecipient(args[0])
-	ts.Check(err)
-	tree := sops.Tree{Branches: branches, Metadata: sops.Metadata{KeyGroups: []sops.KeyGroup{{recipient}}, Version: "3.13.0", LastModified: time.Now()}}
+	file := sopsfile.File{Name: args[1], Text: ts.ReadFile(args[1])}
 	if len(args) > 3 {
-		tree.Metadata.EncryptedRegex = args[3]
+		file.EncryptedRegex = args[3]
 	}
-	key, errs := tree.GenerateDataKey()
-	ts.Check(errors.Join(errs...))
-	ts.Check(common.EncryptTree(common.EncryptTreeOpts{Tree: &tree, DataKey: key, Cipher: aes.NewCipher()}))
-	data, err := store.EmitEncryptedFile(tree)
+	data, err := file.Encrypt(args[0])
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o666))
 }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 
+	"gitops-build/internal/testkit/fixture"
+
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -67,18 +69,8 @@ func Params(dir string, execute Execute) testscript.Params {
 	}
 }
 
-// Environment returns the variables that keep a test apart from the machine's settings.
-func Environment(home string) []string {
-	return []string{
-		"HOME=" + home, "GITOPS_BUILD_CACHE=" + filepath.Join(home, "cache"), "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_AUTHOR_DATE=2026-01-02T03:04:05Z",
-		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com", "GIT_COMMITTER_DATE=2026-01-02T03:04:05Z",
-		"GORACE=atexit_sleep_ms=0",
-	}
-}
-
 func setup(env *testscript.Env) error {
-	env.Vars = append(env.Vars, Environment(filepath.Join(env.WorkDir, ".home"))...)
+	env.Vars = append(env.Vars, fixture.Environment(filepath.Join(env.WorkDir, ".home"))...)
 	// An archive has no modes, so each script in it is made executable.
 	err := filepath.WalkDir(env.WorkDir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); bytes.HasPrefix(data, []byte("#!")) {

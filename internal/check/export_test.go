@@ -1,0 +1,4 @@
+package check
+
+// All returns every check.
+func All() []Check { return registered }
