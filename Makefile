@@ -21,7 +21,8 @@ test:
 
 # The race detector alone needs a C compiler. It makes everything several times slower, so it runs the
 # packages that hold locks, and the scripts in which targets, clusters or the two sides of a diff share work.
-RACE_PACKAGES := cache chart git httpclient memo oci pipeline plugin render render/flux render/helm secret workspace
+RACE_PACKAGES := baseline cache chart check git httpclient memo oci pipeline plugin publish render render/flux render/helm \
+	secret workspace
 RACE_TESTS ?= TestConcurrent|TestInterrupt|TestScripts/^(cluster_(diff|is_)|diff_|config_names_t|changed_since|remote_base|openapi_|lfs_|generate_keeps|promote_keeps|validation_finds_crds)
 race:
 	CGO_ENABLED=1 go test -race -timeout 20m $(addprefix ./internal/,$(RACE_PACKAGES))
@@ -32,6 +33,7 @@ lint:
 	go vet -tags conformance ./...
 	go mod tidy -diff
 	golangci-lint run
+	golangci-lint run --config .golangci.new.yml
 	actionlint .github/workflows/*.yml examples/workflows/github-*.yml
 	shellcheck .ci/* $$(git ls-files 'action/*.sh' 'examples/*.sh')
 

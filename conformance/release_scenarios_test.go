@@ -24,7 +24,8 @@ func commands(arguments string, lines ...string) []string {
 func lifeCycle(arguments, edit string) []string {
 	return slices.Concat(
 		commands(arguments, "build -v", "verify -v", "verify --strict --format json", "diff --base HEAD --format json",
-			"flux --to oci://example.com/config", "push --to $LAYOUT --format json", "push --to $LAYOUT --tag v1,latest"),
+			"flux --to oci://example.com/config", "push --to $LAYOUT --format json",
+			"push --to $LAYOUT --tag v1,latest"),
 		[]string{edit},
 		commands(arguments, "list --changed-since HEAD --format json", "verify --changed-since HEAD --format markdown",
 			"diff --base HEAD -v", "diff --base HEAD --strict --format json", "diff --base $LAYOUT --format json",
@@ -55,13 +56,16 @@ func exampleScenarios() []scenario {
 	update := append(commands("", "verify --update --format json"), "git diff")
 	accept := append(commands("", "verify --accept --format json"), "git diff")
 	editCluster := replaceAll("apps", "image: ", "image: mirror.example.com\\/")
-	withoutKey := []string{"verify --format json", "diff --base HEAD --format json", "flux --to oci://example.com/config"}
+	withoutKey := []string{
+		"verify --format json", "diff --base HEAD --format json", "flux --to oci://example.com/config",
+	}
 	return []scenario{
 		example("chart-and-install-yaml", "", lifeCycle("", replaceAll("chart", "patch", "delete"))),
 		example("exec-plugin", "", lifeCycle("", replaceAll("charts", "kind: Deployment", "kind: DaemonSet")), update),
 		example("kubebuilder", "", lifeCycle("", replaceAll("charts", "replicas: 1", "replicas: 2")), accept),
 		example("patched-chart", "", lifeCycle("", replaceAll("gitops-build.yaml", "business", "cluster")), update),
-		example("patched-chart", "in stages", lifeCycle("--stages", replaceAll("gitops-build.yaml", "business", "cluster"))),
+		example("patched-chart", "in stages",
+			lifeCycle("--stages", replaceAll("gitops-build.yaml", "business", "cluster"))),
 		example("flux-cluster", "", withKey(lifeCycle("", editCluster))),
 		example("flux-cluster", "without a key", lifeCycle("", editCluster), commands("--no-decrypt", withoutKey...)),
 		// Sealing gives other ciphertext each time, so these commands store nothing.
@@ -85,7 +89,8 @@ func corpusScenarios(t *testing.T) []scenario {
 	}
 	scenarios := []scenario{
 		{name: "apps", dirs: from("apps", "charts", "clusters", "components"), steps: appSteps(t)},
-		{name: "kubeflow", dirs: from("kubeflow"), steps: commands("kubeflow/example", "build", "verify --format json")},
+		{name: "kubeflow", dirs: from("kubeflow"),
+			steps: commands("kubeflow/example", "build", "verify --format json")},
 		{name: "drift", dirs: from("drift"), steps: driftSteps(t)},
 	}
 	for _, o := range operators {

@@ -32,7 +32,8 @@ func findingsPage(t *testing.T) string {
 	page.WriteString(introduction + tablesMarker)
 	for i, kind := range kinds {
 		if i == 0 || kind.Topic != kinds[i-1].Topic {
-			fmt.Fprintf(&page, "\n## %s\n\n| Code | Severity | When | What to do |\n| --- | --- | --- | --- |\n", kind.Topic)
+			fmt.Fprintf(&page, "\n## %s\n\n| Code | Severity | When | What to do |\n| --- | --- | --- | --- |\n",
+				kind.Topic)
 		}
 		severity := string(kind.Severity)
 		if kind.IsStrict {

@@ -83,7 +83,9 @@ func (a *app) withCreds(access oci.Access) oci.Access {
 const decryptionOrderVariable = "SOPS_DECRYPTION_ORDER"
 
 // withSession returns a command's RunE: it resolves the targets, and calls work.
-func (a *app) withSession(f *targetFlags, work func(context.Context, *pipeline.Session) error) func(*cobra.Command, []string) error {
+func (a *app) withSession(
+	f *targetFlags, work func(context.Context, *pipeline.Session) error,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		f.request.Dir, f.request.Args = a.dir, append(f.request.Args, args...)

@@ -27,7 +27,8 @@ func TestGeneratedFilesMatchTheCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"docs/commands.md": commandsPage(), "docs/findings.md": findingsPage(t), "gitops-build.schema.json": string(schema),
+		"docs/commands.md": commandsPage(), "docs/findings.md": findingsPage(t),
+		"gitops-build.schema.json": string(schema),
 	} {
 		path := filepath.Join(testkit.Top(), name)
 		if *update {

@@ -20,6 +20,8 @@ can feed a CI matrix.`,
 	f := bindTargets(cmd, "Render", "Chart")
 	f.bindChangedSince(cmd)
 	out := a.bindReport(cmd)
-	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error { return out.report(ctx, s.List(), false) })
+	cmd.RunE = a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
+		return out.report(ctx, s.List(), false)
+	})
 	return cmd
 }

@@ -40,7 +40,9 @@ resources: [settings.yaml]
 var head = baseline.Base{Ref: "HEAD"}
 
 // changed commits an archive, writes some files over it, and returns the work tree. A file without text is deleted.
-func changed(t *testing.T, archive string, files map[string]string, args ...string) (context.Context, baseline.WorkTree) {
+func changed(
+	t *testing.T, archive string, files map[string]string, args ...string,
+) (context.Context, baseline.WorkTree) {
 	t.Helper()
 	dir := fixture.WriteArchive(t, archive)
 	fixture.Commit(t, dir)
@@ -65,16 +67,20 @@ func changed(t *testing.T, archive string, files map[string]string, args ...stri
 func TestSelectKeepsTheTargetsThatAChangeTouches(t *testing.T) {
 	const edited = "{apiVersion: v1, kind: ConfigMap, metadata: {name: edited}}"
 	for name, test := range map[string]struct{ file, text, want string }{
-		"a file that nothing reads":      {"README.md", "text", ""},
-		"a file that is not listed":      {"shared/unlisted.yaml", edited, ""},
-		"a shared file":                  {"shared/settings.yaml", edited, "a b"},
-		"a file that is deleted":         {"shared/settings.yaml", "", "a b"},
-		"one overlay":                    {"b/kustomization.yaml", "resources: [../shared]", "b"},
-		"a new file among manifests":     {"plain/deep/new.yaml", edited, "plain"},
-		"the lock":                       {"gitops-build.lock", "version: 1", "a b plain"},
-		"only the form of the config":    {config.FileName, "{version: 1, targets: [{path: a}, {path: b}]}", ""},
-		"the settings of one target":     {config.FileName, "{version: 1, targets: [{path: a, raw: true}, {path: b}]}", "a"},
-		"a target that the config gains": {config.FileName, "{version: 1, targets: [{path: a}, {path: shared}]}", "shared"},
+		"a file that nothing reads":   {"README.md", "text", ""},
+		"a file that is not listed":   {"shared/unlisted.yaml", edited, ""},
+		"a shared file":               {"shared/settings.yaml", edited, "a b"},
+		"a file that is deleted":      {"shared/settings.yaml", "", "a b"},
+		"one overlay":                 {"b/kustomization.yaml", "resources: [../shared]", "b"},
+		"a new file among manifests":  {"plain/deep/new.yaml", edited, "plain"},
+		"the lock":                    {"gitops-build.lock", "version: 1", "a b plain"},
+		"only the form of the config": {config.FileName, "{version: 1, targets: [{path: a}, {path: b}]}", ""},
+		"the settings of one target": {
+			config.FileName, "{version: 1, targets: [{path: a, raw: true}, {path: b}]}", "a",
+		},
+		"a target that the config gains": {
+			config.FileName, "{version: 1, targets: [{path: a}, {path: shared}]}", "shared",
+		},
 	} {
 		ctx, w := changed(t, repository, map[string]string{test.file: test.text})
 		selection, err := w.Select(ctx, head, nil)
@@ -134,7 +140,9 @@ func compare(ctx context.Context, t *testing.T, w baseline.WorkTree, pair baseli
 		}
 		return cluster.NewIndex(state)
 	}
-	comparison, err := pair.Compare(sealing.Keyring{}, expand(pair.PlanBase(ctx)), expand(pair.PlanWorkTree(ctx, w.Renderer)))
+	before := expand(pair.PlanBase(ctx))
+	after := expand(pair.PlanWorkTree(ctx, w.Renderer))
+	comparison, err := pair.Compare(sealing.Keyring{}, before, after)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -26,7 +26,9 @@ func TestTargetsArePairedByNameAndThenByPath(t *testing.T) {
 			got = append(got, pair.After.Name+" was "+pair.Before.Name)
 		}
 	}
-	want := []string{"new-name was old-name", "moved was moved", "takes-old-path is new", "copy is new", "deleted is gone"}
+	want := []string{
+		"new-name was old-name", "moved was moved", "takes-old-path is new", "copy is new", "deleted is gone",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got the pairs %q, want %q", got, want)
 	}

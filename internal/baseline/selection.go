@@ -120,11 +120,11 @@ func (s Selection) Unread(checkouts *git.Checkouts, read map[string]bool, isOutp
 	}
 	top := s.changes.repo.Top
 	var unread []string
-	visit := func(path string, entry fs.DirEntry, err error) error {
+	visit := func(path string, entry fs.DirEntry, _ error) error {
 		name := disk.Rel(top, path)
 		switch {
-		case err != nil:
-			// A file that is gone, or cannot be read, is not a manifest.
+		case entry == nil:
+// A file that is gone, or cannot be read, is not a manifest.
 		case strings.Contains("/"+name, "/.") || entry.Name() == "node_modules" || isOutput(path):
 			if entry.IsDir() {
 				return filepath.SkipDir

@@ -43,7 +43,7 @@ func (s *Source) local(ctx context.Context, r *workspace.Reader, at string, pare
 		c, err := readChart(record, at, kind)
 		return onDisk{chart: c, record: record}, err
 	})
-	r.Absorb(read.record)
+	r.MergeInputs(read.record)
 	if err != nil || kind != workspace.Dir {
 		return read.chart, err
 	}

@@ -46,7 +46,8 @@ func TestSubcharts(t *testing.T) {
 		"a directory wins over an archive": {`[]`, "cache 1.0.0", finding.SubchartDoubled},
 		"the version that is asked wins":   {`[{name: cache, version: ^2}]`, "cache 2.0.0", finding.SubchartDoubled},
 		"both versions are asked for":      {`[{name: cache, version: ^1, alias: a}, {name: cache, version: ^2, alias: b}]`, "cache 1.0.0 cache 2.0.0", ""},
-		"the right one cannot be fetched":  {`[{name: cache, version: ^3, repository: "file://missing"}]`, "cache 1.0.0", finding.ChartVersionMismatch},
+		"the right one cannot be fetched": {`[{name: cache, version: ^3, repository: "file://missing"}]`,
+			"cache 1.0.0", finding.ChartVersionMismatch},
 	} {
 		c, err := load(t, map[string]string{
 			"Chart.yaml":              "{apiVersion: v2, name: shop, version: 1.0.0, dependencies: " + test.dependencies + "}",

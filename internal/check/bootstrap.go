@@ -37,7 +37,8 @@ func doubtfulBootstrap(p *Pass) error {
 
 func guessedSource(bootstrap cluster.Bootstrap) finding.Finding {
 	guess := finding.New(finding.SourceGuessed,
-		"the bootstrap source is assumed to start at %s, since its paths exist only relative to it", bootstrap.GuessedTop).
+		"the bootstrap source is assumed to start at %s, since its paths exist only relative to it",
+		bootstrap.GuessedTop).
 		WithFix("correct the paths; or if it does start there, say so with --local-sources GitRepository/%s=%s",
 			bootstrap.Source, bootstrap.GuessedTop)
 	// An artifact is often pushed from a subdirectory. A Git repository is read from its top.

@@ -69,14 +69,16 @@ func forbidsCrossNamespace(x *cluster.Index) bool {
 	containers := manifest.GetMaps(controller, "spec", "template", "spec", "containers")
 	return slices.ContainsFunc(containers, func(container manifest.Map) bool {
 		args := manifest.GetList(container, "args")
-		return slices.Contains(args, "--no-cross-namespace-refs=true") || slices.Contains(args, "--no-cross-namespace-refs")
+		return slices.Contains(args, "--no-cross-namespace-refs=true") ||
+			slices.Contains(args, "--no-cross-namespace-refs")
 	})
 }
 
 // fluxObject returns the fields of an object in Flux's namespace, or nil. Those of a release do not count, since a
 // push does not expand it.
 func fluxObject(x *cluster.Index, group, kind, name string) manifest.Map {
-	for _, object := range x.Find(manifest.ID{Group: group, Kind: kind, Namespace: x.Settings.FluxNamespace, Name: name}) {
+	id := manifest.ID{Group: group, Kind: kind, Namespace: x.Settings.FluxNamespace, Name: name}
+	for _, object := range x.Find(id) {
 		if !x.Owner(object).Policy.IsRemote && !x.IsInstalledByHelm(object) || object.Owner == "" {
 			return object.Fields()
 		}

@@ -34,7 +34,8 @@ func unreplacedVariables(p *Pass) error {
 	p.Report(finding.New(finding.VariableUnreplaced,
 		"no postBuild that is known here replaces these variables, which %s is the first to use: %s",
 		first.ID, strings.Join(slices.Compact(names), ", ")).On(first).
-		WithFix("if they are meant for Flux, give its Kustomization a postBuild, or give them values with --substitute"))
+		WithFix("if they are meant for Flux, give its Kustomization a postBuild, " +
+			"or give them values with --substitute"))
 	return nil
 }
 

@@ -77,17 +77,17 @@ type inspector func(manifest.Object) validate.Result
 
 func newInspector(p *Pass, c validate.Cluster, largeCRDs manifest.Set) inspector {
 	validator := validate.New(c, p.Repository.Schemas)
-	twins := c.Index.PlaceholderRender.ByID()
+	others := c.Index.PlaceholderRender.ByID()
 	large := largeCRDs.ByID()
 	return func(object manifest.Object) validate.Result {
 		_, isLarge := large[object.ID]
 		options := validate.Options{SkipSchemas: isLarge, ByHelm: c.Index.IsInstalledByHelm(object)}
-		switch twin, hasTwin := twins[object.ID]; {
-		case c.Index.HasPlaceholders && !hasTwin:
+		switch other, hasOther := others[object.ID]; {
+		case c.Index.HasPlaceholders && !hasOther:
 			// Its name, or that it exists, depends on an encrypted value.
 			return validate.Result{}
-		case hasTwin && !bytes.Equal(twin.YAML, object.YAML):
-			options.Twin = twin.Fields()
+		case hasOther && !bytes.Equal(other.YAML, object.YAML):
+			options.Twin = other.Fields()
 		}
 		return validator.Validate(p.ctx, object, options)
 	}
@@ -139,7 +139,8 @@ func problemFinding(
 	if line > 0 {
 		place = fmt.Sprintf("%s:%d", file, line)
 	}
-	f := finding.New(problem.Code, "%s (%s): %s %s", object.ID, place, cmp.Or(problem.Field, "the object"), problem.Text).
+	f := finding.New(problem.Code, "%s (%s): %s %s",
+		object.ID, place, cmp.Or(problem.Field, "the object"), problem.Text).
 		About(object.ID).At(file, line).WithFix("%s", problem.Fix)
 	if problem.Missing == "" {
 		f.IsUncertain = problem.IsUncertain

@@ -14,7 +14,8 @@ func TestProvenanceHoldsNoLoginAndNoClock(t *testing.T) {
 	provenance := ci.Provenance{Head: head, Source: "https://user:token@git.example.com/config"}
 	annotations, err := provenance.Annotations(host.Process().WithEnv(nil))
 	for key, want := range map[string]string{
-		"created": "1970-01-01T00:00:00Z", "source": "https://git.example.com/config", "revision": "fix/login@sha1:" + head.Commit,
+		"created": "1970-01-01T00:00:00Z", "source": "https://git.example.com/config",
+		"revision": "fix/login@sha1:" + head.Commit,
 	} {
 		if got := annotations["org.opencontainers.image."+key]; err != nil || got != want {
 			t.Errorf("%s is %q, want %q (%v)", key, got, want, err)

@@ -13,7 +13,9 @@ import (
 // This file holds what builds the States of the tests.
 
 func kustomizationID(name string) manifest.ID {
-	return manifest.ID{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization", Namespace: "flux-system", Name: name}
+	return manifest.ID{
+		Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization", Namespace: "flux-system", Name: name,
+	}
 }
 
 func releaseID(name string) manifest.ID {

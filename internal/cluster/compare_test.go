@@ -20,7 +20,8 @@ func namesOf(fields []verify.SkippedField) []string {
 
 func TestAGapExcusesOnlyTheObjectsOfItsUnit(t *testing.T) {
 	before := newCluster()
-	vendor := addKustomization(before, before.Root(), "vendor", cluster.Policy{}, configMap(t, "a"), configMap(t, "moved"))
+	vendor := addKustomization(before, before.Root(), "vendor", cluster.Policy{}, configMap(t, "a"),
+		configMap(t, "moved"))
 	addKustomization(before, vendor, "nested", cluster.Policy{}, configMap(t, "b"))
 	addKustomization(before, before.Root(), "apps", cluster.Policy{}, configMap(t, "removed"))
 	addKustomization(before, before.Root(), "deleted", cluster.Policy{}, configMap(t, "deleted"))

@@ -24,7 +24,9 @@ func TestOutlives(t *testing.T) {
 		"a Kustomization that orphans is gone":  {before: cluster.Policy{Prunes: true, Orphans: true}, want: true},
 		"it forbids pruning":                    {metadata: []string{pruneDisabled}, before: prunes, want: true},
 		"Helm removes it, whatever Flux prunes": {metadata: []string{installedBy("web")}, before: keeps, after: &keeps},
-		"Helm does not read the annotation":     {metadata: []string{installedBy("web"), pruneDisabled}, before: prunes},
+		"Helm does not read the annotation": {
+			metadata: []string{installedBy("web"), pruneDisabled}, before: prunes,
+		},
 	} {
 		before := newCluster()
 		addKustomization(before, before.Root(), "apps", test.before, configMap(t, "settings", test.metadata...))

@@ -20,7 +20,8 @@ func TestAPlainTargetHasOneUnit(t *testing.T) {
 
 func TestStoredObjectsGetAUnitForEachOwner(t *testing.T) {
 	state := cluster.Stored(manifest.Set{
-		ownedBy("pre", configMap(t, "a")), ownedBy("flux-system/apps", configMap(t, "b")), ownedBy("pre", configMap(t, "c")),
+		ownedBy("pre", configMap(t, "a")), ownedBy("flux-system/apps", configMap(t, "b")),
+		ownedBy("pre", configMap(t, "c")),
 	}, secret.Mask{}, cluster.Settings{})
 	var got []string
 	for _, unit := range state.Units[1:] {

@@ -139,7 +139,7 @@ func TestOutputsRefuses(t *testing.T) {
 		"{path: app, manifests: deploy, loose: true}":                               "refuses --loose and --subset",
 		"{path: app, manifests: overlay}":                                           "resources in other directories",
 		"{path: app, manifests: ../deploy}":                                         "outside the root",
-		"{path: app, manifests: deploy}, {name: b, path: app, manifests: deploy/b}": "deploy/b are within those in deploy",
+		"{path: app, manifests: deploy}, {name: b, path: app, manifests: deploy/b}": "deploy/b are within",
 	} {
 		store, _ := storeOf(t, targets, files)
 		_, err := store.Outputs()
@@ -148,7 +148,8 @@ func TestOutputsRefuses(t *testing.T) {
 }
 
 func TestANewOutputIsADirectoryUnlessItIsNamedLikeAFile(t *testing.T) {
-	store, _ := storeOf(t, "{path: app, manifests: a}, {name: b, path: app, manifests: b.yaml}, {name: c, path: app}", nil)
+	store, _ := storeOf(t, "{path: app, manifests: a}, {name: b, path: app, manifests: b.yaml}, {name: c, path: app}",
+		nil)
 	outputs, err := store.Outputs()
 	if err != nil || !outputs[0].IsFolder || outputs[1].IsFolder || outputs[2].Path != "" {
 		t.Errorf("got %+v, %v", outputs, err)
@@ -161,14 +162,16 @@ func TestAnUpdateReplacesABrokenFileOnlyAfterAMergeConflict(t *testing.T) {
 		"{some notes that the user keeps":                                        false,
 	} {
 		store, target := storeOf(t, "{path: app, manifests: all.yaml}", map[string]string{"all.yaml": text})
-		if _, err := store.ReadToReplace(target, manifestdir.Output{Path: target.Manifests}); (err == nil) != mayReplace {
+		_, err := store.ReadToReplace(target, manifestdir.Output{Path: target.Manifests})
+		if (err == nil) != mayReplace {
 			t.Errorf("%q: the error is %v", text, err)
 		}
 	}
 }
 
 func TestOnlyAGeneratedDirectoryWithoutATargetIsAnOrphan(t *testing.T) {
-	store, target := storeOf(t, "{path: app, manifests: rendered/app}", map[string]string{"rendered/by-hand/a.yaml": settings})
+	store, target := storeOf(t, "{path: app, manifests: rendered/app}",
+		map[string]string{"rendered/by-hand/a.yaml": settings})
 	for _, name := range []string{"/rendered/app", "/rendered/deleted"} {
 		output := manifestdir.Output{Path: target.Root + name, IsFolder: true, Set: fixture.Set(t, settings)}
 		if err := manifestdir.Write(target.Root, output); err != nil {

@@ -72,7 +72,8 @@ func (s Store) CompareAccepting(t config.Target, state, manifests *cluster.State
 	if err != nil {
 		return Drift{}, err
 	}
-	drift, err := s.compare(t, state, manifests, func(d verify.Difference) bool { return file.Accepts(d) || acceptsAll })
+	accepts := func(d verify.Difference) bool { return file.Accepts(d) || acceptsAll }
+	drift, err := s.compare(t, state, manifests, accepts)
 	drift.Accepted = file
 	for _, entry := range file.Unused() {
 		// Without its key, a secret's difference is not seen.

@@ -56,8 +56,8 @@ func checkPlaces(values []generated.Value, mask secret.Mask) error {
 		for _, field := range value.Fields {
 			place := field.Object + " " + field.Namespace + " " + field.Path
 			if masked := mask.Text(place); masked != place {
-				return fault.Errorf("a generated value ends up in %s, and the file would show that decrypted name", masked).
-					WithFix("move the name to a values file that is not encrypted")
+				return fault.Errorf("a generated value ends up in %s, and the file would show that decrypted name",
+					masked).WithFix("move the name to a values file that is not encrypted")
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func CheckRotated(objects []string, files []GeneratedFile) error {
 		recorded = append(recorded, file.generation.Before...)
 	}
 	for _, object := range objects {
-		if !slices.ContainsFunc(recorded, func(v generated.Value) bool { return v.LandsIn(object) }) {
+		if !slices.ContainsFunc(recorded, func(v generated.Value) bool { return v.EndsUpIn(object) }) {
 			return fault.Errorf("no recorded value ends up in %s", object).
 				WithFix("name an object as the file of generated values does")
 		}
@@ -91,7 +91,8 @@ func (s Store) CheckRenamed(files []GeneratedFile) error {
 		}
 		t := file.target
 		if unused := s.unusedGenerated(filepath.Dir(t.Generated)); unused != "" {
-			return fault.Errorf("%s has no generated values yet, and no target uses those in %s", t.Label, s.name(unused)).
+			return fault.Errorf("%s has no generated values yet, and no target uses those in %s",
+				t.Label, s.name(unused)).
 				WithFix("if the target was renamed, move that file to %s; otherwise delete it", s.name(t.Generated))
 		}
 	}

@@ -56,7 +56,8 @@ func TestFindingsWithOneCauseAreShownOnce(t *testing.T) {
 	for _, f := range list.Grouped() {
 		got = append(got, f.Message)
 	}
-	if want := []string{"a (and 2 more like it)", "no cause", "no cause either", "d", "a note"}; !slices.Equal(got, want) {
+	want := []string{"a (and 2 more like it)", "no cause", "no cause either", "d", "a note"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -106,7 +107,8 @@ func TestPolicyGivesTheFinalSeverity(t *testing.T) {
 		"a lowered code that is strict":      {lowered, finding.New(finding.HelmReleaseExpanded, ""), finding.Error},
 	} {
 		got := c.policy.Judge(finding.List{c.found})[0]
-		if isAllowed := c.want == finding.Note && len(c.policy.Allow) > 0; got.Severity != c.want || got.Allowed != isAllowed {
+		isAllowed := c.want == finding.Note && len(c.policy.Allow) > 0
+		if got.Severity != c.want || got.Allowed != isAllowed {
 			t.Errorf("%s: got %s (allowed: %t), want %s", name, got.Severity, got.Allowed, c.want)
 		}
 	}

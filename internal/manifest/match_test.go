@@ -14,7 +14,8 @@ func FuzzMatches(f *testing.F) {
 	f.Add("[a]", "[a]")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		expression, err := regexp.Compile(`(?s)\A` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + `\z`)
-		if text = strings.ToValidUTF8(text, ""); err == nil && manifest.Matches(pattern, text) != expression.MatchString(text) {
+		text = strings.ToValidUTF8(text, "")
+		if err == nil && manifest.Matches(pattern, text) != expression.MatchString(text) {
 			t.Fatalf("%q on %q gives %v", pattern, text, manifest.Matches(pattern, text))
 		}
 	})

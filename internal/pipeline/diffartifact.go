@@ -36,7 +36,8 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) (*run, [
 		}
 		// The CRDs that the charts leave out were in the cluster then, too.
 		before.Kinds.OmittedCRDs = after.Kinds.OmittedCRDs
-		return sides{after: after, before: before, beforeTarget: t.Target}, s.compareWithPublished(ctx, t, before, after)
+		both := sides{after: after, before: before, beforeTarget: t.Target}
+		return both, s.compareWithPublished(ctx, t, before, after)
 	})
 	s.noteUnchecked(r, s.selection)
 	return r, rendered, nil

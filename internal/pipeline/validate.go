@@ -78,7 +78,9 @@ type outsideObjects struct {
 }
 
 // addTo returns a State with the objects of its target's --with-objects, and a finding for each path that is unread.
-func (o *outsideReader) addTo(ctx context.Context, state *cluster.State, t config.Target) (*cluster.Index, finding.List) {
+func (o *outsideReader) addTo(
+	ctx context.Context, state *cluster.State, t config.Target,
+) (*cluster.Index, finding.List) {
 	key := fmt.Sprint(t.Root, t.WithObjects, t.Substitute, t.KubeVersion, t.NoExec)
 	outside, _ := o.read.Do(key, func() (outsideObjects, error) {
 		set, unread := o.renderer.Outside(ctx, t)

@@ -64,8 +64,8 @@ func (p *Publisher) ConsumerObjects(
 	own := c.State.Objects.ByID()
 	for _, object := range set {
 		if _, exists := own[object.ID]; exists && !isNamed {
-			return nil, findings, fault.Errorf("the target has its own %s, which the printed one would replace", object.ID).
-				WithFix("choose the objects' name with --name")
+			return nil, findings, fault.Errorf("the target has its own %s, which the printed one would replace",
+				object.ID).WithFix("choose the objects' name with --name")
 		}
 	}
 	return set, findings, err
@@ -79,7 +79,9 @@ func (p *Publisher) needsKey(c Contents, objects manifest.Set) (bool, error) {
 
 // switchoverObjects returns the artifact's source, and the cluster's root under the name that it has now.
 func (p *Publisher) switchoverObjects(c Contents, consumer fluxobjects.Consumer) (manifest.Set, error) {
-	own := slices.DeleteFunc(slices.Clone(c.State.Objects), func(o manifest.Object) bool { return o.Owner != c.root.Name })
+	own := slices.DeleteFunc(slices.Clone(c.State.Objects), func(object manifest.Object) bool {
+		return object.Owner != c.root.Name
+	})
 	needsKey, err := p.needsKey(c, own)
 	if err != nil {
 		return nil, err

@@ -56,7 +56,8 @@ func TestAClustersArtifactPointsAtItselfAndKeepsItsVariables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := contents.Layout.Kustomizations; !slices.Equal(got, []string{"flux-system/flux-system", "flux-system/apps"}) {
+	want := []string{"flux-system/flux-system", "flux-system/apps"}
+	if got := contents.Layout.Kustomizations; !slices.Equal(got, want) {
 		t.Errorf("it has directories for %v", got)
 	}
 	fields := map[string]manifest.Map{}

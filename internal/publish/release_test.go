@@ -62,7 +62,9 @@ func (l layout) prepare(target config.Target, objects string) (*publish.Release,
 	return l.publisher.Prepare(l.ctx, publish.Push{Contents: contents, Destination: destination})
 }
 
-func (l layout) carryOut(release *publish.Release, review publish.Review, err error) (*report.Artifact, publish.Review) {
+func (l layout) carryOut(
+	release *publish.Release, review publish.Review, err error,
+) (*report.Artifact, publish.Review) {
 	l.Helper()
 	l.must(err)
 	l.must(release.Upload(l.ctx))
@@ -169,7 +171,8 @@ func TestAPromotionKeepsTheDigestAndIsCheckedLikeAPush(t *testing.T) {
 	if again, _ := production.carryOut(production.promote(staging.url, production.target("live", ""))); again.Pushed {
 		t.Error("it is copied twice")
 	}
-	if _, _, err := production.promote(staging.url, production.target("", "v1")); !errors.Is(err, publish.ErrImmutable) {
+	_, _, err := production.promote(staging.url, production.target("", "v1"))
+	if !errors.Is(err, publish.ErrImmutable) {
 		t.Errorf("an immutable tag gives the error %v", err)
 	}
 }
@@ -184,7 +187,8 @@ func TestHistoryListsEachArtifactWithItsTags(t *testing.T) {
 	for _, artifact := range history.Artifacts {
 		tags[artifact.Digest] = slices.Sorted(slices.Values(artifact.Tags))
 	}
-	if !slices.Equal(tags[first.Digest], []string{"v1"}) || !slices.Equal(tags[second.Digest], []string{"latest", "v2"}) {
+	if !slices.Equal(tags[first.Digest], []string{"v1"}) ||
+		!slices.Equal(tags[second.Digest], []string{"latest", "v2"}) {
 		t.Errorf("got %v", tags)
 	}
 }

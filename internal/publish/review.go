@@ -61,7 +61,9 @@ func (r *reviewer) seal(previous manifest.Set) (manifest.Set, error) {
 
 // reviewTags reports what would go wrong at any of the tags, and the changes to the first.
 // sealed is what will be stored, or nil for an artifact that is stored as it is.
-func (r *reviewer) reviewTags(ctx context.Context, release *Release, existing []existingTag, sealed manifest.Set) error {
+func (r *reviewer) reviewTags(
+	ctx context.Context, release *Release, existing []existingTag, sealed manifest.Set,
+) error {
 	for i, tag := range existing {
 		pass := check.Pass{Before: cluster.NewIndex(tag.state)}
 		if i == 0 {

@@ -15,7 +15,9 @@ func TestExpandTag(t *testing.T) {
 	if tag, err := publish.ExpandTag("{branch}-{shortSha}", findHead); err != nil || tag != "fix-login-0123456" {
 		t.Errorf("got %q, %v", tag, err)
 	}
-	for template, want := range map[string]string{"{gitTag}": "is not known for this commit", "{commit}": "unknown placeholder"} {
+	for template, want := range map[string]string{
+		"{gitTag}": "is not known for this commit", "{commit}": "unknown placeholder",
+	} {
 		_, err := publish.ExpandTag(template, findHead)
 		fixture.WantError(t, err, want)
 	}

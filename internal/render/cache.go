@@ -75,7 +75,8 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 		return
 	}
 	head := cachedResult{
-		Replaced: result.Replaced, Findings: result.Findings, Origin: result.Origin, Kinds: result.Kinds, Pins: result.Pins,
+		Replaced: result.Replaced, Findings: result.Findings, Origin: result.Origin, Kinds: result.Kinds,
+		Pins: result.Pins,
 	}
 	var yaml [][]byte
 	for _, o := range result.Objects {

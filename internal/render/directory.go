@@ -14,14 +14,14 @@ import (
 func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.Build, error) {
 	key := unitKey(request, p.Root, p.Unrestricted())
 	if build, record := p.renderer.Units.get(key, request.Files); build != nil {
-		p.files.Adopt(record)
+		p.files.Merge(record)
 		return build, nil
 	}
 	request.Files = request.Files.ForkWithDigests()
 	// Directories are built in parallel, so each gets a pass of its own.
 	own := &pass{job: p.job, vault: p.vault, helm: p.helm}
 	build, err := own.buildDirectory(ctx, request)
-	p.files.Adopt(request.Files)
+	p.files.Merge(request.Files)
 	// Only a build that depends on nothing but plain files is kept.
 	if err == nil && len(build.BeyondFlux) == 0 && !slices.ContainsFunc(request.Files.Contents(), secret.IsEncrypted) {
 		p.renderer.Units.put(key, request.Files, build)

@@ -117,7 +117,7 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 		if slices.ContainsFunc(g.State.Objects, func(o manifest.Object) bool {
 			return !t.ExpandHelmReleases && o.ID.Kind == "HelmRelease" && strings.HasSuffix(value.Release, " in "+o.Origin)
 		}) {
-			if rotation.All || slices.ContainsFunc(rotation.Objects, value.LandsIn) {
+			if rotation.All || slices.ContainsFunc(rotation.Objects, value.EndsUpIn) {
 				return Generation{}, fault.Errorf("cannot rotate %s, since its HelmRelease is not expanded", value).WithFix("add --expand-helmreleases")
 			}
 			g.After = append(g.After, value)

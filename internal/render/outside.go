@@ -37,7 +37,8 @@ func (r Renderer) Outside(ctx context.Context, t config.Target) (manifest.Set, f
 	if err != nil {
 		p.outside.findings.Add(objectsUnread(p.redact(err)))
 	}
-	return manifest.Finish(drafts), slices.DeleteFunc(p.outside.findings, func(f finding.Finding) bool { return f.Code != finding.ObjectsUnread })
+	isOther := func(f finding.Finding) bool { return f.Code != finding.ObjectsUnread }
+	return manifest.Finish(drafts), slices.DeleteFunc(p.outside.findings, isOther)
 }
 
 func objectsUnread(err error) finding.Finding {
@@ -52,7 +53,7 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 	}
 	aside := p.renderer.newJob(p.Target).newPass(p.vault)
 	aside.files = p.files.Fork()
-	defer p.files.Absorb(aside.files)
+	defer p.files.MergeInputs(aside.files)
 	reader := manifestdir.Reader{
 		Files: aside.files, Decrypt: p.decryptExport,
 		Nested: func(dir, _ string) ([]manifest.Draft, error) { return aside.buildKustomization(ctx, dir) },
@@ -69,7 +70,8 @@ func (p *pass) loadOutside(ctx context.Context) (helm.Cluster, error) {
 			return nil, err
 		}
 		if name := p.files.Name(path); len(drafts) == 0 {
-			p.outside.findings.Add(finding.New(finding.LookupOffline, "%s of --with-objects holds no objects, so lookup finds nothing there", name).As(finding.Warning).
+			p.outside.findings.Add(finding.New(finding.LookupOffline,
+				"%s of --with-objects holds no objects, so lookup finds nothing there", name).As(finding.Warning).
 				At(name, 0).WithFix("export the objects again, or drop the path"))
 		}
 		objects = append(objects, drafts...)

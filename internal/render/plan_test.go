@@ -124,7 +124,8 @@ func TestAUnitFromTheCacheStillCountsAsRead(t *testing.T) {
 	renderer.Units = &render.UnitCache{}
 	first := expand(t, plan(t, renderer, clusterIn(t, fleet)), nil)
 	second := expand(t, plan(t, renderer, clusterIn(t, fleet)), nil)
-	if !slices.Contains(second.Origin.Files, "apps/releases.yaml") || !slices.Equal(first.Origin.Files, second.Origin.Files) {
+	if !slices.Contains(second.Origin.Files, "apps/releases.yaml") ||
+		!slices.Equal(first.Origin.Files, second.Origin.Files) {
 		t.Errorf("the first render has read %v, and the second %v", first.Origin.Files, second.Origin.Files)
 	}
 	if string(first.Objects.YAML()) != string(second.Objects.YAML()) {

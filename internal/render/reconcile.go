@@ -66,8 +66,9 @@ func (j *job) clusterRoot() (string, error) {
 		found, path, err = j.files.Stat(path)
 	}
 	if err == nil && (kind == cluster.FromChart || found != workspace.Dir || len(j.ChartOnly) > 0) {
-		err = fault.Errorf("--recursive needs the directory that Flux is bootstrapped on, and takes no settings of a chart").
-			At(j.File, j.Line).WithFix("name a directory such as clusters/production, or drop recursive for this target")
+		err = fault.Errorf("--recursive needs the directory that Flux is bootstrapped on, "+
+			"and takes no settings of a chart").At(j.File, j.Line).
+			WithFix("name a directory such as clusters/production, or drop recursive for this target")
 	}
 	return path, err
 }

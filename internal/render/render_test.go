@@ -50,8 +50,10 @@ func TestRenderDetectsTheKindAndListsWhatItRead(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if result.Origin.Kind != want.kind || fixture.Names(result.Objects) != want.object || !slices.Contains(result.Origin.Files, want.source) {
-			t.Errorf("%s: got a %s with %s from %v, want %+v", path, result.Origin.Kind, fixture.Names(result.Objects), result.Origin.Files, want)
+		if result.Origin.Kind != want.kind || fixture.Names(result.Objects) != want.object ||
+			!slices.Contains(result.Origin.Files, want.source) {
+			t.Errorf("%s: got a %s with %s from %v, want %+v",
+				path, result.Origin.Kind, fixture.Names(result.Objects), result.Origin.Files, want)
 		}
 	}
 }

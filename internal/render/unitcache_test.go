@@ -38,7 +38,9 @@ func TestABuildServesEachCheckoutThatHasItsInputs(t *testing.T) {
 		"the same files":       {files: map[string]string{"app/all.yaml": "a", "other.yaml": "b"}, want: build},
 		"an input has changed": {files: map[string]string{"app/all.yaml": "b"}},
 		"an input is missing":  {files: map[string]string{"app/other.yaml": "a"}},
-		"other settings":       {files: map[string]string{"app/all.yaml": "a"}, settings: kustomization.FluxSettings{NamePrefix: "a-"}},
+		"other settings": {
+			files: map[string]string{"app/all.yaml": "a"}, settings: kustomization.FluxSettings{NamePrefix: "a-"},
+		},
 	} {
 		files := checkoutWith(t, test.files)
 		got, record := cache.get(keyIn(files, test.settings), files)

@@ -152,7 +152,10 @@ func outcomeJSON(t Target) *jsonOutcome {
 		o.Ignored = append(o.Ignored, jsonHit{"--subset", t.Extra})
 	}
 	for _, f := range t.Findings {
-		entry := jsonFinding{Code: f.Code, Severity: f.Severity, jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed}
+		entry := jsonFinding{
+			Code: f.Code, Severity: f.Severity,
+			jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed,
+		}
 		if f.Object != (manifest.ID{}) {
 			entry.Object = new(jsonObject(f.Object))
 		}

@@ -70,11 +70,15 @@ func FuzzTextStaysText(f *testing.F) {
 		text = text + "@breakout" + text
 		id := manifest.ID{Kind: text, Name: text}
 		run := report.Run{Command: report.Diff, Base: text, Targets: []report.Target{
-			{Label: text, Against: text, Findings: finding.List{{Severity: finding.Warning, Message: text, Fix: text}}, Comparison: verify.Comparison{
-				Changes:  []verify.Change{{Type: verify.Changed, ID: id, Origin: text, Fields: []verify.Field{{Path: manifest.Path{manifest.Key(text)}, From: "a\nb", To: text}}}},
-				Dangers:  []verify.Danger{{ID: id, Message: text}},
-				Unstable: []verify.SkippedField{{ID: id}},
-			}},
+			{Label: text, Against: text, Findings: finding.List{{Severity: finding.Warning, Message: text, Fix: text}},
+				Comparison: verify.Comparison{
+					Changes: []verify.Change{{
+						Type: verify.Changed, ID: id, Origin: text,
+						Fields: []verify.Field{{Path: manifest.Path{manifest.Key(text)}, From: "a\nb", To: text}},
+					}},
+					Dangers:  []verify.Danger{{ID: id, Message: text}},
+					Unstable: []verify.SkippedField{{ID: id}},
+				}},
 			{Label: text, Err: errors.New(text)},
 		}}
 		markdown := report.Markdown(run, 1<<20)

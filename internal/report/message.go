@@ -29,7 +29,8 @@ func (r Run) Messages() []Message {
 	}
 	// These commands have no report for people on standard output.
 	if len(r.LeftOut) > 0 {
-		messages = append(messages, Message{Severity: finding.Warning, Text: r.leftOut(), Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
+		messages = append(messages, Message{Severity: finding.Warning, Text: r.leftOut(),
+			Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
 	}
 	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
 		messages = append(messages, Message{Severity: finding.Warning, Text: unread})
@@ -111,7 +112,8 @@ func (r Run) Drift() []Message {
 			for _, f := range change.Fields[:min(len(change.Fields), 5)] {
 				text += "\n" + shorten(t.describeField(f)[0].text, maxInline)
 			}
-			messages = append(messages, Message{Severity: finding.Error, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
+			messages = append(messages,
+				Message{Severity: finding.Error, Text: text, File: change.Origin, Line: change.Line, Root: t.Root})
 		}
 	}
 	return messages

@@ -106,7 +106,8 @@ func TestACreationRuleIsChosenByTheManifestsAndThenByTheTarget(t *testing.T) {
 	byManifests := newRecipient(t, false)
 	byTarget := newRecipient(t, false)
 	root := fixture.WriteFiles(t, map[string]string{".sops.yaml": fmt.Sprintf(
-		"creation_rules:\n- {path_regex: apps/, age: %s}\n- {path_regex: rendered/, age: %s}\n", byTarget, byManifests)})
+		"creation_rules:\n- {path_regex: apps/, age: %s}\n- {path_regex: rendered/, age: %s}\n",
+		byTarget, byManifests)})
 	target := sealedFor(filepath.Join(root, ".sops.yaml"))
 	target.Root = root
 	target.Path = filepath.Join(root, "apps/shop")

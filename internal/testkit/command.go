@@ -63,7 +63,8 @@ func (e Execute) gitopsBuild(ts *testscript.TestScript, args []string) {
 	if got.Code == 2 && slices.Contains([]string{"build", "pull", "flux", "post-render"}, args[1]) && got.Stdout != "" {
 		ts.Fatalf("a failed run printed objects")
 	}
-	for _, noise := range []string{"accumulating resources", "goroutine ", ".gitops-build-", "internal error", "/.tmp/"} {
+	noises := []string{"accumulating resources", "goroutine ", ".gitops-build-", "internal error", "/.tmp/"}
+	for _, noise := range noises {
 		if strings.Contains(got.Stderr, noise) {
 			ts.Fatalf("the messages hold %q", noise)
 		}

@@ -55,7 +55,8 @@ func matchPath(tokens []token, path manifest.Path) bool {
 	}
 	step, text := path[0], tokens[0].text
 	if step.IsItem {
-		fits := manifest.Matches(text, step.Key) || manifest.Matches("name="+text, step.Key) && !tokens[0].isBare || text == strconv.Itoa(step.Index)
+		fits := manifest.Matches(text, step.Key) || manifest.Matches("name="+text, step.Key) && !tokens[0].isBare ||
+			text == strconv.Itoa(step.Index)
 		// A rule may leave out the item, to mean each one.
 		return fits && matchPath(tokens[1:], path[1:]) || tokens[0].isBare && matchPath(tokens, path[1:])
 	}

@@ -46,7 +46,7 @@ func (w *Workspace) Reader(scope Scope) *Reader {
 }
 
 // Fork returns a Reader with the same scope and an empty record, for work that
-// several targets share. Each of them then calls Absorb.
+// several targets share. Each of them then calls MergeInputs.
 func (r *Reader) Fork() *Reader {
 	fork := *r
 	fork.log = newLog()
@@ -256,7 +256,8 @@ func (r *Reader) List(path string) ([]string, error) {
 
 // ErrMissing returns the error for a path that should exist and does not.
 func (r *Reader) ErrMissing(path string) error {
-	return fault.Errorf("%s does not exist", r.Name(path)).OfKind(fs.ErrNotExist).WithFix("create it, or correct the path")
+	return fault.Errorf("%s does not exist", r.Name(path)).OfKind(fs.ErrNotExist).
+		WithFix("create it, or correct the path")
 }
 
 func (r *Reader) errNotAFile(path string, p place) error {

@@ -105,8 +105,8 @@ func (r *Reader) describe(p place, content []byte) string {
 // recordFailure keeps a render that went on without an input from being reused once the input can be read.
 func (r *Reader) recordFailure(in Input, p place) { r.log.record(in, "unreadable", p.resolved) }
 
-// Absorb adds the record of a Fork, which must be done reading, to r's.
-func (r *Reader) Absorb(fork *Reader) {
+// MergeInputs adds the record of a Fork, which must be done reading, to r's.
+func (r *Reader) MergeInputs(fork *Reader) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	maps.Copy(r.log.digests, fork.log.digests)
@@ -115,9 +115,10 @@ func (r *Reader) Absorb(fork *Reader) {
 	}
 }
 
-// Adopt is Absorb for work that is wholly r's own. It also takes the files' contents, and whether the work can be repeated.
-func (r *Reader) Adopt(fork *Reader) {
-	r.Absorb(fork)
+// Merge is MergeInputs for work that is wholly r's own.
+// It also takes the files' contents, and whether the work can be repeated.
+func (r *Reader) Merge(fork *Reader) {
+	r.MergeInputs(fork)
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	maps.Copy(r.log.contents, fork.log.contents)

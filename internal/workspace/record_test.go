@@ -26,7 +26,8 @@ func record(t *testing.T) ([]workspace.Input, string) {
 	if _, err := r.List(filepath.Join(r.Root(), "listed")); err != nil {
 		t.Fatal(err)
 	}
-	if kind, _, err := r.Stat(filepath.Join(r.Root(), "app/kustomization.yaml")); err != nil || kind != workspace.Missing {
+	kind, _, err := r.Stat(filepath.Join(r.Root(), "app/kustomization.yaml"))
+	if err != nil || kind != workspace.Missing {
 		t.Fatal(kind, err)
 	}
 	return r.Record()

@@ -98,7 +98,9 @@ func (in *inspection) fitScalar(value any, t reflect.Type, path *field.Path) any
 	if err == nil && json.Unmarshal(data, reflect.New(t).Interface()) == nil && (!isList || t.Kind() != reflect.Slice) {
 		return value
 	}
-	problem := Problem{Code: finding.InvalidObject, Field: path.String(), Text: "must be " + describeType(t)}
+	problem := Problem{
+		Code: finding.InvalidObject, Field: path.String(), Text: "must be " + describeType(t),
+	}
 	// A string may be the right type for a quantity or a time, and only have the wrong form.
 	if _, isText := value.(string); !isText || t.Kind() != reflect.Struct && t != reflect.TypeFor[[]byte]() {
 		problem.Text += ", and is " + describeValue(value)
@@ -130,7 +132,8 @@ func (in *inspection) checkKeys(list []any, key string, path *field.Path) {
 }
 
 func (in *inspection) addUnknownField(path, name string, known []string) {
-	problem := Problem{Code: finding.UnknownField, Field: path, Text: "is not a field of this kind, so Flux would drop it silently", Fix: "remove it, or check its indentation"}
+	problem := Problem{Code: finding.UnknownField, Field: path,
+		Text: "is not a field of this kind, so Flux would drop it silently", Fix: "remove it, or check its indentation"}
 	// Flux passes the other kinds through their Go types, which lose the field.
 	if isRule := in.id.Group == "rbac.authorization.k8s.io" && isWithin("rules", path); isRule || in.id.IsCRD() || !kubeapi.IsBuiltIn(in.id.Group) {
 		problem.Text = "is not a field of this kind, so Flux would refuse the object"

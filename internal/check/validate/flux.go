@@ -49,7 +49,10 @@ func fluxProblem(id manifest.ID, apiVersion string) Problem {
 		}
 	}
 	// Without its CRDs, the version of Flux is not known.
-	problem := Problem{Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which Flux does not have", apiVersion), IsUncertain: true}
+	problem := Problem{
+		Code: finding.InvalidObject, Field: "apiVersion",
+		Text: fmt.Sprintf("is %s, which Flux does not have", apiVersion), IsUncertain: true,
+	}
 	if replacement, exists := current[id.Kind]; exists {
 		problem.Fix = fmt.Sprintf("use %s; if your Flux serves this version, name it with --api-versions", replacement)
 		if strings.Contains(apiVersion, "beta") {

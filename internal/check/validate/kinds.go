@@ -46,13 +46,16 @@ func (in *inspection) isServed(apiVersion string) bool {
 			replacements = append(replacements, api.Version)
 		}
 	}
-	problem := Problem{Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which has no %s", apiVersion, kind)}
+	problem := Problem{
+		Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which has no %s", apiVersion, kind),
+	}
 	if len(replacements) > 0 {
 		problem.Fix = "use " + replacements[len(replacements)-1]
 	}
 	switch nearest, isNear := fault.Nearest(kind, kinds); {
 	case listed != nil && listed.Last != 0 && (minor == 0 || minor > listed.Last):
-		problem.Code, problem.Text = finding.APIRemoved, fmt.Sprintf("is %s, whose %s was removed in Kubernetes 1.%d", apiVersion, kind, listed.Last+1)
+		problem.Code = finding.APIRemoved
+		problem.Text = fmt.Sprintf("is %s, whose %s was removed in Kubernetes 1.%d", apiVersion, kind, listed.Last+1)
 		problem.Fix = cmp.Or(problem.Fix, "remove the object, since its kind has no replacement")
 	case listed != nil:
 		problem.Text = fmt.Sprintf("is %s, which has %s only from Kubernetes 1.%d on", apiVersion, kind, listed.First)
@@ -69,9 +72,11 @@ func (in *inspection) isServed(apiVersion string) bool {
 // addUnlisted reports an alpha or beta API that no release since 1.16 serves by default.
 func (in *inspection) addUnlisted(problem Problem, apiVersion string) {
 	if group := in.id.Group; group == "apps" || group == "extensions" {
-		problem.Code, problem.Text = finding.APIRemoved, fmt.Sprintf("is %s, whose %s was removed in Kubernetes 1.16", apiVersion, in.id.Kind)
+		problem.Code = finding.APIRemoved
+		problem.Text = fmt.Sprintf("is %s, whose %s was removed in Kubernetes 1.16", apiVersion, in.id.Kind)
 	} else if newTyped(apiVersion, in.id.Kind) != nil || problem.Fix == "" {
-		problem.Code, problem.Text = finding.KindUnknown, fmt.Sprintf("is %s, which a cluster serves only if it is turned on", apiVersion)
+		problem.Code = finding.KindUnknown
+		problem.Text = fmt.Sprintf("is %s, which a cluster serves only if it is turned on", apiVersion)
 		problem.Missing = "APIService"
 		problem.Fix = cmp.Or(problem.Fix, "if yours does, name it with --api-versions")
 	}

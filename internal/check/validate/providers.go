@@ -70,13 +70,15 @@ func inNamespace(namespace string) func(manifest.Object) bool {
 
 // isCopied reports whether an operator copies an object to other namespaces.
 func isCopied(object manifest.Object) bool {
-	return slices.ContainsFunc(manifest.Keys(manifest.GetMap(object.Metadata(), "annotations")), copyAnnotation.MatchString)
+	annotations := manifest.GetMap(object.Metadata(), "annotations")
+	return slices.ContainsFunc(manifest.Keys(annotations), copyAnnotation.MatchString)
 }
 
 // find takes an object without a namespace to be in any, since Flux may give it one.
 func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
 	isAnywhere := func(manifest.Object) bool { return id.Namespace == "" }
-	for _, fits := range []func(manifest.Object) bool{inNamespace(id.Namespace), inNamespace(""), isCopied, isAnywhere} {
+	bestFirst := []func(manifest.Object) bool{inNamespace(id.Namespace), inNamespace(""), isCopied, isAnywhere}
+	for _, fits := range bestFirst {
 		if object, exists := p.first(id, fits); exists {
 			return object, true
 		}

@@ -43,8 +43,9 @@ func (v *Validator) checkReferences(in *inspection) {
 	isGiven := namespace != "" && in.isNamespaced && in.settings.TargetNamespace == "" && !in.settings.isUnknown(namespace) && !in.isSkipped("metadata.namespace")
 	if isGiven && namespace != in.settings.FluxNamespace && !v.providers().namespaces[namespace] {
 		in.add(Problem{
-			Code: finding.NamespaceUnknown, Field: "metadata.namespace", Text: fmt.Sprintf("is %s, which nothing creates", namespace),
-			Fix: "add the Namespace; if the cluster has it already, pass it with --with-objects", Missing: "Namespace",
+			Code: finding.NamespaceUnknown, Field: "metadata.namespace",
+			Text: fmt.Sprintf("is %s, which nothing creates", namespace),
+			Fix:  "add the Namespace; if the cluster has it already, pass it with --with-objects", Missing: "Namespace",
 		})
 	}
 }

@@ -53,7 +53,8 @@ var quotaResource = regexp.MustCompile(`/|^((requests\.|limits\.)?(cpu|memory|ep
 func checkData[V string | []byte](a at, data map[string]V) (size int) {
 	for _, key := range sortedKeys(data) {
 		if complaints := dataKey(key); len(complaints) > 0 && !a.settings.isUnknown(key) {
-			a.add(Problem{Code: finding.InvalidObject, Field: a.key(key).path.String(), Text: "is not a valid key, which may have only letters, digits, -, _ and ."})
+			a.add(Problem{Code: finding.InvalidObject, Field: a.key(key).path.String(),
+				Text: "is not a valid key, which may have only letters, digits, -, _ and ."})
 		}
 		size += len(data[key])
 	}

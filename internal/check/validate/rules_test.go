@@ -14,7 +14,8 @@ func TestEachRuleNamesItsField(t *testing.T) {
 	validator := New(Cluster{Index: outside(nil), Settings: Settings{Minor: 34}}, &Schemas{})
 	for _, mistake := range fixture.Mistakes(t) {
 		result := validator.Validate(t.Context(), manifest.Draft{Fields: mistake.Object}.Object(), Options{})
-		problems := slices.DeleteFunc(result.Problems, func(p Problem) bool { return p.Code == finding.ReferenceMissing })
+		problems := slices.DeleteFunc(result.Problems,
+			func(p Problem) bool { return p.Code == finding.ReferenceMissing })
 		isFound := slices.ContainsFunc(problems, func(p Problem) bool { return strings.HasSuffix(p.Field, mistake.Field) })
 		if isFound != (mistake.Field != "") {
 			t.Errorf("%s: want a problem in %q, got %v", mistake.Name, mistake.Field, problems)

@@ -100,7 +100,9 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 		in.add(fluxProblem(in.id, apiVersion))
 	default:
 		in.add(Problem{
-			Code: finding.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
+			Code: finding.KindUnknown, Field: "kind",
+			Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, "+
+				"and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
 			Fix:     "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
 			Missing: "CustomResourceDefinition", MayBeProvided: len(v.providers().releases) > 0,
 		})
@@ -132,13 +134,15 @@ func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersio
 	_, name, _ := strings.Cut(apiVersion, "/")
 	version := versionIn(d.head, name)
 	if version == nil {
-		in.add(Problem{Code: finding.InvalidObject, Field: "apiVersion", Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
-			Fix: "use " + strings.Join(d.servedVersions(), " or ")})
+		in.add(Problem{Code: finding.InvalidObject, Field: "apiVersion",
+			Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
+			Fix:  "use " + strings.Join(d.servedVersions(), " or ")})
 		return true
 	}
 	schema, err := d.schema(name)
 	if err != nil {
-		in.add(Problem{Code: finding.InvalidObject, Field: "kind", Text: "has a CRD whose schema the API server would refuse: " + err.Error()})
+		in.add(Problem{Code: finding.InvalidObject, Field: "kind",
+			Text: "has a CRD whose schema the API server would refuse: " + err.Error()})
 		return false
 	}
 	if manifest.GetMap(version, "subresources", "status") != nil {

@@ -57,7 +57,8 @@ func newFleet(t *testing.T, files map[string]string) *fleet {
 		Files: new(workspace.Workspace).Reader(workspace.Scope{Root: root}), Build: f.build,
 		Helm: helm.Renderer{
 			Charts: chart.NewSource(chart.Options{Offline: true}, nil), Vault: new(secret.Keys).Vault(secret.Decrypt),
-			Cluster: func() (helm.Cluster, error) { return nil, nil }, Outputs: new(memo.Map[helm.OutputKey, *helm.Output]),
+			Cluster: func() (helm.Cluster, error) { return nil, nil },
+			Outputs: new(memo.Map[helm.OutputKey, *helm.Output]),
 		},
 		Namespace: "flux-system", WorkTree: root,
 		Remotes: func() []string { return []string{"git@example.com:acme/fleet.git"} },

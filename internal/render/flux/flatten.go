@@ -48,13 +48,15 @@ const StagesAdvice = "; to have Flux wait for it before it upgrades the other ob
 func flattenHook(draft manifest.Draft, hook manifest.Hook) finding.Finding {
 	id := draft.ID()
 	describe := func(code finding.Code, severity finding.Severity, what, fix string) finding.Finding {
-		return finding.New(code, "%s is a %s hook, %s", id, hook, what).As(severity).About(id).At(draft.Origin, draft.Line).WithFix("%s", fix)
+		return finding.New(code, "%s is a %s hook, %s", id, hook, what).As(severity).About(id).
+			At(draft.Origin, draft.Line).WithFix("%s", fix)
 	}
 	isJob := id.Group == "batch" && id.Kind == "Job"
 	verdict := describe(finding.HookKept, finding.Note, "and is applied with the other objects, in no order", "")
 	switch install, upgrade := hook.On("install"), hook.On("upgrade"); {
 	case !install && !upgrade && (hook.On("delete") || hook.On("rollback")):
-		return describe(finding.HookDropped, finding.Warning, "and is dropped, since Flux would run it at once", "do its work by hand when you remove or roll back the release")
+		return describe(finding.HookDropped, finding.Warning, "and is dropped, since Flux would run it at once",
+			"do its work by hand when you remove or roll back the release")
 	case !install && !upgrade:
 		return describe(finding.HookDropped, finding.Note, "and is dropped", "")
 	case !install && isJob:

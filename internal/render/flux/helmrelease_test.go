@@ -115,7 +115,8 @@ func TestANamespaceIsCreatedOnlyIfNothingElseHasIt(t *testing.T) {
 }
 
 func TestAReleaseWhoseInputsCannotBeReadHasNoDigest(t *testing.T) {
-	plan, err := newFleet(t, withChart(helmRelease("good", localChart)+helmRelease("bad", localChart+", vaules: {}"))).follow(t)
+	releases := helmRelease("good", localChart) + helmRelease("bad", localChart+", vaules: {}")
+	plan, err := newFleet(t, withChart(releases)).follow(t)
 	if err != nil {
 		t.Fatal(err)
 	}

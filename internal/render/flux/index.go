@@ -82,7 +82,8 @@ func madeBy(draft manifest.Draft) []manifest.ID {
 	case artifactGeneratorKind:
 		var made []manifest.ID
 		for _, artifact := range manifest.GetMaps(draft.Fields, "spec", "artifacts") {
-			made = append(made, sourceID(sourcev1.ExternalArtifactKind, id.Namespace, manifest.GetString(artifact, "name")))
+			name := manifest.GetString(artifact, "name")
+			made = append(made, sourceID(sourcev1.ExternalArtifactKind, id.Namespace, name))
 		}
 		return made
 	}

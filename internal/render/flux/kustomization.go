@@ -85,7 +85,9 @@ func (k *fluxKustomization) reconcile(ctx context.Context) error {
 	}
 	// A root that the repository does not define is taken to have decryption.
 	decrypts := k.spec.Decryption != nil || !k.isDefined()
-	request := BuildRequest{Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), Decrypts: decrypts}
+	request := BuildRequest{
+		Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), Decrypts: decrypts,
+	}
 	k.build, err = k.round.builds.Do(request.Key(), func() (*Build, error) { return k.round.Build(ctx, request) })
 	if err != nil {
 		return err

@@ -81,9 +81,13 @@ func (r *round) loadVariables(k *fluxKustomization) (*postBuild, error) {
 	if spec == nil {
 		return nil, nil
 	}
-	p := &postBuild{vault: r.Helm.Vault, values: Variables{}, unknown: unknowns{}, kept: unknowns{}, unset: map[string]manifest.Draft{}}
+	p := &postBuild{
+		vault: r.Helm.Vault, values: Variables{}, unknown: unknowns{}, kept: unknowns{},
+		unset: map[string]manifest.Draft{},
+	}
 	for _, ref := range spec.SubstituteFrom {
-		if err := r.loadFrom(p, manifest.ID{Kind: ref.Kind, Namespace: k.id.Namespace, Name: ref.Name}, ref.Optional); err != nil {
+		id := manifest.ID{Kind: ref.Kind, Namespace: k.id.Namespace, Name: ref.Name}
+		if err := r.loadFrom(p, id, ref.Optional); err != nil {
 			return nil, err
 		}
 	}
@@ -244,6 +248,7 @@ func (p *postBuild) listUnset() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.unset)) {
 		user := p.unset[name]
-		p.unsetUses = append(p.unsetUses, cluster.Use{Variable: name, ID: user.ID(), File: user.Origin, Line: user.Line})
+		p.unsetUses = append(p.unsetUses,
+			cluster.Use{Variable: name, ID: user.ID(), File: user.Origin, Line: user.Line})
 	}
 }

@@ -100,7 +100,8 @@ func (r *release) patch(ctx context.Context, name string, changes config.Patches
 	for _, patch := range unmatched {
 		f := patch.Unmatched()
 		if patch.Target == nil {
-			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", f.Message).WithFix("%s", f.Fix)
+			return fault.Errorf("%s, and Flux fails on such a patch if it has no target", f.Message).
+				WithFix("%s", f.Fix)
 		}
 		f.Message = fmt.Sprintf("%s: %s", r.id, f.Message)
 		r.report(f)

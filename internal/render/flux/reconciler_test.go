@@ -33,7 +33,8 @@ func TestUnitsComeParentsFirstWithTheirOwnObjects(t *testing.T) {
 	if len(team.DependsOn) != 1 || x.Unit(team.DependsOn[0].ID) != unitNamed(t, x, "infra") {
 		t.Errorf("it depends on %v", team.DependsOn)
 	}
-	if owner := manifest.LabelledOwner(team.Applied[0].Fields()); owner != team.Name || x.Owner(team.Applied[0]) != team {
+	owner := manifest.LabelledOwner(team.Applied[0].Fields())
+	if owner != team.Name || x.Owner(team.Applied[0]) != team {
 		t.Errorf("its object is labelled for %q", owner)
 	}
 }
@@ -61,7 +62,8 @@ func TestThePolicyOfAKustomization(t *testing.T) {
 func TestALaterKustomizationMayProvideTheSourceAndTheVariables(t *testing.T) {
 	x := stateOf(t, map[string]string{
 		"cluster/all.yaml": kustomization("apps", "path: apps, sourceRef: {kind: GitRepository, name: same}, "+
-			"postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}") + kustomization("infra", "path: infra"),
+			"postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}") +
+			kustomization("infra", "path: infra"),
 		"infra/all.yaml": kustomization("settings", "path: settings"),
 		"settings/all.yaml": configMap("variables", "color: blue") +
 			source("GitRepository", "same", "url: https://example.com/acme/fleet"),
@@ -106,7 +108,8 @@ func TestAKustomizationThatTwoApplyIsOneUnit(t *testing.T) {
 		"shared/all.yaml":  kustomization("apps", "path: apps"),
 		"apps/all.yaml":    configMap("app", ""),
 	})
-	if got := unitNamed(t, x, "apps").AppliedBy; len(x.Units) != 4 || !slices.Equal(got, []string{"flux-system/a", "flux-system/b"}) {
+	got := unitNamed(t, x, "apps").AppliedBy
+	if len(x.Units) != 4 || !slices.Equal(got, []string{"flux-system/a", "flux-system/b"}) {
 		t.Errorf("there are %d units, and it is applied by %v", len(x.Units), got)
 	}
 }
@@ -170,9 +173,10 @@ func TestAPatchNeedsToMatchInOnlyOneOfTheKustomizationsThatShareIt(t *testing.T)
 	x := stateOf(t, map[string]string{
 		"cluster/all.yaml": kustomization("a", "path: a, components: [../shared]") +
 			kustomization("b", "path: b, components: [../shared]"),
-		"shared/kustomization.yaml": "kind: Component\npatches:\n- " + fmt.Sprintf(patch, "a") + "\n- " + fmt.Sprintf(patch, "typo"),
-		"a/all.yaml":                configMap("a", "size: small"),
-		"b/all.yaml":                configMap("b", "size: small"),
+		"shared/kustomization.yaml": "kind: Component\npatches:\n- " + fmt.Sprintf(patch, "a") + "\n- " +
+			fmt.Sprintf(patch, "typo"),
+		"a/all.yaml": configMap("a", "size: small"),
+		"b/all.yaml": configMap("b", "size: small"),
 	})
 	findings := slices.Concat(unitNamed(t, x, "a").Build.Findings, unitNamed(t, x, "b").Build.Findings)
 	if len(findings) == 0 {

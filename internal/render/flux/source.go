@@ -69,10 +69,13 @@ func (r *round) filesOf(id manifest.ID) (sourceFolder, error) {
 	object := r.lookUp(id)
 	switch {
 	case dir != "":
-		if kind, _, err := r.Files.Stat(dir); err != nil || kind != workspace.Dir {
-			return sourceFolder{}, cmp.Or[error](err,
-				fault.Errorf("%s, which --local-sources gives for %s, is not a directory", r.Files.Name(dir), nameOf(id)).
-					WithFix("correct the path"))
+		kind, _, err := r.Files.Stat(dir)
+		if err == nil && kind != workspace.Dir {
+			err = fault.Errorf("%s, which --local-sources gives for %s, is not a directory",
+				r.Files.Name(dir), nameOf(id)).WithFix("correct the path")
+		}
+		if err != nil {
+			return sourceFolder{}, err
 		}
 		return r.checkoutAt(dir, object), nil
 	case r.isBootstrap(id):

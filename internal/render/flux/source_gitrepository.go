@@ -143,7 +143,9 @@ func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, ch
 	return kind == workspace.File
 }
 
-func clone(ctx context.Context, files *workspace.Reader, spec sourcev1.GitRepositorySpec) (*workspace.Reader, string, error) {
+func clone(
+	ctx context.Context, files *workspace.Reader, spec sourcev1.GitRepositorySpec,
+) (*workspace.Reader, string, error) {
 	ref, err := gitRef(ctx, files, spec.URL, cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{}))
 	if err != nil {
 		return nil, "", err
@@ -152,7 +154,9 @@ func clone(ctx context.Context, files *workspace.Reader, spec sourcev1.GitReposi
 }
 
 // gitRef picks in source-controller's order.
-func gitRef(ctx context.Context, files *workspace.Reader, url string, asked *sourcev1.GitRepositoryRef) (string, error) {
+func gitRef(
+	ctx context.Context, files *workspace.Reader, url string, asked *sourcev1.GitRepositoryRef,
+) (string, error) {
 	switch {
 	case asked.Commit != "" || asked.Name != "":
 		return cmp.Or(asked.Commit, asked.Name), nil

@@ -34,7 +34,8 @@ func TestWhichSourcesAreAvailable(t *testing.T) {
 		})
 		apps := unitNamed(t, x, "apps")
 		gap, _ := x.NotFollowed(apps)
-		if gap.Kind != test.gap || !strings.Contains(gap.Reason, test.reason) || (len(apps.Applied) == 1) != (test.gap == "") {
+		if gap.Kind != test.gap || !strings.Contains(gap.Reason, test.reason) ||
+			(len(apps.Applied) == 1) != (test.gap == "") {
 			t.Errorf("%+v: got %d objects, and the gap %q: %s", test, len(apps.Applied), gap.Kind, gap.Reason)
 		}
 	}
@@ -86,7 +87,8 @@ func TestTheRootMayLeadElsewhere(t *testing.T) {
 	x := stateOf(t, map[string]string{
 		"cluster/all.yaml": kustomization("flux-system", "path: apps"), "apps/all.yaml": configMap("app", ""),
 	})
-	if stray := x.Bootstrap.StrayRoot; stray == nil || stray.Source.Path != "apps" || stray.Definition.Origin != "cluster/all.yaml" {
+	stray := x.Bootstrap.StrayRoot
+	if stray == nil || stray.Source.Path != "apps" || stray.Definition.Origin != "cluster/all.yaml" {
 		t.Errorf("the stray root is %+v", stray)
 	}
 	if got := fixture.Names(x.Objects); got != "ConfigMap/flux-system/app" {

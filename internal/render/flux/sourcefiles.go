@@ -30,7 +30,8 @@ func (s sourceFolder) join(path string) string {
 
 // has reports whether the source's artifact has a directory. It lacks one whose files are all ignored.
 func (s sourceFolder) has(dir string) (bool, error) {
-	if len(s.sparse) > 0 && !slices.ContainsFunc(s.sparse, func(kept string) bool { return disk.Within(kept, dir) || disk.Within(dir, kept) }) {
+	overlaps := func(kept string) bool { return disk.Within(kept, dir) || disk.Within(dir, kept) }
+	if len(s.sparse) > 0 && !slices.ContainsFunc(s.sparse, overlaps) {
 		return false, nil
 	}
 	if kind, _, err := s.files.Stat(dir); err != nil || kind != workspace.Dir || s.ignore == nil {
@@ -56,7 +57,8 @@ func (s sourceFolder) filesIn(dir string) ([]string, error) {
 		case workspace.Dir:
 			more, statErr = s.filesIn(path)
 		}
-		files, err = append(files, more...), cmp.Or(err, statErr)
+		files = append(files, more...)
+		err = cmp.Or(err, statErr)
 	}
 	return files, err
 }

@@ -20,7 +20,8 @@ func (v Variables) Substitute(drafts []manifest.Draft) ([]manifest.Draft, findin
 	var findings finding.List
 	for i, draft := range drafts {
 		if v.applyTo(draft) && secret.HasMetadata(draft.Fields) {
-			findings = append(findings, finding.New(finding.SubstituteSkipped, "%s stays encrypted, so no variable in it is replaced", draft.ID()).
+			findings = append(findings, finding.New(finding.SubstituteSkipped,
+				"%s stays encrypted, so no variable in it is replaced", draft.ID()).
 				About(draft.ID()).At(draft.Origin, draft.Line).WithFix("if it has none, annotate it with %ssubstitute: disabled", fluxPrefix))
 			continue
 		}

@@ -71,7 +71,9 @@ type unit struct {
 // newUnit returns the unit for one of a parent's objects. It has no controller yet.
 func newUnit(parent *unit, position int) *unit {
 	draft := parent.objects[position]
-	return &unit{id: draft.ID(), definition: draft, parent: parent, position: position, inherited: parent.placeholders()}
+	return &unit{
+		id: draft.ID(), definition: draft, parent: parent, position: position, inherited: parent.placeholders(),
+	}
 }
 
 // name returns "namespace/name", which is the Owner of the unit's objects.

@@ -62,7 +62,8 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	ok := object != nil
 	if !ok && ref.Optional {
 		r.report(finding.New(finding.HelmReleaseInexact,
-			"%s: the optional %s is not available, so its values are left out", r.id, nameOf(id)).As(finding.Note).WithFix("if the cluster has it, pass it with --with-objects"))
+			"%s: the optional %s is not available, so its values are left out", r.id, nameOf(id)).As(finding.Note).
+			WithFix("if the cluster has it, pass it with --with-objects"))
 		return "", false, nil
 	}
 	fields, err := manifest.Map(nil), errMissing(id)
@@ -85,13 +86,15 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	text, found = manifest.Get(fields, "data", key).(string)
 	switch {
 	case !found && !ref.Optional:
-		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).At(object.Origin, object.Line).WithFix("add the key, or correct valuesKey")
+		return "", false, fault.Errorf("%s has no key %q that holds text", nameOf(id), key).
+			At(object.Origin, object.Line).WithFix("add the key, or correct valuesKey")
 	case id.IsCore("ConfigMap") || r.helm.Vault.IsPlaceholder(text):
 		return text, found, nil
 	}
 	decoded, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {
-		return "", false, fault.Errorf("data.%s of %s is not base64", key, nameOf(id)).At(object.Origin, object.Line).WithFix("encode it, or use stringData")
+		return "", false, fault.Errorf("data.%s of %s is not base64", key, nameOf(id)).At(object.Origin, object.Line).
+			WithFix("encode it, or use stringData")
 	}
 	return string(decoded), found, nil
 }

@@ -17,18 +17,21 @@ const expiryNotice = 30 * 24 * time.Hour
 func (r Renderer) findings(request Request, output *Output, now time.Time) finding.List {
 	findings := slices.Concat(r.chartFindings(request), output.templateFindings(request.Chart.Name(), now))
 	if len(output.omittedCRDs) > 0 && request.CRDsSetting != "" {
-		findings.Add(finding.New(finding.CRDsOmitted, "chart %q has a crds directory, which is left out", request.Chart.Name()).
+		findings.Add(finding.New(finding.CRDsOmitted, "chart %q has a crds directory, which is left out",
+			request.Chart.Name()).
 			WithFix("set %s to true, or to false if the CRDs are installed another way", request.CRDsSetting))
 	}
 	for i, f := range findings {
 		findings[i] = f.At(request.File, request.Line)
 	}
 	for _, draft := range output.unknownHooks {
-		findings.Add(finding.New(finding.HookDropped, "%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
+		findings.Add(finding.New(finding.HookDropped,
+			"%s is a %s hook, and is dropped, as Helm drops a hook with an event that it does not know",
 			draft.ID(), manifest.HookOf(draft)).About(draft.ID()).At(draft.Origin, 0).WithFix("correct its helm.sh/hook annotation"))
 	}
 	for _, draft := range output.shadowedHooks {
-		findings.Add(finding.New(finding.HookDropped, "%s is a %s hook, and is dropped, since the chart has a plain object of the same name",
+		findings.Add(finding.New(finding.HookDropped,
+			"%s is a %s hook, and is dropped, since the chart has a plain object of the same name",
 			draft.ID(), manifest.HookOf(draft)).As(finding.Note).About(draft.ID()).At(draft.Origin, 0))
 	}
 	return findings
@@ -65,18 +68,21 @@ func (o *Output) templateFindings(chartName string, now time.Time) finding.List 
 			WithFix("give the value the type that the chart expects"))
 	}
 	if missing := o.lookups.missing; len(missing) > 0 {
-		findings.Add(finding.New(finding.LookupOffline, "chart %q calls lookup, which does not find %s", chartName, listOnce(missing)).
+		findings.Add(finding.New(finding.LookupOffline, "chart %q calls lookup, which does not find %s",
+			chartName, listOnce(missing)).
 			WithFix("if the cluster has it, export it and name the file with --with-objects"))
 	}
 	if len(o.missingAPIs) > 0 {
-		findings.Add(finding.New(finding.APIMissing, "chart %q checks for %s, which the cluster is assumed to lack", chartName, listOnce(o.missingAPIs)).
+		findings.Add(finding.New(finding.APIMissing, "chart %q checks for %s, which the cluster is assumed to lack",
+			chartName, listOnce(o.missingAPIs)).
 			WithFix("if the cluster has one of them, give it with --api-versions, or its CRD with --with-objects"))
 	}
 	for _, value := range o.generated {
 		if value.ExpiresBefore(now.Add(expiryNotice)) {
 			object := value.Home().Object
 			kind, name, _ := strings.Cut(object, "/")
-			findings.Add(finding.New(finding.CertificateExpiring, "the certificate from %s expires at %s", value, value.Expires).
+			findings.Add(finding.New(finding.CertificateExpiring, "the certificate from %s expires at %s",
+				value, value.Expires).
 				About(manifest.ID{Kind: kind, Name: name}).WithFix("run gitops-build generate --rotate %s", object))
 		}
 	}

@@ -125,8 +125,12 @@ func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) er
 		if own := s.Images[i]; own.NewName != "" && image.NewName == "" || own.NewTag+own.Digest != "" && image.NewTag+image.Digest == "" {
 			const fix = "give the entry both newName and newTag or digest"
 			s.findings.Add(
-				f.At.Findingf(finding.ImageAmbiguous, "spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
-				f.At.Findingf(finding.NotPortable, "the image %s cannot be published, since it depends on the version of Flux", image.Name).WithFix(fix))
+				f.At.Findingf(finding.ImageAmbiguous,
+					"spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and "+
+						"Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
+				f.At.Findingf(finding.NotPortable,
+					"the image %s cannot be published, since it depends on the version of Flux", image.Name).
+					WithFix(fix))
 		}
 		s.Images[i] = types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}
 	}

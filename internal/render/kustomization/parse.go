@@ -124,7 +124,8 @@ func (s *source) deprecations() finding.List {
 	var findings finding.List
 	for _, field := range []string{"bases", "commonLabels", "imageTags", "patchesJson6902", "patchesStrategicMerge", "vars"} {
 		if !manifest.IsNull(manifest.Child(s.root, field)) {
-			findings.Add(finding.New(finding.DeprecatedField, "%s uses %s, which kustomize has deprecated", s.name, field).
+			findings.Add(finding.New(finding.DeprecatedField, "%s uses %s, which kustomize has deprecated",
+				s.name, field).
 				At(s.name, s.field(field).Line).WithFix("run kustomize edit fix"))
 		}
 	}

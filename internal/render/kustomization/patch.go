@@ -187,12 +187,15 @@ func decodeOperations(text []byte) (jsonpatch.Patch, error) {
 
 // Unmatched returns the finding for a patch that has changed nothing.
 func (p *Patch) Unmatched() finding.Finding {
-	unmatched := p.At.Findingf(finding.PatchUnmatched, "%s (%s) matches no object", p.Name, p.describe()).WithFix("correct its target, or remove it")
+	unmatched := p.At.Findingf(finding.PatchUnmatched, "%s (%s) matches no object", p.Name, p.describe()).
+		WithFix("correct its target, or remove it")
 	switch {
 	case len(p.Strategic)+len(p.Operations) == 0:
-		unmatched = p.At.Findingf(finding.PatchUnmatched, "%s is empty", p.Name).WithFix("restore its content, or remove it")
+		unmatched = p.At.Findingf(finding.PatchUnmatched, "%s is empty", p.Name).
+			WithFix("restore its content, or remove it")
 	case p.IsPostRenderer:
-		unmatched = unmatched.At("", 0).WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
+		unmatched = unmatched.At("", 0).
+			WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
 	}
 	// Only its owners can change a remote base.
 	if p.IsRemote {

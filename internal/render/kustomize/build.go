@@ -133,7 +133,9 @@ type evaluator struct {
 }
 
 func evaluate(ctx context.Context, k *kustomization.Kustomization, options Options, accumulate func(*evaluator) (*accumulation, error)) (result Result, err error) {
-	e := &evaluator{Options: options, top: k, reported: map[finding.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{}}
+	e := &evaluator{
+		Options: options, top: k, reported: map[finding.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{},
+	}
 	defer parseAhead(k)()
 	defer e.lockSchema()()
 	defer func() {

@@ -25,12 +25,14 @@ func (e *evaluator) reportDamage(damage finding.Finding) {
 
 // reportMisapplied is reportDamage for a step that kustomize gets wrong on an object.
 func (e *evaluator) reportMisapplied(at kustomization.Position, o *object, fix, format string, args ...any) {
-	e.reportDamage(at.Findingf(finding.PatchMisapplied, format, args...).About(o.ID()).Because(at.String()+format).WithFix("%s", fix))
+	e.reportDamage(at.Findingf(finding.PatchMisapplied, format, args...).About(o.ID()).Because(at.String()+format).
+		WithFix("%s", fix))
 }
 
 func (e *evaluator) reportMisread(tree manifest.Tree, path manifest.Path, what, fix string) {
 	at := kustomization.Position{File: tree.Origin, Line: tree.Line}
-	e.reportDamage(at.Findingf(finding.ValueMisread, "%s of %s is %s", path, tree.ID(), what).About(tree.ID()).Because(tree.Origin+what).WithFix("%s", fix))
+	e.reportDamage(at.Findingf(finding.ValueMisread, "%s of %s is %s", path, tree.ID(), what).About(tree.ID()).
+		Because(tree.Origin+what).WithFix("%s", fix))
 }
 
 // warn reports a step that does to an object what its author is unlikely to want.

@@ -55,7 +55,8 @@ func TestWarnings(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", test.field, err)
 		}
-		warnings := slices.DeleteFunc(result.Findings, func(f finding.Finding) bool { return f.Severity == finding.Note })
+		warnings := slices.DeleteFunc(result.Findings,
+			func(f finding.Finding) bool { return f.Severity == finding.Note })
 		if test.want == "" && len(warnings) > 0 || test.want != "" && (len(warnings) != 1 || !strings.Contains(warnings[0].Message, test.want)) {
 			t.Errorf("%s: the warnings are %v, want %q", test.field, warnings, test.want)
 		}

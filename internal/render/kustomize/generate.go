@@ -188,7 +188,8 @@ func (e *evaluator) secretFile(file workspace.Content, at kustomization.Position
 	if !errors.Is(err, secret.ErrNoDataKey) {
 		return plaintext, err
 	}
-	e.report(at.Findingf(finding.NotPortable, "the generated Secret would get another name than it has now, since that is a hash of its plaintext: %v", err).
+	e.report(at.Findingf(finding.NotPortable,
+		"the generated Secret would get another name than it has now, since that is a hash of its plaintext: %v", err).
 		WithFix("provide the key, or set disableNameSuffixHash"))
 	return file.Data, nil
 }

@@ -90,7 +90,8 @@ func (e *evaluator) reportMissingPaths(o *object, p *kustomization.Patch, operat
 		if operation.Kind() != "replace" || hasPointer(before, path) || addedBy(operations[:i], document, path) {
 			continue
 		}
-		e.report(p.At.Findingf(finding.PatchPathMissing, "%s replaces %s, which %s does not have, so the field is added", p.Name, path, o).
+		e.report(p.At.Findingf(finding.PatchPathMissing,
+			"%s replaces %s, which %s does not have, so the field is added", p.Name, path, o).
 			About(o.ID()).Because(p.At.String() + path).WithFix("check the spelling, or use op: add"))
 	}
 }

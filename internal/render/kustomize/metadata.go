@@ -34,7 +34,9 @@ func (e *evaluator) addLabels(objects *set, s step, action kustomization.Labels,
 			return errAbout(s.At, o, err)
 		}
 		if lackedSelector && !isServiceWithoutSelector(o) {
-			e.warn(finding.SelectorAdded, s.At, o, "if the Service should select those Pods, write its selector out; if not, use labels without includeSelectors",
+			e.warn(finding.SelectorAdded, s.At, o,
+				"if the Service should select those Pods, write its selector out; if not, use labels without "+
+					"includeSelectors",
 				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match", o)
 		}
 		if action.IncludeTemplates && !action.StatesVolumeClaims && claimsLackLabels(o, action.Pairs) {

@@ -55,7 +55,8 @@ func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error
 	}
 	canMerge := len(p.Strategic) > 0 && !slices.ContainsFunc(p.Strategic, isUnnamed)
 	if e.KeepsPatchesEncrypted && canMerge {
-		e.report(p.At.Findingf(finding.PatchEncrypted, "%s is merged as ciphertext, since no seal would cover its values", p.Name))
+		e.report(p.At.Findingf(finding.PatchEncrypted,
+			"%s is merged as ciphertext, since no seal would cover its values", p.Name))
 		return p, nil
 	}
 	plaintext, err := e.Secrets.Patch(*p.Encrypted)
@@ -65,7 +66,8 @@ func (e *evaluator) decrypt(p *kustomization.Patch) (*kustomization.Patch, error
 	case !errors.Is(err, secret.ErrNoDataKey) || !canMerge:
 		return nil, err
 	}
-	e.report(p.At.Findingf(finding.PatchEncrypted, "%v; so the patch is merged as ciphertext", err).WithFix("%s", fault.Fix(err)))
+	e.report(p.At.Findingf(finding.PatchEncrypted, "%v; so the patch is merged as ciphertext", err).
+		WithFix("%s", fault.Fix(err)))
 	return p, nil
 }
 

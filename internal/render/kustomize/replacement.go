@@ -23,7 +23,8 @@ import (
 func (e *evaluator) applyReplacements(objects *set, replacements []kustomization.Replacement) error {
 	for _, r := range replacements {
 		if r.IsInLaterDocument {
-			e.reportDamage(r.At.Findingf(finding.PatchMisapplied, "kustomize skips this replacement, as it reads only a file's first YAML document").
+			e.reportDamage(r.At.Findingf(finding.PatchMisapplied,
+				"kustomize skips this replacement, as it reads only a file's first YAML document").
 				Because(r.At.File).WithFix("join the documents into one list"))
 			if e.AsKustomize {
 				continue
@@ -202,7 +203,9 @@ func (e *evaluator) reportOvermatch(o *object, at kustomization.Position, path s
 		for _, list := range lists.Content() {
 			for _, item := range list.Content {
 				if found := manifest.ChildText(item, key); found != wanted && strings.Contains(found, wanted) {
-					e.warn(finding.ReplacementOvermatched, at, o, "write it as ["+key+"=^"+regexp.QuoteMeta(wanted)+"$], or as a pattern such as ["+key+"=.*"+wanted+".*] if all are meant",
+					e.warn(finding.ReplacementOvermatched, at, o,
+						"write it as ["+key+"=^"+regexp.QuoteMeta(wanted)+"$], or as a pattern such as "+
+							"["+key+"=.*"+wanted+".*] if all are meant",
 						"%s in a replacement's field path also matches %s in %s, so that is changed too", step, found, o)
 				}
 			}

@@ -81,7 +81,8 @@ func (e *evaluator) pluginSteps(ctx context.Context, s scope, role kustomization
 		}
 		added := configs.objects.all()[len(steps):]
 		if len(added) == 0 {
-			e.report(finding.New(finding.PluginConfigEmpty, "%s lists %s, which configures no plugin, so none runs", s.Name, entry.Reference).
+			e.report(finding.New(finding.PluginConfigEmpty, "%s lists %s, which configures no plugin, so none runs",
+				s.Name, entry.Reference).
 				At(entry.At.File, entry.At.Line).WithFix("restore its content, or remove the entry"))
 		}
 		for i, config := range added {

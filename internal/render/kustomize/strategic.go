@@ -63,7 +63,9 @@ func (e *evaluator) applyStrategic(objects *set, o *object, p *kustomization.Pat
 		return nil
 	}
 	for _, reordering := range e.schemas.Reordered(before, written, result) {
-		e.warn(finding.PatchReordered, p.At, o, "list the items in the patch in the order that they should have; a name alone is enough for one that does not change",
+		e.warn(finding.PatchReordered, p.At, o,
+			"list the items in the patch in the order that they should have; a name alone is enough for one that does "+
+				"not change",
 			"%s moves the items that it names to the front of %s in %s: %s", p.Name, reordering.Path, o, reordering.Effect)
 	}
 	o.setRoot(result)

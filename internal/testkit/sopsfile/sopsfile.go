@@ -39,7 +39,8 @@ func (f File) Encrypt(recipient string) ([]byte, error) {
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
-	if err := common.EncryptTree(common.EncryptTreeOpts{Tree: &tree, DataKey: key, Cipher: aes.NewCipher()}); err != nil {
+	options := common.EncryptTreeOpts{Tree: &tree, DataKey: key, Cipher: aes.NewCipher()}
+	if err := common.EncryptTree(options); err != nil {
 		return nil, err
 	}
 	return store.EmitEncryptedFile(tree)
