@@ -16,8 +16,10 @@ install:
 demo: build
 	go run ./tools/demo $(BIN) examples/exec-plugin
 
+# Linking the test programs takes as long as running them. With -o they are kept, and Go links only those whose code
+# has changed. The property tests allocate much and keep little, so the garbage collector runs less often.
 test:
-	go test ./...
+	GOGC=400 go test -ldflags='-s -w' -o bin/test/ ./...
 
 # The race detector alone needs a C compiler. It makes everything several times slower, so it runs the
 # packages that hold locks, and the scripts in which targets, clusters or the two sides of a diff share work.
