@@ -23,6 +23,7 @@ func main() {
 	flag.StringVar(&b.corpus, "corpus", "", "directory with apps/, charts/, clusters/production and kubeflow/")
 	flag.IntVar(&b.runs, "runs", 5, "pairs of runs for each figure")
 	flag.StringVar(&b.only, "only", "", "run only the rows whose name holds this text")
+	flag.StringVar(&b.against, "against", "", "another build of gitops-build to do each row's work, as the other")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal("bench: ", err)
@@ -30,9 +31,8 @@ func main() {
 }
 
 type bench struct {
-	program, corpus, only string
-	runs                  int
-	missed                int
+	program, corpus, only, against string
+	runs, missed                   int
 }
 
 func (b *bench) run() (err error) {
@@ -59,6 +59,9 @@ func (b *bench) run() (err error) {
 	for _, c := range cases {
 		if !strings.Contains(c.name, b.only) {
 			continue
+		}
+		if b.against != "" {
+			c = c.against(b.against)
 		}
 		if err := b.compare(c); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)

@@ -64,6 +64,15 @@ type comparison struct {
 	prepare func() error
 }
 
+// against returns the row with another build of our program as the other. A tenth more time is within the noise.
+func (c comparison) against(program string) comparison {
+	other := work{dir: c.ours.dir, exit: c.ours.exit}
+	for _, args := range c.ours.commands {
+		other.commands = append(other.commands, slices.Concat([]string{program}, args[1:]))
+	}
+	return comparison{name: c.name, ours: c.ours, other: other, ratio: 1 / 1.1}
+}
+
 func (b *bench) compare(c comparison) error {
 	if c.prepare != nil {
 		if err := c.prepare(); err != nil {
