@@ -14,6 +14,7 @@ import (
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
 	"gitops-build/internal/render"
+	"gitops-build/internal/workspace"
 )
 
 // checkout is the project as it was at the base, in a temporary directory.
@@ -34,6 +35,10 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 	// A target at the top takes its name from the directory's.
 	top := filepath.Join(disk.Real(dir), filepath.Base(w.Top))
 	c := &checkout{dir: dir, top: top, commit: changes.commit, renderer: w.Renderer}
+	c.renderer.Equivalence = func(record *workspace.Reader, root string) bool {
+		isSamePlace := disk.Rel(w.Top, record.Root()) == disk.Rel(top, root)
+		return isSamePlace && !changes.changesIgnoreRules && !changes.AffectsAny(record.Touched())
+	}
 	export := git.Export{Commit: changes.commit, Dir: top, MayFetch: changes.mayFetch}
 	err = w.Request.Checkouts.Export(ctx, changes.repo, export)
 	if err == nil {

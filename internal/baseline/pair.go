@@ -106,7 +106,8 @@ func (p Pair) PlanWorkTree(ctx context.Context, renderer render.Renderer) (*rend
 	return renderer.Plan(ctx, p.After)
 }
 
-// PlanBase plans the target at the base. If that fails, it returns the plan of nothing beside the error.
+// PlanBase plans the target from the base's files, with the base's settings and lock.
+// If that fails, it returns an empty plan beside the error.
 func (p Pair) PlanBase(ctx context.Context) (*render.Plan, error) {
 	if p.isNew {
 		return render.PlanNothing(p.Before), nil
@@ -119,7 +120,7 @@ func (p Pair) PlanBase(ctx context.Context) (*render.Plan, error) {
 }
 
 // MayBeNew reports whether the target counts as new if it does not render at the base.
-// That is so if the base has only borrowed the config file that names it.
+// That is so if the base has no config file, and uses the work tree's.
 func (p Pair) MayBeNew() bool { return p.base.borrowsConfig && !p.After.Recursive }
 
 // AtBase says of an error that it is the base's.

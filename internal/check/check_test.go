@@ -17,9 +17,11 @@ func TestChecks(t *testing.T) {
 			t.Parallel()
 			untested := slices.Clone(c.Codes)
 			for _, path := range filesOf(t, c.Name) {
-				s := readScenario(t, path)
-				untested = slices.DeleteFunc(untested, s.wantsCode)
-				t.Run(filepath.Base(path), func(t *testing.T) { compare(t, s.wants, only(c.Codes, s.run(t))) })
+				t.Run(filepath.Base(path), func(t *testing.T) {
+					s := readScenario(t, path)
+					untested = slices.DeleteFunc(untested, s.wantsCode)
+					compare(t, c, s.wants, s.run(t))
+				})
 			}
 			if len(untested) > 0 {
 				t.Errorf("no file testdata/%s*.txtar wants %v", c.Name, untested)
@@ -46,17 +48,14 @@ func filesOf(t *testing.T, name string) []string {
 	return paths
 }
 
-// only drops the findings of other checks, so that a new check leaves the files of the others as they are.
-func only(codes []finding.Code, findings finding.List) finding.List {
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !slices.Contains(codes, f.Code) })
-}
-
 // compare fails for each finding that is not wanted, and for each one that is missing.
-func compare(t *testing.T, wants []want, findings finding.List) {
+// The findings of other checks do not count, so that a new check leaves their files as they are.
+func compare(t *testing.T, c check.Check, wants []want, findings finding.List) {
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return !slices.Contains(c.Codes, f.Code) })
 	for _, w := range wants {
 		i := slices.IndexFunc(findings, w.matches)
 		if i < 0 {
-			t.Errorf("no finding matches: %s", w.source)
+			t.Errorf("no finding with one of the codes %v matches: %s", c.Codes, w.source)
 			continue
 		}
 		findings = slices.Delete(findings, i, i+1)

@@ -14,20 +14,23 @@ import (
 // Pass is what a check sees. Its Phase says which fields are set.
 type Pass struct {
 	Policy finding.Policy
-	// After is what Flux will have applied. Before is what that replaces, or nil without a base.
+	// After is what Flux will have applied. Before is what that replaces, or nil if the phase has none.
+	// In the diff of a cluster, a HelmRelease that has not changed is not expanded, so both lack its objects.
 	Before, After *cluster.Index
 	Unit          *cluster.Unit
 	Comparison    verify.Comparison
-	Export        ExportInput
-	Release       ReleaseInput
-	Repository    RepositoryInput
+	// Sealed holds the objects as they will be stored in place of Before. It is nil unless they reuse its ciphertext.
+	Sealed     manifest.Set
+	Export     ExportInput
+	Release    ReleaseInput
+	Repository RepositoryInput
 
 	ctx         context.Context
 	findings    finding.List
 	unvalidated int
 }
 
-// ExportInput describes objects that are about to be stored or published.
+// ExportInput describes objects that are about to be stored or published. It is empty for a diff, which only prints.
 type ExportInput struct {
 	// WillSeal holds the objects that sealing encrypts.
 	WillSeal map[manifest.ID]bool
@@ -38,9 +41,6 @@ type ExportInput struct {
 	CommitTag string
 	// IsDirty is true if the work tree has changes that this commit lacks.
 	IsDirty bool
-	// Sealed holds the objects once they are encrypted. It is for the Replacement of the place whose ciphertext they
-	// reuse, and nil otherwise.
-	Sealed manifest.Set
 }
 
 // ReleaseInput describes the artifact that tags will point at.

@@ -51,7 +51,8 @@ func readScenario(t *testing.T, path string) scenario {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := scenario{after: map[string]string{}, command: "verify", wants: wantsIn(t, "", string(archive.Comment))}
+	s := scenario{after: map[string]string{}, command: "verify"}
+	s.addWants(t, "", string(archive.Comment))
 	if slices.ContainsFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "before/") }) {
 		s.before = map[string]string{}
 		s.command = "diff"
@@ -81,8 +82,18 @@ func (s *scenario) add(t *testing.T, file txtar.File) {
 	}
 	if !isOnlyBefore {
 		s.after[name] = text
-		s.wants = append(s.wants, wantsIn(t, name, text)...)
+		s.addWants(t, name, text)
+	} else if likeWant.MatchString(text) {
+		t.Fatalf("%s has a want, and no finding points at the base", file.Name)
 	}
+}
+
+func (s *scenario) addWants(t *testing.T, file, text string) {
+	wants, err := wantsIn(file, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.wants = append(s.wants, wants...)
 }
 
 func withRecipient(text string) string { return strings.ReplaceAll(text, "$RECIPIENT", recipient) }

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -20,32 +21,33 @@ type want struct {
 	first, last int
 }
 
-var wantComment = regexp.MustCompile(`^([a-z-]+)(?: (error|warning|note))?(?: "(.*)")?$`)
+var (
+	// likeWant matches each comment that is probably meant as a want, and wantComment one that is written correctly.
+	likeWant    = regexp.MustCompile(`(?i)#\s*w[ant]{3}s?\b.*`)
+	wantComment = regexp.MustCompile(`^# want ([a-z-]+)(?: (error|warning|note))?(?: "(.*)")?$`)
+	separator   = regexp.MustCompile(`(?m)^---`)
+)
 
 // wantsIn returns the want comments of a file.
-func wantsIn(t *testing.T, file, text string) []want {
+func wantsIn(file, text string) ([]want, error) {
 	var wants []want
 	first := 1
-	for document := range strings.SplitSeq(text, "\n---\n") {
-		last := first + strings.Count(document, "\n")
-		for line := range strings.Lines(document) {
-			_, comment, hasWant := strings.Cut(strings.TrimSpace(line), "# want ")
-			if !hasWant {
-				continue
-			}
-			parts := wantComment.FindStringSubmatch(comment)
+	for _, document := range separator.Split(text, -1) {
+		next := first + strings.Count(document, "\n")
+		for _, comment := range likeWant.FindAllString(document, -1) {
+			parts := wantComment.FindStringSubmatch(strings.TrimSpace(comment))
 			if parts == nil {
-				t.Fatalf(`%q is not of the form: # want CODE [SEVERITY] ["TEXT"]`, line)
+				return nil, fmt.Errorf(`%s: %q is not of the form: # want CODE [SEVERITY] ["TEXT"]`, file, comment)
 			}
 			wants = append(wants, want{
-				source: strings.TrimSpace(file + " # want " + comment),
+				source: strings.TrimSpace(file + " " + comment),
 				code:   finding.Code(parts[1]), severity: finding.Severity(parts[2]), text: parts[3],
-				file: file, first: first, last: last,
+				file: file, first: first, last: next - 1,
 			})
 		}
-		first = last + 2
+		first = next
 	}
-	return wants
+	return wants, nil
 }
 
 func (w want) matches(f finding.Finding) bool {
@@ -55,10 +57,12 @@ func (w want) matches(f finding.Finding) bool {
 }
 
 func TestAWantMatchesOnlyItsOwnFinding(t *testing.T) {
-	wants := wantsIn(t, "a.yaml", "a: 1\n---\nb: 2\nc: 3 # want empty-output error \"no objects\"\n---\nd: 4\n")
+	const text = "a: 1\n--- # second\nb: 2\nc: 3 # want empty-output error \"no objects\"\n---\nd: 4\n"
+	wants, err := wantsIn("a.yaml", text)
 	wanted := finding.New(finding.EmptyOutput, "there are no objects")
-	if len(wants) != 1 || !wants[0].matches(wanted.At("a.yaml", 3)) || !wants[0].matches(wanted.At("a.yaml", 4)) {
-		t.Fatalf("%+v does not match its finding", wants)
+	if err != nil || len(wants) != 1 ||
+		!wants[0].matches(wanted.At("a.yaml", 3)) || !wants[0].matches(wanted.At("a.yaml", 4)) {
+		t.Fatalf("%+v does not match its finding: %v", wants, err)
 	}
 	for name, other := range map[string]finding.Finding{
 		"the document before": wanted.At("a.yaml", 1),
@@ -70,6 +74,14 @@ func TestAWantMatchesOnlyItsOwnFinding(t *testing.T) {
 	} {
 		if wants[0].matches(other) {
 			t.Errorf("it matches a finding in %s", name)
+		}
+	}
+}
+
+func TestAMisspeltWantIsRefused(t *testing.T) {
+	for _, comment := range []string{"#want a", "# want: a", "# wnat a", "# wants a", "# Want a", "# want a eror"} {
+		if _, err := wantsIn("a.yaml", "a: 1 "+comment); err == nil {
+			t.Errorf("%q is ignored", comment)
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"gitops-build/internal/verify"
 )
 
-// CompareOptions adds to options what the State knows about itself: the fields that say nothing, the scopes of its
-// kinds, and its secrets. earlier is the mask of the objects that it is compared with.
+// CompareOptions adds to options what the State knows about itself: its unstable and unchecked fields, the scopes
+// of its kinds, and its secrets. earlier is the mask of the objects that it is compared with.
 func (s *State) CompareOptions(options verify.Options, earlier secret.Mask) verify.Options {
 	options.Unstable = s.Unstable
 	options.Unchecked = verify.JoinSkipped(s.Unchecked, options.Unchecked)

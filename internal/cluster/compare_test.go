@@ -70,3 +70,23 @@ func TestCompareOptionsKeepWhatWasGiven(t *testing.T) {
 		t.Errorf("the unchecked fields are %v", got.Unchecked)
 	}
 }
+
+func TestAKustomizationThatMovesToAnotherClusterLeavesItsObjectsUnknown(t *testing.T) {
+	before := newCluster()
+	apps := addKustomization(before, before.Root(), "apps", cluster.Policy{})
+	addKustomization(before, apps, "db", cluster.Policy{}, configMap(t, "data"))
+
+	after := newCluster()
+	remote := addKustomization(after, after.Root(), "apps", cluster.Policy{IsRemote: true})
+	moved := addKustomization(after, remote, "db", cluster.Policy{})
+	after.Gaps = []cluster.Gap{{Kind: cluster.UnavailableSource, Unit: moved}}
+	got := namesOf(cluster.LostToGaps(cluster.NewIndex(before), cluster.NewIndex(after)))
+	if !slices.Equal(got, []string{"data"}) {
+		t.Errorf("got %v", got)
+	}
+
+	addKustomization(after, after.Root(), "db", cluster.Policy{})
+	if got := cluster.LostToGaps(cluster.NewIndex(before), cluster.NewIndex(after)); len(got) > 0 {
+		t.Errorf("the gap excuses %v, which this cluster's own Kustomization has lost", namesOf(got))
+	}
+}

@@ -25,17 +25,18 @@ func Outlives(before, after *Index) func(manifest.Object) bool {
 	}
 }
 
-// byKustomization answers a question about each Kustomization of two States, by its name. A Kustomization that is
-// removed also takes a yes from its parent, since the parent decides whether Flux deletes it at all.
+// byKustomization answers a question about each Kustomization of two States, by its name. For one that is removed,
+// the answer is also true if its parent's is, since the parent decides whether Flux deletes it at all.
 func byKustomization(before, after *Index, ifRemaining, ifRemoved func(*Unit) bool) map[string]bool {
 	answers := map[string]bool{}
 	for _, unit := range after.UnitsOf(Kustomization) {
-		if !unit.IsInOtherCluster() {
+		// One for another cluster counts only if this cluster has none of its name.
+		if !unit.IsInOtherCluster() || after.Unit(unit.ID) == nil {
 			answers[unit.Name] = ifRemaining(unit)
 		}
 	}
 	for _, unit := range before.UnitsOf(Kustomization) {
-		if !unit.IsInOtherCluster() && after.Unit(unit.ID) == nil {
+		if _, remains := answers[unit.Name]; !remains && !unit.IsInOtherCluster() {
 			answers[unit.Name] = ifRemoved(unit) || unit.Parent != nil && answers[unit.Parent.Name]
 		}
 	}

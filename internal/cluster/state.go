@@ -13,7 +13,8 @@ import (
 
 // State is what one target puts in a cluster. Nothing changes a State once it is returned.
 type State struct {
-	// Units has the root first, and each parent before its children. A plain target has one unit.
+	// Units has the root first, and each parent before its children.
+	// A plain target has one, and one for each stage.
 	Units []*Unit
 	// Objects holds all that the units apply, in the order in which build prints it.
 	Objects manifest.Set

@@ -3,13 +3,17 @@ package committed_test
 import (
 	"bytes"
 	"path/filepath"
+	"slices"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 
 	"gitops-build/internal/committed"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/host"
 	"gitops-build/internal/render"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/testkit/fixture"
@@ -92,4 +96,25 @@ func TestARenamedTargetDoesNotGetNewPasswords(t *testing.T) {
 		t.Fatal(err)
 	}
 	fixture.WantError(t, store.CheckRenamed(files), "no target uses those in generated/db.yaml")
+}
+
+func TestACertificateIsReportedOnlyWhenItIsAboutToExpire(t *testing.T) {
+	store, target := generatingStore(t)
+	fixture.WriteIn(t, target.Root, map[string]string{
+		"chart/templates/login.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: ca, namespace: shop}\n" +
+			`data: {ca.crt: {{ (genCAWithKey "ca" 365 (genPrivateKey "ecdsa")).Cert | b64enc }} }`,
+	})
+	write(t, store, target)
+	for days, isReported := range map[int]bool{100: false, 360: true} {
+		later := host.Process()
+		later.Now = func() time.Time { return time.Now().AddDate(0, 0, days) }
+		store.Renderer.Files = new(workspace.Workspace)
+		state, err := store.Renderer.Render(host.With(t.Context(), later), target)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if slices.Contains(codesOf(state.Findings), finding.CertificateExpiring) != isReported {
+			t.Errorf("after %d days, the findings are %+v", days, state.Findings)
+		}
+	}
 }

@@ -12,14 +12,14 @@ import (
 // Build renders every target, and writes the objects only if all have rendered.
 func (s *Session) Build(ctx context.Context, d Destination) report.Run {
 	if err := s.refusePlaceholders("build"); err != nil {
-		return failed(buildCommand, err)
+		return failed(commandBuild, err)
 	}
 	places, err := s.outputsIn(d)
 	if err != nil {
-		return failed(buildCommand, err)
+		return failed(commandBuild, err)
 	}
 	guard := committed.NewGuard(places)
-	r := s.start(buildCommand)
+	r := s.start(commandBuild)
 	outputs := each(ctx, r, func(ctx context.Context, t *targetRun) (manifestdir.Output, error) {
 		return s.buildTarget(ctx, t, places[t.index], guard)
 	})
@@ -57,7 +57,7 @@ func (s *Session) buildTarget(
 		output.Set = after.Objects
 		return output, nil
 	}
-	// What is there only lends its ciphertext, so it need not be readable.
+	// Existing files are read only to reuse their ciphertext, so a read error is ignored.
 	previous, _ := s.committed().ReadFiles(t.Target, output.Path)
 	output.Set, err = s.sealToStore(ctx, t, after, previous)
 	return output, err

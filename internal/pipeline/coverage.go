@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"maps"
 	"slices"
 
 	"gitops-build/internal/baseline"
@@ -11,7 +12,7 @@ import (
 	"gitops-build/internal/secret"
 )
 
-// noteUnchecked adds to a run what a green result says nothing of: targets that the checkout hides, and changed
+// noteUnchecked records what a run did not check: targets that the checkout hides, and changed
 // manifests that no target reads. With targets named on the command line, others are expected.
 func (s *Session) noteUnchecked(r *run, selection baseline.Selection) {
 	if !s.project.All || r.hasFailed() {
@@ -30,7 +31,11 @@ func (s *Session) noteUnchecked(r *run, selection baseline.Selection) {
 	for _, t := range s.project.Targets {
 		outputs = append(outputs, manifestdir.Output{Path: t.Manifests})
 	}
-	r.outcome.Unread = selection.Unread(s.request.Checkouts, r.filesRead(), committed.NewGuard(outputs).Holds)
+	read := map[string]bool{}
+	for _, t := range r.targets {
+		maps.Copy(read, t.filesRead)
+	}
+	r.outcome.Unread = selection.Unread(s.request.Checkouts, read, committed.NewGuard(outputs).Holds)
 }
 
 // needAllTargets fails if the checkout hides some of the targets. It is for a result that stands for all of them.

@@ -40,7 +40,7 @@ func (s *Session) diffCommit(ctx context.Context, base baseline.Base) (*run, []s
 		return nil, nil, err
 	}
 	defer pairing.Remove()
-	r := s.startWith(diffCommand, pairing.Targets(), pairing.Selection)
+	r := s.startWith(commandDiff, pairing.Targets(), pairing.Selection)
 	rendered := each(ctx, r, func(ctx context.Context, t *targetRun) (sides, error) {
 		pair := pairing.Pairs[t.index]
 		if pair.Err != nil {
@@ -66,11 +66,15 @@ func (s *Session) diffPair(ctx context.Context, t *targetRun, pair baseline.Pair
 		}
 	}
 	if rendered.baseErr != nil {
-		return sides{}, rendered.baseErr
+		if !pair.MayBeNew() {
+			return sides{}, pair.AtBase(after.Mask.Error(rendered.baseErr))
+		}
+		pair = baseline.NewPair(pair.After)
+		rendered.before = render.Empty(pair.After)
 	}
 	before := cluster.NewIndex(rendered.before)
-	both := sides{after: rendered.after, before: rendered.before, beforeTarget: rendered.pair.Before}
-	t.outcome.Comparison, err = rendered.pair.Compare(s.keyring, before, after)
+	both := sides{after: rendered.after, before: rendered.before, beforeTarget: pair.Before}
+	t.outcome.Comparison, err = pair.Compare(s.keyring, before, after)
 	if err != nil {
 		return both, err
 	}
@@ -81,17 +85,8 @@ func (s *Session) diffPair(ctx context.Context, t *targetRun, pair baseline.Pair
 	return both, t.check(ctx, check.Changes, pass)
 }
 
-// checkWorkTree runs the checks that need no base. The report is an export too, since it shows the objects' fields.
-func (t *targetRun) checkWorkTree(ctx context.Context, after *cluster.Index) error {
-	if err := t.checkRendered(ctx, after); err != nil {
-		return err
-	}
-	return t.check(ctx, check.Export, check.Pass{After: after})
-}
-
-// renderedPair is both sides of a target. If the base has not rendered, baseErr says why, and before is nil.
+// renderedPair is both sides of a target. If the base has not rendered, baseErr says why.
 type renderedPair struct {
-	pair          baseline.Pair
 	before, after *cluster.State
 	baseErr       error
 }
@@ -117,14 +112,13 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 	})
 	after, err := afterPlan.Expand(ctx, unchanged)
 	baseErr := cmp.Or(planErr, expandingBase.Wait())
+	return renderedPair{before: before, after: after, baseErr: baseErr}, err
+}
 
-	switch {
-	case err != nil:
-		return renderedPair{}, err
-	case baseErr == nil:
-		return renderedPair{pair: pair, before: before, after: after}, nil
-	case pair.MayBeNew():
-		return renderedPair{pair: baseline.NewPair(pair.After), before: render.Empty(pair.After), after: after}, nil
+// checkWorkTree runs the checks that need no base. Those of Export run too, because the report prints field values.
+func (t *targetRun) checkWorkTree(ctx context.Context, after *cluster.Index) error {
+	if err := t.checkRendered(ctx, after); err != nil {
+		return err
 	}
-	return renderedPair{after: after, baseErr: pair.AtBase(after.Mask.Error(baseErr))}, nil
+	return t.check(ctx, check.Export, check.Pass{After: after})
 }

@@ -20,7 +20,7 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) (*run, [
 		return nil, nil, fault.Errorf("several targets would be compared with one artifact").
 			WithFix("put {name} in --base, or name one target")
 	}
-	r := s.start(diffCommand)
+	r := s.start(commandDiff)
 	rendered := each(ctx, r, func(ctx context.Context, t *targetRun) (sides, error) {
 		repo, err := publish.Open(ctx, strings.ReplaceAll(base.Ref, "{name}", t.Name), s.options.Access)
 		if err != nil {
@@ -30,11 +30,12 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) (*run, [
 		if err != nil {
 			return sides{}, err
 		}
-		before, err := s.readPublished(ctx, t, repo)
+		published, err := s.readPublished(ctx, t, repo)
 		if err != nil {
 			return sides{}, err
 		}
 		// The CRDs that the charts leave out were in the cluster then, too.
+		before := new(*published)
 		before.Kinds.OmittedCRDs = after.Kinds.OmittedCRDs
 		both := sides{after: after, before: before, beforeTarget: t.Target}
 		return both, s.compareWithPublished(ctx, t, before, after)

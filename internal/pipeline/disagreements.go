@@ -12,25 +12,25 @@ import (
 type command string
 
 const (
-	buildCommand      command = "build"
-	fluxCommand       command = "flux"
-	generateCommand   command = "generate"
-	lockCommand       command = "lock"
-	postRenderCommand command = "post-render"
-	verifyCommand     command = "verify"
-	updateCommand     command = "verify --update"
-	diffCommand       command = "diff"
-	pushCommand       command = "push"
-	promoteCommand    command = "promote"
-	listCommand       command = "list"
+	commandBuild      command = "build"
+	commandFlux       command = "flux"
+	commandGenerate   command = "generate"
+	commandLock       command = "lock"
+	commandPostRender command = "post-render"
+	commandVerify     command = "verify"
+	commandUpdate     command = "verify --update"
+	commandDiff       command = "diff"
+	commandPush       command = "push"
+	commandPromote    command = "promote"
+	commandList       command = "list"
 )
 
 // reported returns the kind of report that the command has. Those that print none count as build.
 func (c command) reported() report.Command {
 	switch c {
-	case fluxCommand, generateCommand, lockCommand, postRenderCommand:
+	case commandFlux, commandGenerate, commandLock, commandPostRender:
 		return report.Build
-	case updateCommand:
+	case commandUpdate:
 		return report.Verify
 	}
 	return report.Command(c)
@@ -48,13 +48,13 @@ func (s situation) is(commands ...command) bool { return slices.Contains(command
 
 // verifiesAPush reports whether verify looks at a target that is published.
 func (s situation) verifiesAPush() bool {
-	return s.is(verifyCommand, updateCommand) && s.target.To != ""
+	return s.is(commandVerify, commandUpdate) && s.target.To != ""
 }
 
 // verifiesNoExport reports whether verify looks at objects that are neither written, sealed nor published.
 func (s situation) verifiesNoExport() bool {
 	t := s.target
-	writesNothing := s.is(verifyCommand) || s.is(updateCommand) && t.Manifests == ""
+	writesNothing := s.is(commandVerify) || s.is(commandUpdate) && t.Manifests == ""
 	return writesNothing && t.To == "" && len(t.Recipients) == 0
 }
 
@@ -68,24 +68,24 @@ type disagreement struct {
 // disagreements is every case in which the commands judge a finding differently. The last row that applies counts.
 // No check and no stage knows the command, so deleting a row is all that it takes to make them agree.
 var disagreements = []disagreement{
-	{codes(finding.HelmReleaseExpanded), finding.Note, notIn(pushCommand)},
+	{codes(finding.HelmReleaseExpanded), finding.Note, notIn(commandPush)},
 	{codes(finding.HelmReleaseExpanded), finding.Warning, func(s situation) bool {
 		return s.verifiesAPush() && !s.expandsByFlag
 	}},
-	{codes(finding.GitIgnored), finding.Error, in(pushCommand)},
+	{codes(finding.GitIgnored), finding.Error, in(commandPush)},
 	{codes(finding.GitIgnored), finding.Error, situation.verifiesAPush},
 	{codes(finding.PlaintextSecret, finding.SecretUntraced), finding.Warning, situation.verifiesNoExport},
-	{codes(finding.PlaintextSecret), finding.Off, in(diffCommand)},
-	{codes(finding.SecretUntraced), finding.Warning, in(diffCommand)},
+	{codes(finding.PlaintextSecret), finding.Off, in(commandDiff)},
+	{codes(finding.SecretUntraced), finding.Warning, in(commandDiff)},
 	// A diff lists these among its dangers.
-	{codes(finding.DangerousRemoval, finding.ImmutableChanged), finding.Off, notIn(pushCommand, promoteCommand)},
-	{codes(finding.StageMoved), finding.Off, in(buildCommand, updateCommand)},
-	{codes(finding.VariableUnreplaced), finding.Off, in(diffCommand)},
+	{codes(finding.DangerousRemoval, finding.ImmutableChanged), finding.Off, notIn(commandPush, commandPromote)},
+	{codes(finding.StageMoved), finding.Off, in(commandBuild, commandUpdate)},
+	{codes(finding.VariableUnreplaced), finding.Off, in(commandDiff)},
 	// A report lists these as unchecked.
-	{codes(finding.VariableUnknown), finding.Off, notIn(buildCommand, fluxCommand)},
+	{codes(finding.VariableUnknown), finding.Off, notIn(commandBuild, commandFlux)},
 	// Helm gives the objects their namespace afterwards.
-	{codes(finding.NamespaceMissing), finding.Off, in(postRenderCommand)},
-	{allExcept(finding.UnstableOutput, finding.CertificateExpiring), finding.Off, in(generateCommand)},
+	{codes(finding.NamespaceMissing), finding.Off, in(commandPostRender)},
+	{allExcept(finding.UnstableOutput, finding.CertificateExpiring), finding.Off, in(commandGenerate)},
 }
 
 // policy returns how the target's findings are judged.

@@ -17,26 +17,26 @@ func TestHowTheCommandsJudgeAFinding(t *testing.T) {
 		situation
 		want finding.Severity
 	}{
-		{finding.HelmReleaseExpanded, situation{command: buildCommand}, finding.Note},
-		{finding.HelmReleaseExpanded, situation{command: pushCommand}, finding.Error},
-		{finding.HelmReleaseExpanded, situation{verifyCommand, published, false}, finding.Warning},
-		{finding.HelmReleaseExpanded, situation{verifyCommand, published, true}, finding.Note},
-		{finding.GitIgnored, situation{verifyCommand, plain, false}, finding.Warning},
-		{finding.GitIgnored, situation{verifyCommand, published, false}, finding.Error},
-		{finding.GitIgnored, situation{command: pushCommand}, finding.Error},
-		{finding.PlaintextSecret, situation{verifyCommand, plain, false}, finding.Warning},
-		{finding.PlaintextSecret, situation{verifyCommand, sealed, false}, finding.Error},
-		{finding.PlaintextSecret, situation{verifyCommand, committed, false}, finding.Warning},
-		{finding.PlaintextSecret, situation{updateCommand, committed, false}, finding.Error},
-		{finding.PlaintextSecret, situation{command: pushCommand}, finding.Error},
-		{finding.PlaintextSecret, situation{command: diffCommand}, finding.Off},
-		{finding.SecretUntraced, situation{command: diffCommand}, finding.Warning},
-		{finding.DangerousRemoval, situation{command: diffCommand}, finding.Off},
-		{finding.DangerousRemoval, situation{command: promoteCommand}, finding.Warning},
-		{finding.VariableUnknown, situation{command: verifyCommand}, finding.Off},
-		{finding.NamespaceMissing, situation{command: postRenderCommand}, finding.Off},
-		{finding.EmptyOutput, situation{command: generateCommand}, finding.Off},
-		{finding.EmptyOutput, situation{command: diffCommand}, finding.Error},
+		{finding.HelmReleaseExpanded, situation{command: commandBuild}, finding.Note},
+		{finding.HelmReleaseExpanded, situation{command: commandPush}, finding.Error},
+		{finding.HelmReleaseExpanded, situation{commandVerify, published, false}, finding.Warning},
+		{finding.HelmReleaseExpanded, situation{commandVerify, published, true}, finding.Note},
+		{finding.GitIgnored, situation{commandVerify, plain, false}, finding.Warning},
+		{finding.GitIgnored, situation{commandVerify, published, false}, finding.Error},
+		{finding.GitIgnored, situation{command: commandPush}, finding.Error},
+		{finding.PlaintextSecret, situation{commandVerify, plain, false}, finding.Warning},
+		{finding.PlaintextSecret, situation{commandVerify, sealed, false}, finding.Error},
+		{finding.PlaintextSecret, situation{commandVerify, committed, false}, finding.Warning},
+		{finding.PlaintextSecret, situation{commandUpdate, committed, false}, finding.Error},
+		{finding.PlaintextSecret, situation{command: commandPush}, finding.Error},
+		{finding.PlaintextSecret, situation{command: commandDiff}, finding.Off},
+		{finding.SecretUntraced, situation{command: commandDiff}, finding.Warning},
+		{finding.DangerousRemoval, situation{command: commandDiff}, finding.Off},
+		{finding.DangerousRemoval, situation{command: commandPromote}, finding.Warning},
+		{finding.VariableUnknown, situation{command: commandVerify}, finding.Off},
+		{finding.NamespaceMissing, situation{command: commandPostRender}, finding.Off},
+		{finding.EmptyOutput, situation{command: commandGenerate}, finding.Off},
+		{finding.EmptyOutput, situation{command: commandDiff}, finding.Error},
 	} {
 		got := finding.Off
 		if judged := test.policy().Judge(finding.List{finding.New(test.code, "text")}); len(judged) > 0 {
@@ -49,7 +49,7 @@ func TestHowTheCommandsJudgeAFinding(t *testing.T) {
 }
 
 func TestPushTurnsNoCheckOfWhatItStoresOff(t *testing.T) {
-	policy := situation{command: pushCommand}.policy()
+	policy := situation{command: commandPush}.policy()
 	for _, kind := range finding.Kinds() {
 		// An artifact leaves its variables to Flux.
 		if policy.IsOff(kind.Code) && kind.Code != finding.VariableUnknown {

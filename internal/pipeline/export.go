@@ -34,7 +34,7 @@ func (s *Session) sealToStore(
 	if err != nil {
 		return nil, err
 	}
-	pass := check.Pass{Before: cluster.NewIndex(previous), After: after, Export: check.ExportInput{Sealed: sealed}}
+	pass := check.Pass{Before: cluster.NewIndex(previous), After: after, Sealed: sealed}
 	return sealed, t.check(ctx, check.Replacement, pass)
 }
 

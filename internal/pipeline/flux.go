@@ -15,10 +15,10 @@ import (
 // Flux prints the objects that consume each target's artifact. name, if not empty, replaces that of the one target.
 func (s *Session) Flux(ctx context.Context, name string, stream io.Writer) report.Run {
 	if name != "" && len(s.project.Targets) > 1 {
-		return failed(fluxCommand,
+		return failed(commandFlux,
 			fault.Errorf("--name cannot name several targets").WithFix("name one target, or drop --name"))
 	}
-	r := s.start(fluxCommand)
+	r := s.start(commandFlux)
 	sets := each(ctx, r, func(ctx context.Context, t *targetRun) (manifest.Set, error) {
 		return s.consumerObjects(ctx, t, name)
 	})

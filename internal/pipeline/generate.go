@@ -17,14 +17,14 @@ import (
 // It returns a line for each change.
 func (s *Session) Generate(ctx context.Context, rotation render.Rotation) (report.Run, []string) {
 	if err := s.refusePlaceholders("generate"); err != nil {
-		return failed(generateCommand, err), nil
+		return failed(commandGenerate, err), nil
 	}
 	if !slices.ContainsFunc(s.project.Targets, func(t config.Target) bool { return t.Generated != "" }) {
-		return failed(generateCommand, fault.Errorf("there is no file to record the values in").
+		return failed(commandGenerate, fault.Errorf("there is no file to record the values in").
 			WithFix("give --generated PATH, or set generated in %s", config.FileName)), nil
 	}
 	store := s.committed()
-	r := s.start(generateCommand)
+	r := s.start(commandGenerate)
 	files := each(ctx, r, func(ctx context.Context, t *targetRun) (committed.GeneratedFile, error) {
 		if t.Generated == "" {
 			return committed.GeneratedFile{}, nil

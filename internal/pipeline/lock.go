@@ -15,7 +15,7 @@ func (s *Session) Lock(ctx context.Context, update bool) (report.Run, []string) 
 	old := s.renderer.Charts.Lock
 	options := s.renderer.Charts.Options
 	if options.LockErr != nil {
-		return failed(lockCommand, options.LockErr), nil
+		return failed(commandLock, options.LockErr), nil
 	}
 	options.Update = update
 	renderer := s.renderer
@@ -24,7 +24,7 @@ func (s *Session) Lock(ctx context.Context, update bool) (report.Run, []string) 
 	keyless := renderer
 	keyless.NoDecrypt = true
 
-	r := s.start(lockCommand)
+	r := s.start(commandLock)
 	pins := each(ctx, r, func(ctx context.Context, t *targetRun) ([]chart.Pin, error) {
 		// Which charts a target uses does not depend on its secrets, so no key is needed unless a template insists.
 		if pins, err := keyless.Pins(ctx, t.Target); err == nil {

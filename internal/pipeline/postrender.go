@@ -18,7 +18,7 @@ import (
 // PostRender patches the objects on standard input, which the Session's one
 // target stands for, with files of patches and then a kustomize Component.
 func (s *Session) PostRender(ctx context.Context, patchFiles []string, component string, stream io.Writer) report.Run {
-	r := s.start(postRenderCommand)
+	r := s.start(commandPostRender)
 	r.do(ctx, func(ctx context.Context, t *targetRun) error {
 		t.outcome.Label = "post-render"
 		changes, dirs, err := readChanges(host.From(ctx), patchFiles, component)

@@ -31,7 +31,7 @@ type Promote struct {
 func (p Promote) Run(ctx context.Context, dir string) report.Run {
 	target, err := p.target(dir)
 	if err != nil {
-		return failed(promoteCommand, err)
+		return failed(commandPromote, err)
 	}
 	renderer := p.Source.renderer()
 	publisher := &publish.Publisher{
@@ -41,7 +41,7 @@ func (p Promote) Run(ctx context.Context, dir string) report.Run {
 		OwnDirs: ownDirs(cache.Dir(host.From(ctx), ""), []config.Target{target}),
 	}
 	r := &run{outcome: report.Run{Command: report.Promote}, jobs: 1}
-	r.targets = []*targetRun{newTargetRun(0, situation{command: promoteCommand, target: target})}
+	r.targets = []*targetRun{newTargetRun(0, situation{command: commandPromote, target: target})}
 	results := each(ctx, r, func(ctx context.Context, t *targetRun) (prepared, error) {
 		return p.prepare(ctx, t, publisher)
 	})

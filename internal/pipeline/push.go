@@ -21,9 +21,9 @@ type PushOptions struct {
 // Push publishes every target, or none if one is unfit.
 func (s *Session) Push(ctx context.Context, options PushOptions) report.Run {
 	if err := s.refusePlaceholders("push"); err != nil {
-		return failed(pushCommand, err)
+		return failed(commandPush, err)
 	}
-	r := s.start(pushCommand)
+	r := s.start(commandPush)
 	results := each(ctx, r, func(ctx context.Context, t *targetRun) (prepared, error) {
 		return s.preparePush(ctx, t, options.Force)
 	})

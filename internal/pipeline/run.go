@@ -33,6 +33,9 @@ func (s *Session) startWith(c command, targets []config.Target, selection baseli
 	for i, t := range targets {
 		target := newTargetRun(i, situation{command: c, target: t, expandsByFlag: expandsByFlag})
 		target.outcome.Skipped = selection.Skips(t)
+		if selection.HasChanges() {
+			target.filesRead = map[string]bool{}
+		}
 		r.targets = append(r.targets, target)
 	}
 	return r

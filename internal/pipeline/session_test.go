@@ -194,3 +194,22 @@ func TestAReportNamesTheChangedManifestsThatNoTargetReads(t *testing.T) {
 		t.Errorf("the unread files are %v", run.Unread)
 	}
 }
+
+func TestLineEndingsThatGitConvertsAreNoChangeToACluster(t *testing.T) {
+	dir := fixture.WriteArchive(t, `
+-- .gitattributes --
+* text=auto
+-- gitops-build.yaml --
+{version: 1, targets: [{path: cluster, recursive: true}]}
+-- cluster/kustomization.yaml --
+configMapGenerator: [{name: app, namespace: shop, files: [app.conf], options: {disableNameSuffixHash: true}}]
+`)
+	fixture.WriteIn(t, dir, map[string]string{"cluster/app.conf": "color = blue\r\n"})
+	fixture.Commit(t, dir)
+	ctx, session := open(t, dir, pipeline.Options{})
+	wantSummary(t, session.Diff(ctx, baseline.Base{Ref: "HEAD"}), "cluster:")
+
+	fixture.WriteIn(t, dir, map[string]string{"cluster/app.conf": "color = red\r\n"})
+	ctx, session = open(t, dir, pipeline.Options{})
+	wantSummary(t, session.Diff(ctx, baseline.Base{Ref: "HEAD"}), "cluster: changed app")
+}

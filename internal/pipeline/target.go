@@ -19,8 +19,16 @@ type targetRun struct {
 	index   int
 	policy  finding.Policy
 	outcome report.Target
-	// inputs holds what its renders were made from.
-	inputs []cluster.Origin
+	// filesRead holds the paths that its renders have read. It is nil unless the report lists the unread changes.
+	filesRead map[string]bool
+}
+
+// sides is what a target has rendered to. Both are nil if it has not.
+type sides struct {
+	after *cluster.State
+	// before is the base's State in a diff, and nil otherwise. beforeTarget has the base's settings.
+	before       *cluster.State
+	beforeTarget config.Target
 }
 
 func newTargetRun(index int, s situation) *targetRun {
@@ -47,7 +55,7 @@ func (t *targetRun) check(ctx context.Context, phase check.Phase, pass check.Pas
 
 // checkRendered notes the target's State in the report, and runs the checks that need nothing else.
 func (t *targetRun) checkRendered(ctx context.Context, state *cluster.Index) error {
-	t.inputs = append(t.inputs, state.Origin)
+	t.noteFilesRead(state.Origin)
 	t.outcome.Objects = len(state.Objects)
 	t.outcome.HasPlaceholders = state.HasPlaceholders
 	for _, gap := range state.UnknownVariables() {
@@ -59,15 +67,11 @@ func (t *targetRun) checkRendered(ctx context.Context, state *cluster.Index) err
 	return err
 }
 
-// filesRead returns the path of each file that the renders of a run have read.
-func (r *run) filesRead() map[string]bool {
-	read := map[string]bool{}
-	for _, t := range r.targets {
-		for _, origin := range t.inputs {
-			for _, name := range origin.Files {
-				read[filepath.Join(origin.Root, name)] = true
-			}
-		}
+func (t *targetRun) noteFilesRead(origin cluster.Origin) {
+	if t.filesRead == nil {
+		return
 	}
-	return read
+	for _, name := range origin.Files {
+		t.filesRead[filepath.Join(origin.Root, name)] = true
+	}
 }

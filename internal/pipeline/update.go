@@ -13,10 +13,10 @@ import (
 func (s *Session) Update(ctx context.Context) report.Run {
 	outputs, err := s.outputsToUpdate(ctx)
 	if err != nil {
-		return failed(updateCommand, err)
+		return failed(commandUpdate, err)
 	}
 	guard := committed.NewGuard(outputs)
-	r := s.start(updateCommand)
+	r := s.start(commandUpdate)
 	results := each(ctx, r, func(ctx context.Context, t *targetRun) (updated, error) {
 		return s.updateTarget(ctx, t, outputs[t.index], guard)
 	})

@@ -17,14 +17,6 @@ import (
 	"gitops-build/internal/render"
 )
 
-// sides is what a target has rendered to. Both are nil if it has not.
-type sides struct {
-	after *cluster.State
-	// before is nil unless only a change to it is of interest. beforeTarget has the settings that it was made with.
-	before       *cluster.State
-	beforeTarget config.Target
-}
-
 // validate runs the checks of the Admission phase. It is a stage of its own, since the CRDs of one target serve all.
 func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 	repository := check.RepositoryInput{Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx)}

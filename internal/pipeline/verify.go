@@ -24,11 +24,11 @@ func (s *Session) Verify(ctx context.Context) report.Run {
 // Accept writes the present differences of every target to its file of accepted ones, or writes none.
 func (s *Session) Accept(ctx context.Context) report.Run {
 	if !slices.ContainsFunc(s.project.Targets, func(t config.Target) bool { return t.Accepted != "" }) {
-		return failed(verifyCommand, fault.Errorf("--accept has no file to write").
+		return failed(commandVerify, fault.Errorf("--accept has no file to write").
 			WithFix("name one with --accepted, or with accepted in %s", config.FileName))
 	}
 	if err := s.refusePlaceholders("--accept"); err != nil {
-		return failed(verifyCommand, err)
+		return failed(commandVerify, err)
 	}
 	r, results := s.verify(ctx, true)
 	if r.isUnfit() {
@@ -46,7 +46,7 @@ type verified struct {
 
 // verify takes the targets through the stages. With acceptsAll, it accepts every difference.
 func (s *Session) verify(ctx context.Context, acceptsAll bool) (*run, []verified) {
-	r := s.start(verifyCommand)
+	r := s.start(commandVerify)
 	results := each(ctx, r, func(ctx context.Context, t *targetRun) (verified, error) {
 		return s.verifyTarget(ctx, t, acceptsAll)
 	})
@@ -61,7 +61,7 @@ func (s *Session) verifyTarget(ctx context.Context, t *targetRun, acceptsAll boo
 	store := s.committed()
 	// The manifests settle how the target is rendered, but a failure of the target itself says more than theirs.
 	manifests, manifestsErr := store.Read(ctx, t.Target)
-	t.inputs = append(t.inputs, manifests.Origin)
+	t.noteFilesRead(manifests.Origin)
 	after, err := s.render(ctx, t, committed.AsCompared(t.Target, manifests))
 	if err != nil {
 		return verified{}, err

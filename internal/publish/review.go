@@ -67,7 +67,7 @@ func (r *reviewer) reviewTags(
 	for i, tag := range existing {
 		pass := check.Pass{Before: cluster.NewIndex(tag.state)}
 		if i == 0 {
-			pass.Export.Sealed = sealed
+			pass.Sealed = sealed
 		}
 		if err := r.check(ctx, check.Replacement, pass); err != nil {
 			return err

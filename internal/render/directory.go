@@ -13,7 +13,7 @@ import (
 // buildUnit returns the build of a Kustomization's directory, from the cache of units if it can.
 func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.Build, error) {
 	key := unitKey(request, p.Root, p.Unrestricted())
-	if build, record := p.renderer.Units.get(key, request.Files); build != nil {
+	if build, record := p.renderer.Units.get(key, request.Files, p.renderer.Equivalence); build != nil {
 		p.files.Merge(record)
 		return build, nil
 	}

@@ -25,6 +25,8 @@ type Renderer struct {
 	// Cache keeps plain targets on disk, and Units keeps the directories of clusters in memory. Either may be nil.
 	Cache *cache.Cache
 	Units *UnitCache
+	// Equivalence is nil except for the base of a diff.
+	Equivalence Equivalence
 	// NoDecrypt uses placeholders for encrypted values.
 	NoDecrypt bool
 	// Withheld names more environment variables to keep from plugins.
@@ -101,7 +103,8 @@ func (p *Plan) hasDigests() bool {
 	return p.first != nil && p.job.Recursive && p.job.ExpandHelmReleases
 }
 
-// Expand finishes the render. The HelmReleases in skip stay as they are.
+// Expand finishes the render. The HelmReleases in skip stay as they are. It may render the target again, to find
+// unstable fields and to trace secrets.
 func (p *Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (*cluster.State, error) {
 	result, err := p.result(ctx, skip)
 	if err != nil {

@@ -14,8 +14,13 @@ func (r *result) splitIntoStages() {
 	built := r.Objects
 	hash := stages.ReleaseHash(built, r.secondRender, r.Mask)
 	r.Objects = stages.Assign(stages.Stamp(built, hash))
-	r.Units = cluster.UnitsByOwner(cluster.Target, r.Objects)
-	r.Root().Built = built
+	units := cluster.UnitsByOwner(cluster.Target, r.Objects)
+	units[0].Built = built
+	// The base of a target that becomes recursive has both Kustomizations and stages.
+	if r.Units != nil {
+		units = slices.Concat(r.Units, units[1:])
+	}
+	r.Units = units
 	if r.secondRender != nil {
 		r.secondRender = stages.Assign(stages.Stamp(r.secondRender, hash))
 	}

@@ -15,20 +15,25 @@ import (
 // of targets, each cluster that has the directory, and both sides of a diff. The zero value is ready to use.
 type UnitCache struct {
 	mu sync.Mutex
-	// inputs holds what the last build of a request has looked at, and builds each build by its digest.
-	inputs map[string][]workspace.Input
+	// builds holds each build by its digest, and latest the most recent one of each request.
 	builds map[string]*flux.Build
+	latest map[string]cachedUnit
 	// known spares a checkout from reading the same inputs again.
-	known map[checkoutKey]knownInputs
+	known map[checkoutKey]cachedUnit
 }
 
 type checkoutKey struct{ root, request string }
 
-// knownInputs is what a request's inputs hold in one checkout.
-type knownInputs struct {
+// cachedUnit is a build, and a record of its inputs in one checkout.
+type cachedUnit struct {
+	build  *flux.Build
+	inputs []workspace.Input
 	record *workspace.Reader
-	digest string
 }
+
+// Equivalence reports whether the files of a record count as the same under another root, even if their bytes differ.
+// Git says so of a file whose line endings it converts.
+type Equivalence func(record *workspace.Reader, root string) bool
 
 // unitKey is equal for requests that build alike from equal files, in whichever directory their roots lie.
 func unitKey(request flux.BuildRequest, root string, isUnrestricted bool) string {
@@ -38,29 +43,33 @@ func unitKey(request flux.BuildRequest, root string, isUnrestricted bool) string
 	return key + strconv.FormatBool(isUnrestricted)
 }
 
-// get returns the build for a request, and a record of the files that it depends on. It returns nil if there is none.
-func (c *UnitCache) get(request string, files *workspace.Reader) (*flux.Build, *workspace.Reader) {
+// get returns the build for a request, or nil, and a record of the files that it depends on. isEquivalent may be nil.
+func (c *UnitCache) get(
+	request string, files *workspace.Reader, isEquivalent Equivalence,
+) (*flux.Build, *workspace.Reader) {
 	if c == nil {
 		return nil, nil
 	}
+	key := checkoutKey{files.Root(), request}
 	c.mu.Lock()
-	known, isKnown := c.known[checkoutKey{files.Root(), request}]
-	inputs, wasBuilt := c.inputs[request]
+	known, isKnown := c.known[key]
+	latest, wasBuilt := c.latest[request]
 	c.mu.Unlock()
-	if !wasBuilt {
-		return nil, nil
+	if isKnown || !wasBuilt {
+		return known.build, known.record
 	}
-	if !isKnown {
-		known.record = files.ForkWithDigests()
-		known.digest = request + known.record.Retrace(inputs)
-	}
+	record := files.ForkWithDigests()
+	digest := request + record.Retrace(latest.inputs)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	build := c.builds[known.digest]
-	if build != nil {
-		c.known[checkoutKey{files.Root(), request}] = known
+	build := c.builds[digest]
+	if build == nil && isEquivalent != nil && isEquivalent(latest.record, files.Root()) {
+		build = latest.build
 	}
-	return build, known.record
+	if build != nil {
+		c.known[key] = cachedUnit{build: build, record: record}
+	}
+	return build, record
 }
 
 // put stores a build. record must hold all that it has read, and nothing else.
@@ -72,11 +81,11 @@ func (c *UnitCache) put(request string, record *workspace.Reader, build *flux.Bu
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.builds == nil {
-		c.inputs = map[string][]workspace.Input{}
 		c.builds = map[string]*flux.Build{}
-		c.known = map[checkoutKey]knownInputs{}
+		c.latest = map[string]cachedUnit{}
+		c.known = map[checkoutKey]cachedUnit{}
 	}
-	c.inputs[request] = inputs
 	c.builds[request+digest] = build
-	c.known[checkoutKey{record.Root(), request}] = knownInputs{record: record, digest: request + digest}
+	c.latest[request] = cachedUnit{build: build, inputs: inputs, record: record}
+	c.known[checkoutKey{record.Root(), request}] = c.latest[request]
 }

@@ -43,7 +43,7 @@ func TestABuildServesEachCheckoutThatHasItsInputs(t *testing.T) {
 		},
 	} {
 		files := checkoutWith(t, test.files)
-		got, record := cache.get(keyIn(files, test.settings), files)
+		got, record := cache.get(keyIn(files, test.settings), files, nil)
 		if got != test.want {
 			t.Errorf("%s: got the build %p, want %p", name, got, test.want)
 		}
@@ -57,7 +57,7 @@ func TestANilUnitCacheKeepsNothing(t *testing.T) {
 	var cache *UnitCache
 	files := checkoutWith(t, nil)
 	cache.put("key", files, &flux.Build{})
-	if build, _ := cache.get("key", files); build != nil {
+	if build, _ := cache.get("key", files, nil); build != nil {
 		t.Error("it has a build")
 	}
 }

@@ -20,7 +20,7 @@ type controller interface {
 	describe(into *cluster.Unit)
 }
 
-// deferredController is a controller whose work is slow, and decides nothing for other units.
+// deferredController is a controller whose work is slow, and whose objects no other unit reads.
 // It runs only after the rounds, and only for the units that are asked for.
 type deferredController interface {
 	controller
