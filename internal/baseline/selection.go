@@ -124,7 +124,7 @@ func (s Selection) Unread(checkouts *git.Checkouts, read map[string]bool, isOutp
 		name := disk.Rel(top, path)
 		switch {
 		case entry == nil:
-// A file that is gone, or cannot be read, is not a manifest.
+			// A file that is gone, or cannot be read, is not a manifest.
 		case strings.Contains("/"+name, "/.") || entry.Name() == "node_modules" || isOutput(path):
 			if entry.IsDir() {
 				return filepath.SkipDir

@@ -19,7 +19,8 @@ func unitsOf(t *testing.T, namespace, spec string) (root, child *cluster.Unit) {
 		ID: root.Built[0].ID, Name: namespace + "/apps", Parent: root,
 		Built: fixture.Set(t, "{apiVersion: v1, kind: Secret, metadata: {name: login, namespace: shop}}"),
 		Policy: cluster.Policy{
-			TargetNamespace: manifest.GetString(written, "targetNamespace"), HasDecryption: written["decryption"] != nil,
+			TargetNamespace: manifest.GetString(written, "targetNamespace"),
+			HasDecryption:   written["decryption"] != nil,
 		},
 	}
 	return root, child
@@ -42,20 +43,22 @@ func wantSpec(t *testing.T, object manifest.Object, text string) {
 const redirected = "path: ./flux/apps, sourceRef: {kind: OCIRepository, name: fleet}, "
 
 func TestASwitchoverKeepsOnlyWhatFluxStillHasToDo(t *testing.T) {
+	const forFlux = "prune: true, postBuild: {}, commonMetadata: {}"
 	const ownKey = "decryption: {provider: sops, secretRef: {name: own}}"
 	for _, test := range []struct {
 		spec, want string
 		isSealed   bool
 	}{
 		{spec: "patches: [{}], images: [{}], components: [a], namePrefix: a-", want: ""},
-		{spec: "prune: true, postBuild: {}, commonMetadata: {}", want: "prune: true, postBuild: {}, commonMetadata: {}"},
+		{spec: forFlux, want: forFlux},
 		{spec: "targetNamespace: shop", want: "targetNamespace: shop"},
 		{spec: "targetNamespace: other", want: ""},
 		{spec: "", isSealed: true, want: "decryption: {provider: sops, secretRef: {name: sops-age}}"},
 		{spec: ownKey, isSealed: true, want: ownKey},
 	} {
 		root, child := unitsOf(t, "flux", test.spec)
-		published := switchover(map[manifest.ID]bool{child.Built[0].ID: test.isSealed}).Apply([]*cluster.Unit{root, child})
+		sealed := map[manifest.ID]bool{child.Built[0].ID: test.isSealed}
+		published := switchover(sealed).Apply([]*cluster.Unit{root, child})
 		wantSpec(t, published[0], redirected+test.want)
 		if len(published) != 2 || manifest.GetString(root.Built[0].Fields(), "spec", "path") != "./old" {
 			t.Errorf("%s: it publishes %s, or has changed the unit", test.spec, fixture.Names(published))

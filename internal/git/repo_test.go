@@ -100,7 +100,9 @@ func TestChangedHasBothEndsOfAMoveAndAllThatIsUntracked(t *testing.T) {
 
 func TestIgnoredHoldsWhatIsBeneathAnIgnoredDirectory(t *testing.T) {
 	c := newClone(t)
-	want := map[string]bool{"apps/a.local": true, "cache/deep/a.yaml": true, "apps/new.yaml": false, "apps/a.yaml": false}
+	want := map[string]bool{
+		"apps/a.local": true, "cache/deep/a.yaml": true, "apps/new.yaml": false, "apps/a.yaml": false,
+	}
 	for name := range want {
 		c.write(name, "text")
 	}
@@ -174,7 +176,9 @@ func TestWhatASparseCheckoutLacksIsAGapAndNotMissing(t *testing.T) {
 	c := newClone(t)
 	c.git("sparse-checkout set apps")
 	checkouts := git.NewCheckouts(c.ctx)
-	for name, isGap := range map[string]bool{"infra": true, "infra/c.yaml": true, "infra/typo.yaml": false, "apps": false} {
+	for name, isGap := range map[string]bool{
+		"infra": true, "infra/c.yaml": true, "infra/typo.yaml": false, "apps": false,
+	} {
 		if err := checkouts.Explain(c.path(name)); git.IsGap(err) != isGap {
 			t.Errorf("%s: got %v", name, err)
 		}

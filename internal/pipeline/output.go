@@ -52,10 +52,11 @@ func (s *Session) write(d Destination, outputs []manifestdir.Output) error {
 	if len(outputs) == 0 || outputs[0].IsFolder {
 		return manifestdir.Write(s.request.Dir, outputs...)
 	}
-	var all manifest.Set
-	for _, output := range outputs {
-		all = append(all, output.Set...)
+	sets := make([]manifest.Set, len(outputs))
+	for i, output := range outputs {
+		sets[i] = output.Set
 	}
+	all := slices.Concat(sets...)
 	if d.Path == "" {
 		return writeStream(d.Stream, all)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"gitops-build/internal/baseline"
@@ -89,6 +90,7 @@ func (r *run) abort(cause error) {
 // report returns the outcome so far.
 func (r *run) report() report.Run {
 	outcome := r.outcome
+	outcome.Targets = slices.Grow(outcome.Targets, len(r.targets))
 	for _, t := range r.targets {
 		outcome.Targets = append(outcome.Targets, t.outcome)
 	}

@@ -86,7 +86,8 @@ func TestOnlyWhatDependsOnChanceIsUnstable(t *testing.T) {
 
 func TestARenderWithASecretOrWithChanceIsNeverCached(t *testing.T) {
 	withSecret := chartWithSecret(t, settingsWithSecret)
-	unstable := targetAt(fixture.WriteArchive(t, strings.Replace(repository, ".Release.Name", "randAlpha 8 | lower", 1)), "chart")
+	withChance := strings.Replace(repository, ".Release.Name", "randAlpha 8 | lower", 1)
+	unstable := targetAt(fixture.WriteArchive(t, withChance), "chart")
 	stable := targetAt(fixture.WriteArchive(t, repository), "chart")
 	for name, test := range map[string]struct {
 		target   config.Target

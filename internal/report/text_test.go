@@ -38,6 +38,7 @@ func TestTheFirstLineOfATargetSaysHowItHasEnded(t *testing.T) {
 		artifact.Tags = []string{"latest"}
 		return report.Target{Artifact: &artifact}
 	}
+	pushed := published(report.Artifact{Pushed: true})
 	for want, run := range map[string]report.Run{
 		"ok (2 objects)":                           runOf(report.Verify, report.Target{}),
 		"ok (2 objects); 1 not validated":          runOf(report.Verify, report.Target{Unvalidated: 1}),
@@ -48,7 +49,7 @@ func TestTheFirstLineOfATargetSaysHowItHasEnded(t *testing.T) {
 		"1 changed (2 objects)":                    runOf(report.Diff, compared, change),
 		"not pushed":                               runOf(report.Push, blocked),
 		"unchanged at URL as latest":               runOf(report.Push, published(report.Artifact{})),
-		"pushed URL as latest; 1 changed":          runOf(report.Push, published(report.Artifact{Pushed: true}), change),
+		"pushed URL as latest; 1 changed":          runOf(report.Push, pushed, change),
 		"would push URL as latest":                 runOf(report.Push, published(report.Artifact{WouldPush: true})),
 		"tagged URL as latest; 1 changed":          runOf(report.Promote, published(report.Artifact{}), change),
 	} {
@@ -148,7 +149,8 @@ func TestUsersTextControlsNeitherATerminalNorARunner(t *testing.T) {
 	const text = "a\x1b[2J\r::error::b ##[error]c"
 	target := report.Target{Findings: finding.List{finding.New(finding.PatchUnmatched, text).WithFix(text)}}
 	run := runOf(report.Diff, target, changeOf(text, text, text, "b"))
-	for _, output := range []string{report.Text(run, report.Style{}), report.Log(run, report.Style{}), report.JSON(run)} {
+	outputs := []string{report.Text(run, report.Style{}), report.Log(run, report.Style{}), report.JSON(run)}
+	for _, output := range outputs {
 		if strings.ContainsAny(output, "\x1b\r") || strings.Contains(output, "\n::") {
 			t.Errorf("got %q", output)
 		}

@@ -34,7 +34,8 @@ func encrypt(t *testing.T, file sopsfile.File) []byte {
 }
 
 func encryptedValues(t *testing.T) []byte {
-	return encrypt(t, sopsfile.File{Name: "values.yaml", Text: "password: " + password + "\nuser: Zx81-adm1n-q7\nport: 5432\n"})
+	const text = "password: " + password + "\nuser: Zx81-adm1n-q7\nport: 5432\n"
+	return encrypt(t, sopsfile.File{Name: "values.yaml", Text: text})
 }
 
 func open(t *testing.T, mode secret.Mode, data []byte) (*secret.Vault, manifest.Map) {
@@ -106,7 +107,8 @@ func TestAMaskHidesASecretWhereverItIsReported(t *testing.T) {
 	vault, _ := open(t, secret.Decrypt, encryptedValues(t))
 	mask := secret.Mask{}.Join(vault.Mask(secret.Public{}))
 	id := manifest.ID{Kind: "ConfigMap", Name: password}
-	masked := mask.Finding(finding.New(finding.PatchUnmatched, "%s is wrong", password).About(id).WithFix("drop %s", password))
+	unmasked := finding.New(finding.PatchUnmatched, "%s is wrong", password).About(id).WithFix("drop %s", password)
+	masked := mask.Finding(unmasked)
 	err := mask.Error(fault.Errorf("%s is wrong", password).WithFix("drop %s", password))
 	encoded := base64.StdEncoding.EncodeToString([]byte(password))
 	for name, text := range map[string]string{
@@ -120,7 +122,8 @@ func TestAMaskHidesASecretWhereverItIsReported(t *testing.T) {
 		"an error":           err.Error(),
 		"an error's fix":     fault.Fix(err),
 	} {
-		if !strings.Contains(text, secret.Hidden) || strings.Contains(text, password) || strings.Contains(text, encoded) {
+		isShown := strings.Contains(text, password) || strings.Contains(text, encoded)
+		if isShown || !strings.Contains(text, secret.Hidden) {
 			t.Errorf("%s is shown as %q", name, text)
 		}
 	}
@@ -140,9 +143,11 @@ func TestAValueThatAPlainFileShowsIsNotHidden(t *testing.T) {
 
 func TestOnlyAnObjectWithCiphertextNeedsAKey(t *testing.T) {
 	const login = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: " + password + "}\n"
-	sealed := fixture.Set(t, string(encrypt(t, sopsfile.File{Name: "a.yaml", Text: login, EncryptedRegex: "^stringData$"})))
-	lookalike := fixture.Set(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {sops: 'mac: ENC[text]'}}")
-	if !secret.NeedsDecryption(sealed) || secret.NeedsDecryption(lookalike) || secret.NeedsDecryption(fixture.Set(t, login)) {
+	file := sopsfile.File{Name: "a.yaml", Text: login, EncryptedRegex: "^stringData$"}
+	sealed := fixture.Set(t, string(encrypt(t, file)))
+	plain := fixture.Set(t, login)
+	lookalike := fixture.Set(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {sops: 'ENC[text]'}}")
+	if !secret.NeedsDecryption(sealed) || secret.NeedsDecryption(lookalike) || secret.NeedsDecryption(plain) {
 		t.Error("only the sealed Secret should need decryption")
 	}
 	fields, err := new(secret.Keys).Vault(secret.Decrypt).OpenObject(sealed[0])

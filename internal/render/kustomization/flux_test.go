@@ -12,7 +12,9 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-func loadAsFlux(t *testing.T, archive string, settings kustomization.FluxSettings) (*kustomization.Kustomization, error) {
+func loadAsFlux(
+	t *testing.T, archive string, settings kustomization.FluxSettings,
+) (*kustomization.Kustomization, error) {
 	root := fixture.WriteArchive(t, archive)
 	files := new(workspace.Workspace).Reader(workspace.Scope{Root: root})
 	return kustomization.LoadAsFlux(t.Context(), files, filepath.Join(root, "app"), settings)
@@ -64,7 +66,8 @@ func TestAnImageIsAmbiguousOnlyIfVersionsOfFluxDisagree(t *testing.T) {
 		{Name: "web", NewName: "other/web", NewTag: "v2"}: false,
 		{Name: "api", NewTag: "v2"}:                       false,
 	} {
-		k, err := loadAsFlux(t, archive, kustomization.FluxSettings{Patches: config.Patches{Images: []config.Image{image}}})
+		settings := kustomization.FluxSettings{Patches: config.Patches{Images: []config.Image{image}}}
+		k, err := loadAsFlux(t, archive, settings)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -76,8 +79,8 @@ func TestAnImageIsAmbiguousOnlyIfVersionsOfFluxDisagree(t *testing.T) {
 
 func TestBeyondFluxFindsAChartInABase(t *testing.T) {
 	for base, want := range map[string]int{"helmCharts: [{name: web}]": 1, "namePrefix: a-": 0} {
-		k, err := loadAsFlux(t, "-- app/kustomization.yaml --\nresources: [../base]\n-- base/kustomization.yaml --\n"+base,
-			kustomization.FluxSettings{})
+		archive := "-- app/kustomization.yaml --\nresources: [../base]\n-- base/kustomization.yaml --\n" + base
+		k, err := loadAsFlux(t, archive, kustomization.FluxSettings{})
 		if err != nil {
 			t.Fatal(err)
 		}
