@@ -32,7 +32,8 @@ func (a *app) actionCommand() *cobra.Command {
 func actionArgs(h host.Host) ([]string, error) {
 	command := strings.TrimSpace(h.Getenv("GITOPS_BUILD_COMMAND"))
 	if command == "" || strings.HasPrefix(command, "action") {
-		return nil, fault.Errorf("the input command cannot be %q", command).WithFix("use verify, diff, push or another command")
+		return nil, fault.Errorf("the input command cannot be %q", command).
+			WithFix("use check, push or another command")
 	}
 	var args []string
 	for _, name := range []string{"command", "args", "targets"} {

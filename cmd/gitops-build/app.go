@@ -14,6 +14,7 @@ import (
 	"gitops-build/internal/ci"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/host"
 	"gitops-build/internal/report"
 )
@@ -28,7 +29,9 @@ type app struct {
 	dir     string
 	started bool
 	// isAction is true in the action's step, where changes that diff finds are no failure.
-	isAction  bool
+	isAction bool
+	// edits holds the lines that a check puts its annotations on.
+	edits     []git.Edit
 	reporters map[*cobra.Command]*reporter
 	progress  sync.Mutex
 }
@@ -84,7 +87,7 @@ func (a *app) note(format string, args ...any) {
 func (a *app) log(run report.Run) {
 	_ = a.print(a.stderr, report.Log(run, a.style(a.stderr))) // There is nowhere left to report a failure.
 	if ci.InGitHubActions(a.host) {
-		fmt.Fprint(a.stderr, ci.Annotations(a.host, run))
+		fmt.Fprint(a.stderr, ci.Annotations(a.host, run, a.edits))
 	}
 }
 

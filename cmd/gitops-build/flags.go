@@ -8,10 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gitops-build/internal/baseline"
-	"gitops-build/internal/ci"
 	"gitops-build/internal/config"
-	"gitops-build/internal/git"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/pipeline"
 )
@@ -21,6 +18,8 @@ type targetFlags struct {
 	request      config.Request
 	options      pipeline.Options
 	changedSince string
+	// complete, if not nil, adds the command's own defaults to the request.
+	complete func(context.Context, config.Request) config.Request
 }
 
 // bindTargets adds the flags that pick targets, and those of the named options and groups.
@@ -40,7 +39,8 @@ func bindRendering(cmd *cobra.Command, options ...string) *targetFlags {
 	f, set := bindTargets(cmd, append(options, "Render", "Chart")...), cmd.Flags()
 	set.BoolVar(&f.options.NoCache, "no-cache", false, "neither read nor write cached renders")
 	set.BoolVar(&f.options.Locked, "locked", false, "fail if a chart is not pinned in gitops-build.lock")
-	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false, "use placeholders for encrypted values, so that no key is needed (verify, diff and flux only)")
+	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false,
+		"use placeholders for encrypted values, so that no key is needed (check, verify, diff and flux only)")
 	for _, name := range []string{"enable-helm", "enable-alpha-plugins", "enable-exec"} {
 		set.AddFlag(&pflag.Flag{Name: name, Value: alwaysOn{}, NoOptDefVal: "true", Hidden: true})
 	}
@@ -98,6 +98,9 @@ func (a *app) withSession(
 			// An event without a base selects every target.
 			f.options.ChangedSince, _ = a.base(ctx, f.changedSince)
 		}
+		if f.complete != nil {
+			f.request = f.complete(ctx, f.request)
+		}
 		session, err := pipeline.Open(ctx, f.request, f.options)
 		if err != nil {
 			return err
@@ -105,20 +108,4 @@ func (a *app) withSession(
 		defer session.Close()
 		return work(ctx, session)
 	}
-}
-
-// eventRef, in place of a Git ref, asks for the base of the GitHub event.
-const eventRef = "event"
-
-// base returns what to compare with. isKnown is false if neither ref nor the event says.
-func (a *app) base(ctx context.Context, ref string) (base baseline.Base, isKnown bool) {
-	if ref != "" && (ref != eventRef || !ci.InGitHubActions(a.host)) {
-		return baseline.Base{Ref: ref}, true
-	}
-	event := ci.ReadEvent(a.host)
-	if commit := event.Base(git.Repo{Top: git.Top(a.dir)}.Parents(ctx)); commit != "" {
-		return baseline.Base{Ref: commit, Fetch: true}, true
-	}
-	commit, isPush := event.Replaced()
-	return baseline.Base{Ref: commit, IsExact: true, Fetch: true}, isPush
 }

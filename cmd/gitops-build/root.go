@@ -30,9 +30,9 @@ uses every target in gitops-build.yaml, or else the working directory.
 
 Exit codes: 0 success; 1 a check failed (drift, changes, an error finding or a
 bad signature); 2 the command could not run.`,
-		Example: `  gitops-build init
-  gitops-build diff --base origin/main
-  gitops-build verify --strict`,
+		Example: `  gitops-build check
+  gitops-build build apps/shop
+  gitops-build push apps/shop --to oci://ghcr.io/acme/config/shop`,
 		Version:       version.Program(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
@@ -42,7 +42,7 @@ bad signature); 2 the command could not run.`,
 	root.PersistentPreRunE = a.start
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "print notes too")
 	root.SetUsageFunc(printUsage)
-	addGroup(root, "Check a change", a.buildCommand(), a.diffCommand(), a.verifyCommand())
+	addGroup(root, "Check a change", a.checkCommand(), a.buildCommand(), a.diffCommand(), a.verifyCommand())
 	addGroup(root, "Publish for Flux", a.pushCommand(), a.fluxCommand(), a.promoteCommand(), a.historyCommand(), a.pullCommand())
 	addGroup(root, "Set up a repository", a.initCommand(), a.listCommand(), a.lockCommand(), a.generateCommand())
 	root.AddCommand(a.postRenderCommand(), a.versionCommand(), a.actionCommand())

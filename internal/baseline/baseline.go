@@ -46,6 +46,10 @@ type WorkTree struct {
 	Top string
 	// Jobs is how many targets are looked at at once.
 	Jobs int
+	// AlsoChanged, if not nil, may keep a target selected for a reason of the caller's.
+	AlsoChanged func(*Changes, config.Target) bool
+	// DiscoverAt finds the targets in a directory of the base, whose top is given. It is set if Request.Discover is.
+	DiscoverAt func(top, dir string) ([]config.StarterEntry, error)
 }
 
 // changesSince asks Git how the work tree differs from a base.

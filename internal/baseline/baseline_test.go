@@ -83,7 +83,7 @@ func TestSelectKeepsTheTargetsThatAChangeTouches(t *testing.T) {
 		},
 	} {
 		ctx, w := changed(t, repository, map[string]string{test.file: test.text})
-		selection, err := w.Select(ctx, head, nil)
+		selection, err := w.Select(ctx, head)
 		var kept []string
 		for _, target := range slices.DeleteFunc(w.Project.Targets, selection.Skips) {
 			kept = append(kept, target.Name)
@@ -102,7 +102,7 @@ func TestSelectSkipsNothingInDoubt(t *testing.T) {
 		"a target cannot be planned": strings.ReplaceAll(repository, "../shared", "../missing"),
 	} {
 		ctx, w := changed(t, archive, valid)
-		if selection, err := w.Select(ctx, head, nil); err != nil || selection.SkipsAny() {
+		if selection, err := w.Select(ctx, head); err != nil || selection.SkipsAny() {
 			t.Errorf("%s: it skips a target, or fails: %v", name, err)
 		}
 	}
@@ -110,7 +110,7 @@ func TestSelectSkipsNothingInDoubt(t *testing.T) {
 
 func TestABaseMustExist(t *testing.T) {
 	ctx, w := changed(t, repository, nil)
-	_, err := w.Select(ctx, baseline.Base{Ref: "no-such-branch"}, nil)
+	_, err := w.Select(ctx, baseline.Base{Ref: "no-such-branch"})
 	fixture.WantError(t, err, "no-such-branch")
 	w.Top = ""
 	_, err = w.Pair(ctx, head)
@@ -140,9 +140,12 @@ func compare(ctx context.Context, t *testing.T, w baseline.WorkTree, pair baseli
 		}
 		return cluster.NewIndex(state)
 	}
-	before := expand(pair.PlanBase(ctx))
+	before := cluster.NewIndex(render.Empty(pair.Before))
+	if side, exists := pair.Base(w.Renderer); exists {
+		before = expand(side.Renderer.Plan(ctx, side.Target))
+	}
 	after := expand(pair.PlanWorkTree(ctx, w.Renderer))
-	comparison, err := pair.Compare(sealing.Keyring{}, before, after)
+	comparison, err := pair.Compare(sealing.Keyring{}, before, after, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,9 +20,13 @@ import (
 // checkout is the project as it was at the base, in a temporary directory.
 type checkout struct {
 	dir, top, commit string
+	changes          *Changes
+	request          config.Request
+	project          *config.Project
 	targets          []config.Target
-	renderer         render.Renderer
-	// borrowsConfig is true if the base has no config file, and has been given the work tree's.
+	// charts follows the base's lock.
+	charts *chart.Source
+	// borrowsConfig is true if the base has no config file that can be used, and has been given the work tree's.
 	borrowsConfig bool
 }
 
@@ -34,11 +38,7 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 	}
 	// A target at the top takes its name from the directory's.
 	top := filepath.Join(disk.Real(dir), filepath.Base(w.Top))
-	c := &checkout{dir: dir, top: top, commit: changes.commit, renderer: w.Renderer}
-	c.renderer.Equivalence = func(record *workspace.Reader, root string) bool {
-		isSamePlace := disk.Rel(w.Top, record.Root()) == disk.Rel(top, root)
-		return isSamePlace && !changes.changesIgnoreRules && !changes.AffectsAny(record.Touched())
-	}
+	c := &checkout{dir: dir, top: top, commit: changes.commit, changes: changes}
 	export := git.Export{Commit: changes.commit, Dir: top, MayFetch: changes.mayFetch}
 	err = w.Request.Checkouts.Export(ctx, changes.repo, export)
 	if err == nil {
@@ -53,6 +53,16 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 
 func (c *checkout) remove() { _ = os.RemoveAll(c.dir) }
 
+// renderer returns the work tree's renderer as it reads the base.
+func (c *checkout) renderer(r render.Renderer) render.Renderer {
+	r.Charts = c.charts
+	r.Equivalence = func(record *workspace.Reader, root string) bool {
+		isSamePlace := disk.Rel(c.changes.repo.Top, record.Root()) == disk.Rel(c.top, root)
+		return isSamePlace && !c.changes.changesIgnoreRules && !c.changes.AffectsAny(record.Touched())
+	}
+	return r
+}
+
 // readProject finds the targets and the lock of the base.
 func (c *checkout) readProject(w WorkTree) error {
 	project, err := c.resolve(w)
@@ -65,30 +75,42 @@ func (c *checkout) readProject(w WorkTree) error {
 			return gap
 		}
 	}
-	c.targets = slices.DeleteFunc(project.Targets, func(t config.Target) bool { return isGone(w.Request.Checkouts, t) })
+	c.project = project
+	isGoneThere := func(t config.Target) bool { return isGone(w.Request.Checkouts, t) }
+	c.targets = slices.DeleteFunc(slices.Clone(project.Targets), isGoneThere)
 	lock, err := chart.ReadLock(project.Beside(chart.LockName))
-	c.renderer.Charts = c.renderer.Charts.WithLock(lock)
-	return err
+	if err != nil {
+		// The change repairs the lock, or the run would not have started.
+		lock = w.Renderer.Charts.Lock
+	}
+	c.charts = w.Renderer.Charts.WithLock(lock)
+	return nil
 }
 
 func (c *checkout) resolve(w WorkTree) (*config.Project, error) {
-	request := w.Request.In(w.Top, c.top)
-	project, err := config.Resolve(request)
+	c.request = w.Request.In(w.Top, c.top)
+	if c.request.Discover != nil {
+		c.request.Discover = func(dir string) ([]config.StarterEntry, error) { return c.discover(w, dir) }
+	}
+	project, err := config.Resolve(c.request)
 	file := w.Project.File
 	hasOwnConfig := err == nil && project.File != ""
-	if hasOwnConfig || file == "" || !disk.Within(w.Top, file) || !disk.IsMissing(request.Locate(file)) {
+	if hasOwnConfig || git.IsGap(err) || file == "" || !disk.Within(w.Top, file) {
 		return project, err
 	}
-	// The change that adds the config file changes no object.
+	if err == nil && !disk.IsMissing(c.request.Locate(file)) {
+		return project, nil
+	}
+	// The change that adds or repairs the config file changes no object.
 	data, err := disk.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	if err := disk.Write(request.Locate(file), bytes.NewReader(data)); err != nil {
+	if err := disk.Write(c.request.Locate(file), bytes.NewReader(data)); err != nil {
 		return nil, err
 	}
 	c.borrowsConfig = true
-	return config.Resolve(request)
+	return config.Resolve(c.request)
 }
 
 // isGone reports whether neither the disk nor Git has anything at a target's path.

@@ -4,14 +4,17 @@ import (
 	"slices"
 
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/sealing"
 	"gitops-build/internal/verify"
 )
 
-// Compare returns what turns the base's render of a Pair into the work tree's.
-func (p Pair) Compare(keyring sealing.Keyring, before, after *cluster.Index) (verify.Comparison, error) {
+// Compare returns what turns the base's render of a Pair into the work tree's, except for what some rules hide.
+func (p Pair) Compare(
+	keyring sealing.Keyring, before, after *cluster.Index, ignore []config.Ignore,
+) (verify.Comparison, error) {
 	from, to, err := p.objectsToCompare(keyring, before.State, after.State)
 	if err != nil {
 		return verify.Comparison{}, err
@@ -22,7 +25,7 @@ func (p Pair) Compare(keyring sealing.Keyring, before, after *cluster.Index) (ve
 		to = slices.Concat(after.Replaced, to)
 	}
 	options := verify.Options{
-		Ignore: p.After.Ignore, ClusterKinds: before.Kinds.ClusterScoped,
+		Ignore: ignore, ClusterKinds: before.Kinds.ClusterScoped,
 		Outlives: cluster.Outlives(before, after), Unchecked: cluster.LostToGaps(before, after),
 	}
 	return verify.Compare(from, to, after.CompareOptions(options, before.Mask)), nil

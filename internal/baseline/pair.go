@@ -32,7 +32,9 @@ func NewPair(t config.Target) Pair { return Pair{Before: t, After: t, isNew: tru
 type Pairing struct {
 	Pairs     []Pair
 	Selection Selection
-	Remove    func()
+	// Commit is the base, or "".
+	Commit string
+	Remove func()
 }
 
 // Targets returns the work tree's targets, and then those that only the base has.
@@ -64,16 +66,22 @@ func (w WorkTree) Pair(ctx context.Context, base Base) (Pairing, error) {
 	})
 	selection := Selection{changes: changes}
 	if len(w.Project.Targets) > 1 {
-		selection = w.selectByInputs(ctx, changes, nil)
+		selection = w.selectByInputs(ctx, changes)
 	}
 	if err := writing.Wait(); err != nil {
 		return Pairing{}, err
 	}
-	pairs := c.pair(w.Project.Targets, w.Top)
+	targets, err := w.withEntriesOf(c)
+	if err != nil {
+		c.remove()
+		return Pairing{}, err
+	}
+	pairs := c.pair(targets, w.Top)
 	for i, pair := range pairs {
 		pairs[i] = w.examine(pair)
 	}
-	return Pairing{Pairs: pairs, Selection: selection.withoutReconfigured(pairs), Remove: c.remove}, nil
+	selection = selection.withoutReconfigured(pairs)
+	return Pairing{Pairs: pairs, Selection: selection, Commit: c.commit, Remove: c.remove}, nil
 }
 
 // examine looks whether the work tree has a Pair's target, and whether the two sides can be compared.
@@ -88,7 +96,7 @@ func (w WorkTree) examine(pair Pair) Pair {
 	}
 	pair.IsGone = isGone(w.Request.Checkouts, t)
 	switch {
-	case t.IsLocal() && !pair.IsGone && !disk.Within(w.Top, t.Path):
+	case t.IsLocal() && !pair.IsGone && !disk.Within(w.Top, t.Path) && !HasSourceIn(w.Top, t):
 		pair.Err = fault.Errorf("it is outside the Git repository of the other targets").
 			WithFix("compare it in a run of its own")
 	case pair.IsGone && pair.isNew:
@@ -96,6 +104,16 @@ func (w WorkTree) examine(pair Pair) Pair {
 			WithFix("check the name or path; gitops-build list names the targets")
 	}
 	return pair
+}
+
+// HasSourceIn reports whether one of a target's local sources is in a directory.
+func HasSourceIn(dir string, t config.Target) bool {
+	for _, source := range t.LocalSources.Map() {
+		if disk.Within(dir, disk.Real(source)) {
+			return true
+		}
+	}
+	return false
 }
 
 // PlanWorkTree plans the target as it is now.
@@ -106,17 +124,26 @@ func (p Pair) PlanWorkTree(ctx context.Context, renderer render.Renderer) (*rend
 	return renderer.Plan(ctx, p.After)
 }
 
-// PlanBase plans the target from the base's files, with the base's settings and lock.
-// If that fails, it returns an empty plan beside the error.
-func (p Pair) PlanBase(ctx context.Context) (*render.Plan, error) {
+// Side is what a command works on at the base.
+type Side struct {
+	Request  config.Request
+	Project  *config.Project
+	Renderer render.Renderer
+	Target   config.Target
+}
+
+// Base returns the base's target, with its settings and its lock. ok is false if the base does not have it.
+func (p Pair) Base(renderer render.Renderer) (side Side, ok bool) {
 	if p.isNew {
-		return render.PlanNothing(p.Before), nil
+		return Side{}, false
 	}
-	plan, err := p.base.renderer.Plan(ctx, p.comparable())
-	if err != nil {
-		return render.PlanNothing(p.Before), err
-	}
-	return plan, nil
+	c := p.base
+	return Side{Request: c.request, Project: c.project, Renderer: c.renderer(renderer), Target: p.comparable()}, true
+}
+
+// Touches reports whether the change may affect some paths of the work tree, or changes the target's settings.
+func (p Pair) Touches(paths map[string]bool) bool {
+	return p.isNew || !p.After.SameSettings(p.comparable()) || p.base.changes.AffectsAny(paths)
 }
 
 // MayBeNew reports whether the target counts as new if it does not render at the base.

@@ -33,10 +33,7 @@ func (s Selection) Skips(t config.Target) bool { return s.untouched[t.Name] }
 func (s Selection) SkipsAny() bool { return len(s.untouched) > 0 }
 
 // Select finds each target whose inputs and settings are as they were at the base. In doubt it keeps a target.
-// alsoChanged may keep one for a reason of the caller's.
-func (w WorkTree) Select(
-	ctx context.Context, base Base, alsoChanged func(*Changes, config.Target) bool,
-) (Selection, error) {
+func (w WorkTree) Select(ctx context.Context, base Base) (Selection, error) {
 	if base.Ref == "" {
 		return Selection{}, nil
 	}
@@ -46,7 +43,7 @@ func (w WorkTree) Select(
 	} else if err != nil {
 		return Selection{}, err
 	}
-	selection := w.selectByInputs(ctx, changes, alsoChanged)
+	selection := w.selectByInputs(ctx, changes)
 	file := w.Project.File
 	if file == "" || !changes.Affects(file, false) && !changes.Affects(disk.Real(file), false) {
 		return selection, ctx.Err()
@@ -65,10 +62,8 @@ func (w WorkTree) Select(
 	return selection.withoutReconfigured(c.pair(w.Project.Targets, w.Top)), nil
 }
 
-// selectByInputs finds the targets that read nothing that has changed. alsoChanged may be nil.
-func (w WorkTree) selectByInputs(
-	ctx context.Context, changes *Changes, alsoChanged func(*Changes, config.Target) bool,
-) Selection {
+// selectByInputs finds the targets that read nothing that has changed.
+func (w WorkTree) selectByInputs(ctx context.Context, changes *Changes) Selection {
 	touchesAll := changes.Affects(w.Project.Beside(chart.LockName), false) ||
 		changes.hasDeleted(w.Request.Dir, config.FileName, chart.LockName)
 	targets := w.Project.Targets
@@ -78,7 +73,7 @@ func (w WorkTree) selectByInputs(
 		inputs := w.Renderer.Inputs(ctx, targets[i])
 		paths[i] = inputs.Paths
 		isTouched[i] = touchesAll || changes.touches(targets[i], inputs) ||
-			alsoChanged != nil && alsoChanged(changes, targets[i])
+			w.AlsoChanged != nil && w.AlsoChanged(changes, targets[i])
 	})
 	selection := Selection{changes: changes, untouched: map[string]bool{}, read: map[string]bool{}}
 	for i, t := range targets {

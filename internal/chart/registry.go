@@ -2,6 +2,8 @@ package chart
 
 import (
 	"context"
+	"errors"
+	"net"
 	"slices"
 	"strings"
 
@@ -28,11 +30,11 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 	}
 	version, top, err := resolveTag(ctx, repo, ref)
 	if err != nil {
-		return listing{}, oci.Explain(err)
+		return listing{}, explainRegistry(err)
 	}
 	_, parsed, err := oci.FetchManifest(ctx, repo, top)
 	if err != nil {
-		return listing{}, oci.Explain(err)
+		return listing{}, explainRegistry(err)
 	}
 	i := slices.IndexFunc(parsed.Layers, func(layer ocispec.Descriptor) bool { return slices.Contains(archiveTypes, layer.MediaType) })
 	if i < 0 {
@@ -41,7 +43,7 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 	download := func(ctx context.Context) ([]byte, error) {
 		data, err := oci.FetchBlob(ctx, repo, parsed.Layers[i])
 		if err != nil {
-			return nil, oci.Explain(err)
+			return nil, explainRegistry(err)
 		}
 		return data, nil
 	}
@@ -50,6 +52,18 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 		found.firstLayer = parsed.Layers[0].MediaType
 	}
 	return found, nil
+}
+
+// explainRegistry tells a registry that has no such chart from one that could not be asked.
+func explainRegistry(err error) error {
+	explained := oci.Explain(err)
+	switch {
+	case oci.IsNotFound(err), errors.Is(err, errNoVersion), errors.Is(err, oci.ErrForeign):
+		return explained
+	case errors.As(err, new(*net.OpError)):
+		return fault.Mark(explained, fault.ErrUnreachable)
+	}
+	return fault.Mark(explained, fault.ErrEnvironment)
 }
 
 // resolveTag finds a digest, a tag, or the highest tag in a range. A tag cannot

@@ -101,7 +101,8 @@ func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Cha
 	case isLocked && !s.Update:
 		c, err = s.pinned(ctx, ref, locked)
 	case s.Locked:
-		err = fault.Errorf("it is not in %s, which --locked requires", LockName).WithFix("run gitops-build lock with these targets and flags, and commit the file")
+		err = fault.Errorf("it is not in %s, which --locked requires", LockName).
+			OfKind(fault.ErrUsage).WithFix("run gitops-build lock with these targets and flags, and commit the file")
 	case s.Offline:
 		c, err = s.remembered(ctx, ref, request)
 	default:
@@ -152,7 +153,8 @@ func (s *Source) remembered(ctx context.Context, ref Ref, request Pin) (*Chart, 
 }
 
 func errOffline() error {
-	return fault.Errorf("it is not in the cache, and --offline forbids a download").WithFix("run once without --offline, with the same --cache-dir")
+	return fault.Errorf("it is not in the cache, and --offline forbids a download").
+		OfKind(fault.ErrOffline).WithFix("run once without --offline, with the same --cache-dir")
 }
 
 func (s *Source) latest(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {

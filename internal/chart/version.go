@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ func IsExact(asked string) bool {
 	return err == nil
 }
 
+var errNoVersion = errors.New("no such version")
+
 // Choose picks as Helm does: the very text asked for, else the highest version
 // in its range.
 func Choose(versions []string, asked string) (string, error) {
@@ -39,7 +42,8 @@ func Choose(versions []string, asked string) (string, error) {
 		return asked, nil
 	}
 	if _, err := semver.NewConstraint(asked); err != nil {
-		return "", fault.Errorf("%q is neither a version nor a range", asked).WithFix("write it as 1.2.3 or as a range such as ^1.2")
+		return "", fault.Errorf("%q is neither a version nor a range", asked).
+			OfKind(errNoVersion).WithFix("write it as 1.2.3 or as a range such as ^1.2")
 	}
 	var known []*semver.Version
 	for _, text := range versions {
@@ -58,7 +62,9 @@ func Choose(versions []string, asked string) (string, error) {
 		}
 	}
 	if len(newest) == 0 {
-		return "", fault.Errorf("no version fits %q, since there are none", asked).WithFix("check the chart's name")
+		return "", fault.Errorf("no version fits %q, since there are none", asked).
+			OfKind(errNoVersion).WithFix("check the chart's name")
 	}
-	return "", fault.Errorf("no version fits %q", asked).WithFix("ask for one that exists; the newest are %s", strings.Join(newest, ", "))
+	return "", fault.Errorf("no version fits %q", asked).OfKind(errNoVersion).
+		WithFix("ask for one that exists; the newest are %s", strings.Join(newest, ", "))
 }

@@ -22,7 +22,7 @@ type Check struct {
 	Run func(*Pass) error
 }
 
-// Phase says what a check needs, and so when it runs. Every Pass has After.
+// Phase says what a check needs, and so when it runs. Every Pass has After, and Before if there is a base.
 type Phase int
 
 // The phases, in the order of a run. Rendered runs the first four.
@@ -43,7 +43,7 @@ const (
 	Changes
 	// Upload runs once it is decided which artifact the tags will point at. The Pass has a Release.
 	Upload
-	// Admission runs once every target has rendered. The Pass has a Repository, and Before if there is a base.
+	// Admission runs once every target has rendered. The Pass has a Repository.
 	Admission
 )
 
@@ -55,7 +55,7 @@ func register(name string, phase Phase, run func(*Pass) error, codes ...finding.
 	slices.SortStableFunc(registered, func(a, b Check) int { return a.Codes[0].Row() - b.Codes[0].Row() })
 }
 
-// Result is what the checks of a phase have found. The findings are judged and masked.
+// Result is what the checks of a phase have found. The findings must still go through Judge.
 type Result struct {
 	Findings finding.List
 	// Unvalidated counts the objects for which no schema is available.
@@ -109,12 +109,20 @@ func (p *Pass) run(phase Phase) error {
 }
 
 func (p *Pass) result() Result {
-	return Result{Findings: Judge(p.Policy, p.After.Mask, p.findings), Unvalidated: p.unvalidated}
+	return Result{Findings: p.findings, Unvalidated: p.unvalidated}
 }
 
 // Judge is the one way for findings to reach the user: with the severity that was asked for, grouped, and masked.
 func Judge(policy finding.Policy, mask secret.Mask, findings finding.List) finding.List {
-	judged := policy.Judge(findings).Grouped()
+	judged := policy.Judge(findings)
+	if policy.CountsExisting {
+		for i, f := range judged {
+			if f.IsExisting {
+				judged[i].Cause = ""
+			}
+		}
+	}
+	judged = judged.Grouped()
 	for i, f := range judged {
 		judged[i] = mask.Finding(f)
 	}

@@ -10,7 +10,7 @@ import (
 
 func init() { register("cycles", Units, dependencyCycles, finding.DependencyCycle) }
 
-// dependencyCycles reports each cycle of dependsOn, at the unit through which it is entered.
+// dependencyCycles reports each cycle of dependsOn, at the first of its units.
 func dependencyCycles(p *Pass) error {
 	var path []*cluster.Unit
 	isOnPath := map[*cluster.Unit]bool{}
@@ -21,7 +21,12 @@ func dependencyCycles(p *Pass) error {
 		case unit == nil || isDone[unit]:
 			return
 		case isOnPath[unit]:
-			p.Report(cycleThrough(path[slices.Index(path, unit):]))
+			cycle := path[slices.Index(path, unit):]
+			// The unit through which a cycle is entered may change while the cycle stays.
+			first := slices.Index(cycle, slices.MinFunc(cycle, func(a, b *cluster.Unit) int {
+				return slices.Index(p.After.Units, a) - slices.Index(p.After.Units, b)
+			}))
+			p.Report(cycleThrough(slices.Concat(cycle[first:], cycle[:first])))
 			return
 		}
 		path = append(path, unit)

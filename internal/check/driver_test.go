@@ -84,6 +84,7 @@ func TestACheckIsSkippedOnlyIfAllItsCodesAreOff(t *testing.T) {
 	}, finding.PlaintextSecret, finding.TagMisleading)
 	policy := finding.Policy{Severities: map[finding.Code]finding.Severity{finding.PlaintextSecret: finding.Off}}
 	result, err := Run(t.Context(), Export, Pass{Policy: policy, After: twoUnits()})
+	result.Findings = policy.Judge(result.Findings)
 	if got := messagesOf(result); err != nil || !slices.Equal(got, []string{"on"}) {
 		t.Errorf("got %q, %v", got, err)
 	}

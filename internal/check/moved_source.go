@@ -14,6 +14,10 @@ func movedSource(p *Pass) error {
 	if p.Before.Root().Kind != cluster.Kustomization || p.After.Root().Kind != cluster.Kustomization {
 		return nil
 	}
+	// The guess rests on the root's objects.
+	if p.Before.RootFailure() != nil || p.After.RootFailure() != nil {
+		return nil
+	}
 	before := cmp.Or(p.Before.Bootstrap.GuessedTop, "the top")
 	after := cmp.Or(p.After.Bootstrap.GuessedTop, "the top")
 	if before != after {

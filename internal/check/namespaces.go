@@ -13,27 +13,54 @@ import (
 
 func init() { register("namespaces", Objects, missingNamespaces, finding.NamespaceMissing) }
 
-// missingNamespaces gives at most one finding, since there are either no such objects or many.
-// It leaves out the objects for which the finding is allowed.
+// missingNamespaces gives one finding for the objects that the change leaves without a namespace, and one for those
+// that the base does, since there are either no such objects or many.
 func missingNamespaces(p *Pass) error {
-	scopes := manifest.ScopesIn(p.After.Kinds.ClusterScoped)
+	var earlier map[manifest.ID]manifest.Object
+	if p.Before != nil {
+		earlier = withoutNamespace(p, p.Before).ByID()
+	}
+	var introduced, existing manifest.Set
+	for _, object := range withoutNamespace(p, p.After) {
+		if _, existed := earlier[object.ID]; existed {
+			existing = append(existing, object)
+		} else {
+			introduced = append(introduced, object)
+		}
+	}
+	reportWithoutNamespace(p, introduced, false)
+	reportWithoutNamespace(p, existing, true)
+	return nil
+}
+
+// withoutNamespace leaves out the objects for which the finding is allowed.
+func withoutNamespace(p *Pass, x *cluster.Index) manifest.Set {
+	scopes := manifest.ScopesIn(x.Kinds.ClusterScoped)
 	var bare manifest.Set
-	for _, object := range mayNeedNamespace(p.After) {
+	for _, object := range mayNeedNamespace(x) {
 		id := object.ID
 		if id.Namespace == "" && scopes.Namespaced(id) && !p.Policy.Allows(finding.NamespaceMissing, id) {
 			bare = append(bare, object)
 		}
 	}
+	return bare
+}
+
+func reportWithoutNamespace(p *Pass, bare manifest.Set, isExisting bool) {
 	if len(bare) == 0 {
-		return nil
+		return
 	}
 	message := fmt.Sprintf("%s has no namespace", bare[0].ID)
 	if len(bare) > 1 {
 		message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
 	}
-	p.Report(finding.New(finding.NamespaceMissing, "%s", message).On(bare[0]).
-		WithFix("give the target a namespace, or give Flux one with --target-namespace"))
-	return nil
+	f := finding.New(finding.NamespaceMissing, "%s", message).On(bare[0]).
+		WithFix("give the target a namespace, or give Flux one with --target-namespace")
+	if p.After.Root().Kind == cluster.Kustomization {
+		f = f.WithFix("set metadata.namespace, or targetNamespace in its Kustomization")
+	}
+	f.IsExisting = isExisting
+	p.Report(f)
 }
 
 var builtInGroup = regexp.MustCompile(

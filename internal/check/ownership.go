@@ -1,8 +1,6 @@
 package check
 
 import (
-	"strings"
-
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
@@ -24,7 +22,7 @@ func ownerConflicts(p *Pass) error {
 		for _, object := range unit.Applied {
 			id := scopes.Identity(object.ID)
 			switch first := owners[id]; {
-			case unit.Policy.IsRemote || isMeantToBeShared(object):
+			case unit.Policy.IsRemote || cluster.IsOnlyCreated(object):
 			case first == nil:
 				owners[id] = unit
 			default:
@@ -36,9 +34,4 @@ func ownerConflicts(p *Pass) error {
 		}
 	}
 	return nil
-}
-
-func isMeantToBeShared(object manifest.Object) bool {
-	setting := object.FluxSetting("ssa")
-	return strings.EqualFold(setting, "IfNotPresent") || strings.EqualFold(setting, "Ignore")
 }

@@ -8,17 +8,20 @@ import (
 	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
 
 // Pass is what a check sees. Its Phase says which fields are set.
 type Pass struct {
 	Policy finding.Policy
-	// After is what Flux will have applied. Before is what that replaces, or nil if the phase has none.
-	// In the diff of a cluster, a HelmRelease that has not changed is not expanded, so both lack its objects.
+	// After is what Flux will have applied. Before is what that replaces, or nil if there is no base.
+	// A diff that is not strict does not expand a cluster's unchanged HelmReleases, so both then lack their objects.
 	Before, After *cluster.Index
-	Unit          *cluster.Unit
-	Comparison    verify.Comparison
+	// IsUnchanged reports whether the change leaves alone a unit that has failed on both sides. It may be nil.
+	IsUnchanged func(before, after cluster.Gap) bool
+	Unit        *cluster.Unit
+	Comparison  verify.Comparison
 	// Sealed holds the objects as they will be stored in place of Before. It is nil unless they reuse its ciphertext.
 	Sealed     manifest.Set
 	Export     ExportInput
@@ -62,6 +65,8 @@ type RepositoryInput struct {
 	Schemas *validate.Schemas
 	// CRDs holds those of all the run's targets, and EarlierCRDs those at their base.
 	CRDs, EarlierCRDs manifest.Set
+	// Targets holds the State of each target that has rendered.
+	Targets []*cluster.Index
 	// Unread holds a finding for each path of --with-objects that could not be read.
 	Unread finding.List
 	// ReadFile reads one of After's files. GitIgnored tells which paths Git ignores.
@@ -69,8 +74,22 @@ type RepositoryInput struct {
 	GitIgnored func() (git.Ignored, error)
 }
 
-// Report adds findings to the result.
-func (p *Pass) Report(findings ...finding.Finding) { p.findings = append(p.findings, findings...) }
+// Report adds findings to the result, except for those that are Off.
+func (p *Pass) Report(findings ...finding.Finding) {
+	for _, f := range findings {
+		if f.Severity != finding.Off {
+			p.findings = append(p.findings, f)
+		}
+	}
+}
+
+// Mask hides the secrets of both sides.
+func (p *Pass) Mask() secret.Mask {
+	if p.Before == nil {
+		return p.After.Mask
+	}
+	return p.After.Mask.Join(p.Before.Mask)
+}
 
 // aboutUnit returns a finding whose message starts with a unit, and which lies at that unit's definition.
 func aboutUnit(unit *cluster.Unit, code finding.Code, format string, args ...any) finding.Finding {

@@ -141,7 +141,7 @@ func (s scenario) run(t *testing.T) finding.List {
 	return findings
 }
 
-// execute runs the command, which must not fail.
+// execute runs the command, which must not stop at an error.
 func (s scenario) execute(ctx context.Context, t *testing.T, dir string) report.Run {
 	set := pflag.NewFlagSet(s.command, pflag.ContinueOnError)
 	flags := config.Bind(set, "Render", "Chart", "Compare", "Seal", "Publish", "Flux")
@@ -149,6 +149,9 @@ func (s scenario) execute(ctx context.Context, t *testing.T, dir string) report.
 		t.Fatal(err)
 	}
 	request := config.Request{Dir: dir, Args: set.Args(), Flags: flags, Lenient: s.command == "diff"}
+	if s.command == "check" {
+		request = pipeline.ForCheck(ctx, request)
+	}
 	session, err := pipeline.Open(ctx, request, pipeline.Options{NoCache: true, Offline: true})
 	if err != nil {
 		t.Fatal(err)
@@ -160,6 +163,8 @@ func (s scenario) execute(ctx context.Context, t *testing.T, dir string) report.
 		run = session.Build(ctx, pipeline.Destination{Stream: io.Discard})
 	case "verify":
 		run = session.Verify(ctx)
+	case "check":
+		run = session.Check(ctx, baseline.Base{Ref: "HEAD"})
 	case "diff":
 		run = session.Diff(ctx, baseline.Base{Ref: "HEAD"})
 	case "push":
@@ -167,7 +172,7 @@ func (s scenario) execute(ctx context.Context, t *testing.T, dir string) report.
 	default:
 		t.Fatalf("a scenario cannot run %s", s.command)
 	}
-	if run.Failed() {
+	if run.Err != nil || slices.ContainsFunc(run.Targets, func(t report.Target) bool { return t.Err != nil }) {
 		t.Fatalf("%s has failed: %v %+v", s.command, run.Err, run.Targets)
 	}
 	return run

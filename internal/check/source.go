@@ -21,9 +21,12 @@ func wrongSource(p *Pass) error {
 			WithFix("correct sourceRef.kind"))
 	}
 	if source.LacksPath {
-		p.Report(aboutUnit(p.Unit, finding.PathMissing,
+		f := aboutUnit(p.Unit, finding.PathMissing,
 			"has the path %s, which its source %s does not have", source.Path, name).
-			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out"))
+			WithFix("correct spec.path, and check that no .sourceignore or sparseCheckout leaves it out")
+		// Flux reads the path only when the unit is resumed.
+		f.IsUncertain = p.Unit.Policy.IsSuspended
+		p.Report(f)
 	}
 	return nil
 }

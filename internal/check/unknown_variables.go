@@ -8,7 +8,7 @@ func init() { register("unknown_variables", Objects, unknownVariables, finding.V
 func unknownVariables(p *Pass) error {
 	for _, gap := range p.After.UnknownVariables() {
 		p.Report(finding.New(finding.VariableUnknown, "${%s} stays as a placeholder in %s: %s",
-			gap.Name, gap.Object, gap.Reason).About(gap.Object).Because(gap.Name).
+			gap.Name, gap.Object, gap.Reason).About(gap.Object).In(gap.Name).Because(gap.Name).
 			WithFix("give it a value with --substitute, or its object with --with-objects"))
 	}
 	return nil

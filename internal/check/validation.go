@@ -9,7 +9,6 @@ import (
 
 	"gitops-build/internal/check/locate"
 	"gitops-build/internal/check/validate"
-	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -21,31 +20,72 @@ func init() {
 		finding.NamespaceUnknown, finding.ReferenceMissing, finding.SchemaUnchecked)
 }
 
-// validateObjects asks whether the API server will accept each object.
-// With a base, it reports only what the change introduces.
+// validateObjects asks whether the API server will accept each object, and whether the cluster has what it needs.
 func validateObjects(p *Pass) error {
 	after := validate.ClusterOf(p.After, p.Repository.CRDs)
-	objects := p.After.Objects
-	var inspect inspector
-	if p.Before == nil {
-		large := crdsPastBudget(objects)
+	objects := slices.Concat(p.After.Objects, p.After.Installed())
+	large := crdsPastBudget(objects)
+	base := newEvidence(p)
+	if base == nil {
 		reportUncheckedSchemas(p, large)
-		inspect = newInspector(p, after, large)
 	} else {
-		objects, inspect = introduced(p, validate.ClusterOf(p.Before, p.Repository.EarlierCRDs), after)
+		large = slices.DeleteFunc(large, base.isChanged)
+	}
+	if base != nil && !p.Policy.Strict {
+		isAffected := after.Affected(base.cluster)
+		objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !base.isChanged(o) && !isAffected(o.ID) })
+	}
+	v := &validation{
+		Pass: p, inspector: newInspector(p, after, large), base: base,
+		sources: &locate.Sources{Names: p.After.Origin.Files, Read: p.Repository.ReadFile},
 	}
 	results := make([]validate.Result, len(objects))
-	memo.Each(len(objects), func(i int) { results[i] = inspect(objects[i]) })
-	sources := &locate.Sources{Names: p.After.Origin.Files, Read: p.Repository.ReadFile}
+	findings := make([]finding.List, len(objects))
+	memo.Each(len(objects), func(i int) {
+		results[i] = v.inspect(objects[i])
+		findings[i] = v.findingsOf(objects[i], results[i])
+	})
 	for i, result := range results {
-		if !result.IsValidated {
+		if !result.IsValidated && (base == nil || p.Policy.CountsExisting || base.isChanged(objects[i])) {
 			p.unvalidated++
 		}
-		for _, problem := range result.Problems {
-			p.Report(problemFinding(p.After, objects[i], problem, sources))
-		}
+		p.Report(findings[i]...)
 	}
 	return nil
+}
+
+// validation is the work on one State.
+type validation struct {
+	*Pass
+	inspector
+	// base is nil if there is none.
+	base    *evidence
+	sources *locate.Sources
+}
+
+func (v *validation) findingsOf(object manifest.Object, result validate.Result) finding.List {
+	var findings finding.List
+	for _, problem := range result.Problems {
+		f := problemFinding(object, problem)
+		switch {
+		case problem.Need == validate.Need{}:
+		case v.base == nil:
+			f = weighWithoutBase(v.After, object, problem, f)
+		default:
+			f = v.base.weigh(v.Validator, reference{object, result, problem}, f)
+		}
+		findings = append(findings, f)
+	}
+	if v.base != nil && len(findings) > 0 {
+		findings = v.base.baselineOf(object).Mark(findings)
+	}
+	var reported finding.List
+	for i, f := range findings {
+		if f.Severity != finding.Off && (!f.IsExisting || v.Policy.CountsExisting) {
+			reported = append(reported, v.locate(f, object, result.Problems[i]))
+		}
+	}
+	return reported
 }
 
 // crdBudget is how many bytes of a target's CRDs are checked in every run. People write the
@@ -73,84 +113,59 @@ func reportUncheckedSchemas(p *Pass, crds manifest.Set) {
 	}
 }
 
-type inspector func(manifest.Object) validate.Result
+// inspector validates the objects of one State.
+type inspector struct {
+	*validate.Validator
+	inspect func(manifest.Object) validate.Result
+}
 
 func newInspector(p *Pass, c validate.Cluster, largeCRDs manifest.Set) inspector {
 	validator := validate.New(c, p.Repository.Schemas)
 	others := c.Index.PlaceholderRender.ByID()
+	installed := c.Index.Installed().ByID()
 	large := largeCRDs.ByID()
-	return func(object manifest.Object) validate.Result {
+	return inspector{validator, func(object manifest.Object) validate.Result {
 		_, isLarge := large[object.ID]
+		_, isRelease := installed[object.ID]
 		options := validate.Options{SkipSchemas: isLarge, ByHelm: c.Index.IsInstalledByHelm(object)}
 		switch other, hasOther := others[object.ID]; {
-		case c.Index.HasPlaceholders && !hasOther:
+		case c.Index.HasPlaceholders && !hasOther && !isRelease:
 			// Its name, or that it exists, depends on an encrypted value.
 			return validate.Result{}
 		case hasOther && !bytes.Equal(other.YAML, object.YAML):
 			options.Twin = other.Fields()
 		}
 		return validator.Validate(p.ctx, object, options)
-	}
-}
-
-// introduced returns the objects that a change affects, and an inspector that leaves out their earlier problems.
-func introduced(p *Pass, before, after validate.Cluster) (manifest.Set, inspector) {
-	earlier := p.Before.Objects.ByID()
-	isAffected := after.Affected(before)
-	isChanged := func(object manifest.Object) bool { return !bytes.Equal(object.YAML, earlier[object.ID].YAML) }
-	objects := slices.DeleteFunc(slices.Clone(p.After.Objects), func(object manifest.Object) bool {
-		return !isChanged(object) && !isAffected(object.ID)
-	})
-	inspectBefore := newInspector(p, before, nil)
-	inspectAfter := newInspector(p, after, nil)
-	return objects, func(object manifest.Object) validate.Result {
-		result := inspectAfter(object)
-		result.IsValidated = result.IsValidated || !isChanged(object)
-		if old, existed := earlier[object.ID]; existed && len(result.Problems) > 0 {
-			result.Problems = withoutProblems(result.Problems, inspectBefore(old).Problems)
-		}
-		return result
-	}
-}
-
-// withoutProblems takes one problem out for each earlier one that is like it.
-func withoutProblems(problems, earlier []validate.Problem) []validate.Problem {
-	for _, had := range earlier {
-		i := slices.IndexFunc(problems, func(problem validate.Problem) bool { return essence(problem) == essence(had) })
-		if i >= 0 {
-			problems = slices.Delete(problems, i, i+1)
-		}
-	}
-	return problems
+	}}
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-// essence is what stays the same of a problem when its item moves in a list.
-func essence(problem validate.Problem) string {
-	return listIndex.ReplaceAllString(problem.Field, "") + " " + problem.Text
+// withoutIndexes returns what stays the same of a field when its item moves in a list.
+func withoutIndexes(field string) string { return listIndex.ReplaceAllString(field, "") }
+
+// problemFinding returns a finding that still lacks its place.
+func problemFinding(object manifest.Object, problem validate.Problem) finding.Finding {
+	f := finding.New(problem.Code, "%s %s", cmp.Or(problem.Field, "the object"), problem.Text).
+		About(object.ID).In(withoutIndexes(problem.Field)).WithFix("%s", problem.Fix)
+	f.IsUncertain = problem.IsUncertain
+	f.Missing = problem.Need.ID
+	if problem.Need.Key != "" {
+		f.Field += " " + problem.Need.Key
+	}
+	return f
 }
 
-func problemFinding(
-	x *cluster.Index, object manifest.Object, problem validate.Problem, sources *locate.Sources,
-) finding.Finding {
-	file, line := sources.Locate(object, validate.Steps(problem.Field))
+// locate gives a finding the file and the line that wrote its field.
+func (v *validation) locate(f finding.Finding, object manifest.Object, problem validate.Problem) finding.Finding {
+	file, line := v.sources.Locate(object, validate.Steps(problem.Field))
 	place := file
 	if line > 0 {
 		place = fmt.Sprintf("%s:%d", file, line)
 	}
-	f := finding.New(problem.Code, "%s (%s): %s %s",
-		object.ID, place, cmp.Or(problem.Field, "the object"), problem.Text).
-		About(object.ID).At(file, line).WithFix("%s", problem.Fix)
-	if problem.Missing == "" {
-		f.IsUncertain = problem.IsUncertain
-		return f.Because(place + " " + essence(problem))
+	f.Message = fmt.Sprintf("%s (%s): %s", object.ID, place, f.Message)
+	if problem.Need != (validate.Need{}) {
+		return f.At(file, line).Because(problem.Text)
 	}
-	if problem.MayBeProvided || !x.IsWhole() && len(x.Outside) == 0 {
-		f.Severity = finding.Note
-	}
-	// An export that has no object of a kind does not claim that the cluster has none.
-	isExported := slices.ContainsFunc(x.Outside, func(o manifest.Object) bool { return o.ID.Kind == problem.Missing })
-	f.IsUncertain = !x.IsWhole() && !isExported
-	return f.Because(problem.Text)
+	return f.At(file, line).Because(place + " " + withoutIndexes(problem.Field) + " " + problem.Text)
 }

@@ -23,8 +23,11 @@ type Event struct {
 	MergeGroup struct {
 		BaseSHA string `json:"base_sha"`
 	} `json:"merge_group"`
-	// Before is the commit that a push replaced.
-	Before string
+	// Before is the commit that a push replaced, and Ref the branch or tag that it went to.
+	Before, Ref string
+	Repository  struct {
+		DefaultBranch string `json:"default_branch"`
+	}
 }
 
 // ReadEvent returns the event, which is empty outside Actions.
@@ -34,6 +37,26 @@ func ReadEvent(h host.Host) Event {
 		_ = json.Unmarshal(data, &event) // What is missing is asked for when it is needed.
 	}
 	return event
+}
+
+// ReadAnyEvent is ReadEvent, and gives the same of a pipeline of GitLab.
+func ReadAnyEvent(h host.Host) Event {
+	if h.Getenv("GITLAB_CI") != "true" {
+		return ReadEvent(h)
+	}
+	var event Event
+	// A pipeline for merged results has the target branch in its commit, and not just the merge base.
+	event.PullRequest.Base.SHA = cmp.Or(
+		h.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), h.Getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA"))
+	event.Before = h.Getenv("CI_COMMIT_BEFORE_SHA")
+	event.Ref = "refs/heads/" + h.Getenv("CI_COMMIT_BRANCH")
+	event.Repository.DefaultBranch = h.Getenv("CI_DEFAULT_BRANCH")
+	return event
+}
+
+// IsOnDefaultBranch reports whether the event is about the branch that changes are merged into.
+func (e Event) IsOnDefaultBranch() bool {
+	return e.Repository.DefaultBranch != "" && e.Ref == "refs/heads/"+e.Repository.DefaultBranch
 }
 
 // Base returns the commit that a pull request or merge group would be merged into, or "". parents

@@ -40,13 +40,15 @@ var (
 )
 
 // Annotations returns the commands that put a run's errors, warnings and drift on their files.
-func Annotations(h host.Host, run report.Run) string {
+// If there are edits, each goes on one of those, since GitHub shows no other line in a pull request.
+func Annotations(h host.Host, run report.Run, edits []git.Edit) string {
 	var b strings.Builder
 	count := map[finding.Severity]int{}
 	for _, m := range append(run.Messages(), run.Drift()...) {
 		if count[m.Severity]++; m.Severity == finding.Note || count[m.Severity] > maxAnnotations {
 			continue
 		}
+		m = onEdit(h, m, edits)
 		properties := "title=" + escapeProperty.Replace(strings.TrimSpace("gitops-build "+string(m.Code)))
 		if file := inWorkspace(h, m); file != "" {
 			properties += ",file=" + escapeProperty.Replace(file)
@@ -61,14 +63,17 @@ func Annotations(h host.Host, run report.Run) string {
 
 // inWorkspace returns a message's file as GitHub knows it, or "" if it is not in the repository.
 func inWorkspace(h host.Host, m report.Message) string {
-	path := m.File
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(m.Root, path)
-	}
-	path = disk.Real(h.Path(path))
+	path := pathOf(h, m)
 	top := cmp.Or(git.Top(path), disk.Real(cmp.Or(h.Getenv("GITHUB_WORKSPACE"), h.Dir)))
 	if info, err := os.Stat(path); m.File == "" || err != nil || info.IsDir() || !disk.Within(top, path) {
 		return ""
 	}
 	return disk.Rel(top, path)
+}
+
+func pathOf(h host.Host, m report.Message) string {
+	if filepath.IsAbs(m.File) {
+		return disk.Real(m.File)
+	}
+	return disk.Real(h.Path(filepath.Join(m.Root, m.File)))
 }

@@ -29,7 +29,7 @@ func TestAnnotationsAreEscapedAndCounted(t *testing.T) {
 		run.Targets = append(run.Targets, report.Target{Label: "a", Err: errors.New("100%\n::x::y")})
 	}
 	want := strings.Repeat("::error title=gitops-build::a: 100%25%0A::x::y\n", 10)
-	if got := ci.Annotations(host.Process(), run); got != want {
+	if got := ci.Annotations(host.Process(), run, nil); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

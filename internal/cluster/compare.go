@@ -18,22 +18,27 @@ func (s *State) CompareOptions(options verify.Options, earlier secret.Mask) veri
 	return options
 }
 
-// LostToMissingValues marks the earlier objects that the State may lack only because their HelmRelease lacks values.
+// LostToMissingValues marks the earlier objects that the State may lack only because their HelmRelease lacks values,
+// or has failed.
 func (s *State) LostToMissingValues(earlier manifest.Set) []verify.SkippedField {
 	lacksValues := map[manifest.ID]bool{}
-	for _, gap := range s.GapsOf(MissingValues) {
+	for _, gap := range s.GapsOf(MissingValues, Failed) {
 		lacksValues[gap.Object] = true
 	}
 	return s.missing(earlier, func(object manifest.Object) bool {
-		release, _ := object.HelmRelease()
-		return lacksValues[release]
+		release, hasRelease := object.HelmRelease()
+		return hasRelease && lacksValues[release]
 	})
 }
 
-// LostToGaps marks the objects of before that after may lack only because of a gap in a cluster.
+// LostToGaps marks the objects of before that after may lack only because of a gap.
 // Flux keeps those, or applies others in their place.
 func LostToGaps(before, after *Index) []verify.SkippedField {
-	if after.Root().Kind != Kustomization {
+	earlier := slices.Concat(before.Objects, before.Installed())
+	if after.RootFailure() != nil {
+		return after.missing(earlier, func(manifest.Object) bool { return true })
+	}
+	if after.Root().Kind != Kustomization && !after.Settings.InspectsReleases {
 		return nil
 	}
 	isNotFollowed := func(unit *Unit) bool {
@@ -41,14 +46,14 @@ func LostToGaps(before, after *Index) []verify.SkippedField {
 		return hasGap
 	}
 	isUnknown := byKustomization(before, after, isNotFollowed, func(*Unit) bool { return false })
-	marks := after.missing(before.Objects, func(object manifest.Object) bool { return isUnknown[object.Owner] })
+	marks := after.missing(earlier, func(object manifest.Object) bool { return isUnknown[object.Owner] })
 	return append(marks, after.LostToMissingValues(before.Objects)...)
 }
 
 // missing marks the earlier objects that the State lacks, and that are excused.
 func (s *State) missing(earlier manifest.Set, isExcused func(manifest.Object) bool) []verify.SkippedField {
 	var marks []verify.SkippedField
-	present := s.Objects.ByID()
+	present := slices.Concat(s.Objects, s.Installed()).ByID()
 	for _, object := range earlier {
 		if _, isPresent := present[object.ID]; !isPresent && isExcused(object) {
 			marks = append(marks, verify.SkippedField{ID: object.ID})

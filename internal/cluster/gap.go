@@ -3,6 +3,7 @@ package cluster
 import (
 	"slices"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 )
 
@@ -16,10 +17,14 @@ const (
 	// Blocked is a unit whose objects are unknown although its source may be available. It lacks a key, a variable
 	// or its path.
 	Blocked GapKind = "blocked"
+	// Failed is a unit that does not build, or for which a download or a program is not to be had.
+	Failed GapKind = "failed"
 	// UnknownVariable is a field that holds a Flux variable whose value is not known.
 	UnknownVariable GapKind = "unknown variable"
 	// MissingValues is a HelmRelease that lacks some of its values, so that any of its objects may be missing.
 	MissingValues GapKind = "missing values"
+	// PartialValues is a HelmRelease that was rendered without some of its values.
+	PartialValues GapKind = "partial values"
 	// UnreadableTag is a tag whose objects cannot be read.
 	UnreadableTag GapKind = "unreadable tag"
 )
@@ -31,11 +36,38 @@ type Gap struct {
 	Reason string
 	// Unit is set if the objects of that unit are unknown.
 	Unit *Unit
-	// Object is the HelmRelease that lacks values, or the object that has the variable in the field Path.
+	// Object defines the unit that has failed or lacks values, or has the variable in the field Path.
 	Object manifest.ID
 	Path   manifest.Path
 	// Name is that of the variable or the tag.
 	Name string
+	// Err, which is masked, says why a unit has failed. With MissingValues, it is set if the templates have failed
+	// although nothing but variables was unknown.
+	Err error
+	// Inputs holds the paths that a failed unit has read. A path maps to true if all that is under it counts too.
+	Inputs map[string]bool
+}
+
+// UnitErrors returns the errors of the units that have failed, or nil.
+func (s *State) UnitErrors() error {
+	var errs fault.List
+	for _, gap := range s.GapsOf(Failed) {
+		errs = append(errs, gap.Err)
+	}
+	if len(errs) == 0 {
+		return nil
+	}
+	return errs
+}
+
+// RootFailure returns the error that has left the State without any object, or nil.
+func (s *State) RootFailure() error {
+	for _, gap := range s.GapsOf(Failed) {
+		if gap.Unit == s.Root() {
+			return gap.Err
+		}
+	}
+	return nil
 }
 
 // GapsOf returns the gaps of some kinds.

@@ -17,6 +17,8 @@ type Index struct {
 	gaps    map[*Unit]Gap
 	// named holds the objects by kind and name, the State's own before those outside.
 	named func() map[kindAndName]manifest.Set
+	// kustomizations holds the units of that kind, or those that a cluster's artifact defines.
+	kustomizations func() []*Unit
 }
 
 type kindAndName struct{ kind, name string }
@@ -33,16 +35,24 @@ func NewIndex(state *State) *Index {
 			x.owners[unit.Name] = unit
 		}
 	}
-	for _, gap := range state.GapsOf(UnavailableSource, Blocked) {
-		x.gaps[gap.Unit] = gap
+	for _, gap := range state.GapsOf(UnavailableSource, Blocked, Failed) {
+		if gap.Unit != nil {
+			x.gaps[gap.Unit] = gap
+		}
 	}
 	x.named = sync.OnceValue(func() map[kindAndName]manifest.Set {
 		named := make(map[kindAndName]manifest.Set, len(state.Objects))
-		for _, object := range slices.Concat(state.Objects, state.Outside) {
+		for _, object := range slices.Concat(state.Objects, state.Installed(), state.Outside) {
 			key := kindAndName{object.ID.Kind, object.ID.Name}
 			named[key] = append(named[key], object)
 		}
 		return named
+	})
+	x.kustomizations = sync.OnceValue(func() []*Unit {
+		if len(state.UnitsOf(Directory)) > 0 {
+			return storedKustomizations(state.Objects)
+		}
+		return state.UnitsOf(Kustomization)
 	})
 	return x
 }
@@ -72,10 +82,10 @@ func (x *Index) Owner(object manifest.Object) *Unit {
 	return x.Root()
 }
 
-// IsInstalledByHelm reports whether helm-controller applies an object. A plain target's expanded HelmReleases do not
-// count, since their objects take their place.
+// IsInstalledByHelm reports whether helm-controller applies an object. The HelmReleases that a plain target expands
+// for good do not count, since their objects take their place.
 func (x *Index) IsInstalledByHelm(object manifest.Object) bool {
-	if x.Owner(object).Kind != Kustomization {
+	if x.Owner(object).Kind != Kustomization && !x.Settings.InspectsReleases {
 		return false
 	}
 	_, hasRelease := object.HelmRelease()
@@ -90,3 +100,32 @@ func (x *Index) NotFollowed(unit *Unit) (gap Gap, ok bool) {
 
 // IsWhole reports whether the objects are all that Flux applies.
 func (x *Index) IsWhole() bool { return x.Root().Kind == Kustomization && len(x.gaps) == 0 }
+
+// CouldProvide reports whether a Kustomization whose objects are unknown could provide what an object needs in a
+// namespace. It could if it names that namespace, or if the object's unit waits for it.
+func (x *Index) CouldProvide(namespace string, referrer manifest.Object) bool {
+	awaited := map[*Unit]bool{}
+	x.addAwaited(awaited, x.Owner(referrer))
+	x.addAwaited(awaited, x.Unit(referrer.ID))
+	for unit := range x.gaps {
+		// Most Kustomizations are in Flux's namespace, which says nothing of where their objects go.
+		isTenant := unit.ID.Namespace == namespace && namespace != x.Settings.FluxNamespace
+		namesNamespace := namespace != "" && (unit.Policy.TargetNamespace == namespace || isTenant)
+		if !unit.IsInOtherCluster() && !unit.Policy.IsRemote && (namesNamespace || awaited[unit]) {
+			return true
+		}
+	}
+	return false
+}
+
+// addAwaited adds a unit, and all that Flux applies before it. unit may be nil.
+func (x *Index) addAwaited(awaited map[*Unit]bool, unit *Unit) {
+	if unit == nil || awaited[unit] {
+		return
+	}
+	awaited[unit] = true
+	x.addAwaited(awaited, unit.Parent)
+	for _, dependency := range unit.DependsOn {
+		x.addAwaited(awaited, x.Unit(dependency.ID))
+	}
+}

@@ -56,6 +56,12 @@ type Settings struct {
 	IsPublished bool
 	// IsCommitted is true if the objects are also kept as manifests in the repository.
 	IsCommitted bool
+	// InspectsReleases is true if HelmReleases are expanded only to be looked at. Flux still gets them as they are.
+	InspectsReleases bool
+	// KeepsRemoved is true if the Kustomization that applies a plain target or an artifact does not prune.
+	KeepsRemoved bool
+	// LocalSources lists the sources whose files the user has given, as KIND/NAMESPACE/NAME.
+	LocalSources []string
 }
 
 // Bootstrap describes where Flux starts. It is zero unless the root unit is a Kustomization.
@@ -121,6 +127,14 @@ type Kinds struct {
 // Root returns the first unit.
 func (s *State) Root() *Unit { return s.Units[0] }
 
+// Installed returns the HelmReleases that Flux applies, although Objects has their own objects in their place.
+func (s *State) Installed() manifest.Set {
+	if !s.Settings.InspectsReleases {
+		return nil
+	}
+	return s.Replaced
+}
+
 // Built returns the objects of all units before Flux replaces their variables.
 func (s *State) Built() manifest.Set {
 	var built manifest.Set
@@ -156,6 +170,7 @@ func (s *State) AsStored(objects manifest.Set, trace secret.Trace) *State {
 	stored := *s
 	stored.Units = UnitsByOwner(Artifact, objects)
 	stored.Objects = objects
+	stored.Settings.InspectsReleases = false
 	stored.Gaps = s.GapsOf(MissingValues)
 	stored.Bootstrap = Bootstrap{}
 	stored.Trace = trace

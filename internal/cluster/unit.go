@@ -76,7 +76,11 @@ type Source struct {
 // Policy says how Flux applies a unit's objects.
 type Policy struct {
 	// Prunes is true if Flux deletes an object that leaves the unit, and Orphans if the objects outlive the unit.
-	Prunes, Orphans             bool
+	Prunes, Orphans bool
+	// Forces is true if Flux deletes and recreates an object that it cannot change in place.
+	Forces bool
+	// IsSuspended is true if Flux does not reconcile the unit at present.
+	IsSuspended                 bool
 	HasDecryption, HasPostBuild bool
 	TargetNamespace             string
 	// IsRemote is true if the objects go to another cluster.

@@ -24,6 +24,30 @@ type Drift struct {
 	Accepted *accepted.File
 }
 
+// AsFindings returns one finding for each field that differs, and for each object that only one side has.
+func (d Drift) AsFindings() finding.List {
+	var findings finding.List
+	for _, change := range d.Comparison.Changes {
+		describe := func(format string, args ...any) finding.Finding {
+			return finding.New(finding.Drifted, "%s "+format, append([]any{change.ID}, args...)...).
+				About(change.ID).At(change.Origin, change.Line).Because(change.ID.String()).
+				WithFix("make the same change on the other side, as with gitops-build verify --update")
+		}
+		switch {
+		case change.Type == verify.Added:
+			findings = append(findings, describe("is missing from %s", d.Against))
+		case change.Type == verify.Removed:
+			findings = append(findings, describe("is only in %s", d.Against))
+		case len(change.Fields) == 0:
+			findings = append(findings, describe("belongs to another Kustomization or stage in %s", d.Against))
+		}
+		for _, field := range change.Fields {
+			findings = append(findings, describe("differs from %s in %s", d.Against, field.Path).In(field.Path.String()))
+		}
+	}
+	return findings
+}
+
 // AsCompared returns a target with the settings that its manifests settle.
 func AsCompared(t config.Target, manifests *cluster.State) config.Target {
 	// Manifests that have CRDs settle whether the chart's are compared.

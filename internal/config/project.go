@@ -20,6 +20,8 @@ type Project struct {
 	Targets []Target
 	// All is true if the targets were not picked by arguments.
 	All bool
+	// Found holds the entries that were discovered, since no config file lists any.
+	Found []StarterEntry
 	// LeftOut holds what a glob might match if the checkout were complete.
 	LeftOut []git.Gap
 
@@ -56,6 +58,9 @@ func Resolve(request Request) (*Project, error) {
 	if err := r.load(); err != nil {
 		return nil, err
 	}
+	if err := r.discover(); err != nil {
+		return nil, err
+	}
 	configured, err := r.configured()
 	if err != nil {
 		return nil, err
@@ -68,7 +73,39 @@ func Resolve(request Request) (*Project, error) {
 			return nil, err
 		}
 	}
+	for i, t := range r.Targets {
+		if r.Adjust != nil {
+			r.Targets[i] = r.Adjust(t)
+		}
+	}
 	return r.Project, r.checkTargets()
+}
+
+// home returns the directory from which the entries give their paths.
+func (r *resolver) home() string {
+	if r.Project.File == "" {
+		return r.dir
+	}
+	return filepath.Dir(r.Project.File)
+}
+
+// discover gives the config the entries that init would write.
+func (r *resolver) discover() (err error) {
+	if r.Discover == nil || len(r.config.Targets) > 0 {
+		return nil
+	}
+	if r.Found, err = r.Discover(r.home()); err != nil {
+		return err
+	}
+	found, err := decoder{name: FileName, dir: r.home()}.file(Starter(r.Found))
+	if err != nil {
+		return err
+	}
+	r.config.Targets = found.Targets
+	for i := range found.Targets {
+		found.Targets[i].line = 0
+	}
+	return nil
 }
 
 func (r *resolver) load() error {
@@ -94,7 +131,7 @@ func (r *resolver) load() error {
 
 func (r *resolver) configured() ([]Target, error) {
 	var targets []Target
-	dir := filepath.Dir(r.Project.File)
+	dir := r.home()
 	for i := range r.config.Targets {
 		e := &r.config.Targets[i]
 		found, err := r.targetsOf(e, dir)
@@ -106,7 +143,9 @@ func (r *resolver) configured() ([]Target, error) {
 			err = r.applyOptions(&t, &e.layer, from(dir))
 			targets = append(targets, t)
 		}
-		if err != nil {
+		if err != nil && e.line == 0 {
+			return nil, err
+		} else if err != nil {
 			return nil, fault.Errorf("%s:%d: %w", r.fileName, e.line, err).At(r.fileName, e.line)
 		}
 	}
@@ -194,7 +233,8 @@ func (r *resolver) unconfigured(arg string, configured []Target) (Target, error)
 	for i, c := range configured {
 		names[i] = c.Name
 	}
-	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, r.fileName).WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
+	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, cmp.Or(r.fileName, "this directory")).
+		WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
 }
 
 // realPath resolves the symlinks that lead to path, and keeps its own name.

@@ -24,15 +24,24 @@ type Request struct {
 	Checkouts *git.Checkouts
 	// IsForOutput is true if the objects of all targets go to one place, where those of one path would collide.
 	IsForOutput bool
+	// Discover, if not nil, finds the targets in a directory when no config file lists any.
+	Discover func(dir string) ([]StarterEntry, error)
+	// Adjust, if not nil, has the last word on each target.
+	Adjust func(Target) Target
+
 	// top stands for the top of the Git repository, and move leads there.
 	top  string
 	move func(string) string
 }
 
-// In returns the same request for a copy of the repository at top, made in dir.
+// In returns the same request for a copy of the repository at top, made in dir. A path in another repository
+// that lies within that one stays where it is, unless that is a submodule, which the copy has too.
 func (r Request) In(top, dir string) Request {
 	r.top, r.Lenient = dir, true
 	r.move = func(path string) string {
+		if other := git.Top(path); other != top && other != "" && disk.IsMissing(filepath.Join(dir, disk.Rel(top, other))) {
+			return path
+		}
 		if resolved := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(resolved, filepath.Base(path))) {
 			return filepath.Join(dir, disk.Rel(top, filepath.Join(resolved, filepath.Base(path))))
 		}

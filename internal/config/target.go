@@ -35,6 +35,32 @@ type Target struct {
 	ChartOnly []string
 	// ownValues is the file of forEachValues that the target is for, if any.
 	ownValues match
+	// configured holds the options from before Inspected, or is nil.
+	configured *Options
+}
+
+// Inspected returns the target as check looks at it, whatever it is otherwise built and published with.
+func (t Target) Inspected(follows, expands bool) Target {
+	t.configured = new(t.Options)
+	t.Recursive = t.Recursive || follows
+	t.ExpandHelmReleases = t.ExpandHelmReleases || expands
+	return t
+}
+
+// AsConfigured undoes Inspected.
+func (t Target) AsConfigured() Target {
+	if t.configured != nil {
+		t.Recursive = t.configured.Recursive
+		t.ExpandHelmReleases = t.configured.ExpandHelmReleases
+		t.configured = nil
+	}
+	return t
+}
+
+// InspectsReleases reports whether helm-controller installs the HelmReleases that a render of the target expands.
+// Otherwise their objects are published in their place.
+func (t Target) InspectsReleases() bool {
+	return t.Recursive || t.ExpandHelmReleases && !t.AsConfigured().ExpandHelmReleases
 }
 
 // Unrestricted reports whether the target may read outside its root.
@@ -43,7 +69,8 @@ func (t Target) Unrestricted() bool { return t.LoadRestrictor == "LoadRestrictio
 // Fingerprint is equal for two targets that render alike from equal files, in
 // whichever directory their roots lie.
 func (t Target) Fingerprint() string {
-	return t.relative(t.Path, t.Render, t.Chart, t.AllowedPaths, t.ChartOnly, t.File, t.Line, t.TargetNamespace)
+	return t.relative(t.Path, t.Render, t.Chart, t.AllowedPaths, t.ChartOnly, t.File, t.Line, t.TargetNamespace,
+		t.InspectsReleases())
 }
 
 // SameSettings reports whether two targets differ only in their roots.

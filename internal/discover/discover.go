@@ -42,18 +42,15 @@ func Init(ctx context.Context, dir string) (Found, error) {
 	if _, err := os.Lstat(path); err == nil || checkouts.Explain(path) != nil {
 		return Found{}, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
 	}
-	s := newSearch(ctx, dir)
-	if err := filepath.WalkDir(dir, s.visit); err != nil {
-		return Found{}, fault.Errorf("cannot search this directory: %w", err).WithFix("check its permissions")
+	found, err := newSearch(dir, RepositoryAt(ctx, dir)).run(ctx)
+	if err != nil {
+		return Found{}, err
 	}
-	found := s.chooseTargets(ctx)
 	found.Gap = checkouts.CheckWhole(dir)
 	if len(found.Clusters)+len(found.Others) == 0 {
 		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this directory or beneath it").WithFix("run init at the top of your repository")
 	}
-	entries := append(entriesFor(dir, found.Clusters, true), entriesFor(dir, found.Others, false)...)
-	nameEntries(dir, entries)
-	if err := disk.Write(path, bytes.NewReader(config.Starter(entries))); err != nil {
+	if err := disk.Write(path, bytes.NewReader(config.Starter(found.entries(dir)))); err != nil {
 		return Found{}, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the directory's permissions")
 	}
 	return found, nil
@@ -63,6 +60,8 @@ func Init(ctx context.Context, dir string) (Found, error) {
 type search struct {
 	top, root string
 	renderer  render.Renderer
+	// expands is true if a cluster reaches the charts of its HelmReleases.
+	expands bool
 	// candidates lists the kustomizations and charts, and fluxKustomizations the files that hold a Flux Kustomization.
 	candidates, fluxKustomizations []string
 	isManifest, isBootstrapped     map[string]bool
@@ -71,20 +70,47 @@ type search struct {
 	isUsed map[string]bool
 }
 
-func newSearch(ctx context.Context, dir string) *search {
+// Repository is the checkout that a search is in.
+type Repository struct {
+	Root    string
+	Remotes func() []string
+}
+
+// RepositoryAt returns the checkout that holds a directory.
+func RepositoryAt(ctx context.Context, dir string) Repository {
 	root := cmp.Or(git.Top(dir), dir)
+	return Repository{Root: root, Remotes: sync.OnceValue(func() []string { return git.Repo{Top: root}.Remotes(ctx) })}
+}
+
+func newSearch(dir string, repository Repository) *search {
 	return &search{
-		top: dir, root: root, isManifest: map[string]bool{}, isBootstrapped: map[string]bool{}, reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
+		top: dir, root: repository.Root, isManifest: map[string]bool{}, isBootstrapped: map[string]bool{},
+		reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
 		renderer: render.Renderer{
-			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Charts: chart.NewSource(chart.Options{Offline: true}, nil),
-			Remotes: sync.OnceValue(func() []string { return git.Repo{Top: root}.Remotes(ctx) }),
+			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Remotes: repository.Remotes,
+			Charts: chart.NewSource(chart.Options{Offline: true}, nil),
 		},
 	}
 }
 
+func (s *search) run(ctx context.Context) (Found, error) {
+	if err := filepath.WalkDir(s.top, s.visit); err != nil {
+		return Found{}, fault.Errorf("cannot search this directory: %w", err).WithFix("check its permissions")
+	}
+	return s.chooseTargets(ctx), nil
+}
+
+func (f Found) entries(dir string) []config.StarterEntry {
+	entries := append(entriesFor(dir, f.Clusters, true), entriesFor(dir, f.Others, false)...)
+	nameEntries(dir, entries)
+	return entries
+}
+
 func (s *search) inputs(ctx context.Context, folder string, isRecursive bool) render.Inputs {
 	t := config.Target{Path: folder, Options: config.BuiltIn()}
-	t.Root, t.Recursive = s.root, isRecursive
+	t.Root = s.root
+	t.Recursive = isRecursive
+	t.ExpandHelmReleases = isRecursive && s.expands
 	return s.renderer.Inputs(ctx, t)
 }
 
@@ -139,7 +165,7 @@ func (s *search) visit(path string, entry fs.DirEntry, err error) error {
 		return nil
 	case path != s.top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
 		return filepath.SkipDir
-	case path != s.top && (!disk.IsMissing(filepath.Join(path, "gotk-components.yaml")) || !disk.IsMissing(filepath.Join(path, "gotk-sync.yaml"))):
+	case path != s.top && isFluxSystem(path):
 		s.isBootstrapped[filepath.Dir(path)] = true
 		return filepath.SkipDir
 	}

@@ -5,6 +5,7 @@ package finding
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/manifest"
 )
@@ -14,13 +15,23 @@ type Finding struct {
 	Code     Code
 	Severity Severity
 	// Object is what the finding is about, or zero if that is the target.
-	Object  manifest.ID
+	Object manifest.ID
+	// Field and Missing tell the findings with one code about one object apart. Field is a path without list indexes,
+	// or whatever else names the place. Missing is what the object refers to in vain.
+	Field   string
+	Missing manifest.ID
 	Message string
 	Fix     string
 	File    string
 	Line    int
-	// Allowed is true once --allow has turned the finding into a note.
-	Allowed bool
+	// IsExisting is true if the base has the finding too.
+	IsExisting bool
+	// Allowed is true once --allow or a trailer has turned the finding into a note. IsAcknowledged says which.
+	Allowed, IsAcknowledged bool
+	// Trailers holds the lines that would let an error pass if a commit message had them.
+	Trailers string
+	// IsFatal is true for an error that means that the command could not do its work.
+	IsFatal bool
 	// IsUncertain keeps a warning from becoming an error under --strict.
 	IsUncertain bool
 	// Cause, if not empty, is shared by the findings that one fix would settle.
@@ -43,6 +54,12 @@ func (f Finding) As(severity Severity) Finding {
 // About ties the finding to an object.
 func (f Finding) About(id manifest.ID) Finding {
 	f.Object = id
+	return f
+}
+
+// In ties the finding to a field of its object.
+func (f Finding) In(field string) Finding {
+	f.Field = field
 	return f
 }
 
@@ -89,9 +106,12 @@ func (l List) Grouped() List {
 	first := map[Finding]int{}
 	others := map[int]int{}
 	for _, f := range l {
-		key := Finding{Code: f.Code, Severity: f.Severity, Allowed: f.Allowed, Cause: f.Cause}
-		if i, seen := first[key]; seen && f.Cause != "" {
+		key := Finding{Code: f.Code, Severity: f.Severity, Allowed: f.Allowed, IsExisting: f.IsExisting, Cause: f.Cause}
+		if i, seen := first[key]; seen && f.Cause != "" && !f.IsAcknowledged {
 			others[i]++
+			if !strings.Contains(grouped[i].Trailers, f.Trailers) {
+				grouped[i].Trailers += f.Trailers
+			}
 			continue
 		}
 		first[key] = len(grouped)

@@ -40,7 +40,9 @@ type Kind struct {
 	Severity Severity
 	// IsStrict is true if the finding predicts trouble in the cluster. --strict turns its warning into an error.
 	IsStrict bool
-	Topic    Topic
+	// RefusesTrailer is true if no commit message can let the finding pass: it exposes a secret, or nothing can ship.
+	RefusesTrailer bool
+	Topic          Topic
 	// When, Fix and Varies are Markdown for the docs. Varies describes a severity that is not always the same.
 	When, Fix, Varies string
 }

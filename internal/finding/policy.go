@@ -15,6 +15,12 @@ type Policy struct {
 	Strict     bool
 	// Allow holds entries of the form CODE or CODE:KIND/NAME.
 	Allow []string
+	// Fatal lists the codes whose errors mean that the command could not do its work.
+	Fatal []Code
+	// Trailers gives those of the change's commits. It is called only for an error, and is nil if there is no change.
+	Trailers func() []Trailer
+	// CountsExisting is true if the report counts the findings that the base has too, so that all must be found.
+	CountsExisting bool
 }
 
 // Judge returns the findings with their final severities, and without those that are Off.
@@ -28,14 +34,25 @@ func (p Policy) Judge(findings List) List {
 		case f.Severity == Off:
 			continue
 		case p.Allows(f.Code, f.Object):
-			f.Severity = Note
-			f.Allowed = true
-		case p.Strict && f.Severity == Warning && f.Code.kind().IsStrict && !f.IsUncertain:
+			f = f.allowed()
+		case f.IsExisting && f.Severity == Error:
+			f.Severity = Warning
+		case p.Strict && f.Severity == Warning && f.Code.kind().IsStrict && !f.IsUncertain && !f.IsExisting:
 			f.Severity = Error
 		}
+		f.IsFatal = f.Severity == Error && slices.Contains(p.Fatal, f.Code)
 		judged = append(judged, f)
 	}
+	if p.Trailers != nil {
+		acknowledge(judged, p.Trailers)
+	}
 	return judged
+}
+
+func (f Finding) allowed() Finding {
+	f.Severity = Note
+	f.Allowed = true
+	return f
 }
 
 // IsOff reports whether no finding with this code is reported.

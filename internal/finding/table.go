@@ -3,6 +3,29 @@ package finding
 // The table of codes. Scripts rely on these, so none is ever renamed. docs/findings.md is generated from it.
 // The checks of one phase run in the order of their codes here.
 var (
+	BuildFailed = define(Kind{
+		Code: "build-failed", Severity: Error, RefusesTrailer: true, Topic: Clusters,
+		Varies: "error; exit 2, except in `check`",
+		When:   "A Kustomization, a HelmRelease or a whole target does not build. The others are still checked",
+		Fix:    "Follow the fix that it gives",
+	})
+	InputUnavailable = define(Kind{
+		Code: "input-unavailable", Severity: Error, RefusesTrailer: true, Topic: Clusters,
+		Varies: "error with exit 2; a warning if the change leaves that part alone",
+		When:   "A download fails, or a plugin cannot run here",
+		Fix:    "Repair the network or the credentials, or install the plugin, and run again",
+	})
+	NotCached = define(Kind{
+		Code: "not-cached", Severity: Error, RefusesTrailer: true, Topic: Clusters,
+		Varies: "as `input-unavailable`; a note in `check`, which lists it as not checked",
+		When:   "A chart or a remote resource is not in the cache, and `--offline` forbids a download",
+		Fix:    "Run without `--offline`",
+	})
+	BaseFailed = define(Kind{
+		Code: "base-failed", Severity: Warning, Topic: Clusters,
+		When: "A part builds now, and did not at the base. Its objects count as added, and removals from it are unseen",
+		Fix:  "Nothing, if the change repairs it",
+	})
 	VariableUnset = define(Kind{
 		Code: "variable-unset", Severity: Warning, IsStrict: true, Topic: Clusters,
 		When: "A variable has neither a value nor a default. Flux fails, or before 2.9 leaves it empty, as we do",
@@ -75,8 +98,9 @@ var (
 	})
 	NamespaceMissing = define(Kind{
 		Code: "namespace-missing", Severity: Warning, Topic: Objects,
-		When: "Namespaced objects have no namespace, so Flux needs `targetNamespace`",
-		Fix:  "Set a namespace, or `--target-namespace`. For a cluster-wide kind whose CRD is elsewhere, allow it",
+		Varies: "warning; an error for a cluster in `check`",
+		When:   "Namespaced objects have no namespace, so Flux needs `targetNamespace`",
+		Fix:    "Set a namespace, or `--target-namespace`. For a cluster-wide kind whose CRD is elsewhere, allow it",
 	})
 	HookOrderLost = define(Kind{
 		Code: "hook-order-lost", Severity: Warning, IsStrict: true, Topic: Objects,
@@ -106,14 +130,14 @@ var (
 		Fix: "Commit the changes, or leave out the `+` part",
 	})
 	PlaintextSecret = define(Kind{
-		Code: "plaintext-secret", Severity: Error, Topic: Publishing,
-		Varies: "error; a warning in `verify` without `seal` or `to`",
+		Code: "plaintext-secret", Severity: Error, RefusesTrailer: true, Topic: Publishing,
+		Varies: "error; a warning in `verify` and `check` without `seal` or `to`",
 		When: "A decrypted value would be published or committed in the clear, or a sealed Secret replaced by a " +
 			"plain one",
 		Fix: "Use [`--seal`](secrets.md#sealing); keep secrets in Secrets, and the rest in plain values",
 	})
 	SecretUntraced = define(Kind{
-		Code: "secret-untraced", Severity: Error, Topic: Publishing,
+		Code: "secret-untraced", Severity: Error, RefusesTrailer: true, Topic: Publishing,
 		Varies: "as `plaintext-secret`; a warning in `diff`",
 		When:   "It is [not known](secrets.md#what-is-guaranteed) where the decrypted values went",
 		Fix:    "Remove the cause that it names, or check the output yourself and allow it",
@@ -124,9 +148,10 @@ var (
 		Fix:  "Follow the fix that it gives",
 	})
 	DangerousRemoval = define(Kind{
-		Code: "dangerous-removal", Severity: Warning, Topic: Publishing,
-		When: "A push removes a Namespace, CRD or PersistentVolumeClaim, or replaces something that cannot be read",
-		Fix:  "To keep the object, first publish it with `kustomize.toolkit.fluxcd.io/prune: disabled`",
+		Code: "dangerous-removal", Severity: Warning, IsStrict: true, Topic: Publishing,
+		Varies: "strict; `diff` reports it only under `--strict`",
+		When:   "Flux would delete a Namespace, CRD or PersistentVolumeClaim, or a push replaces what cannot be read",
+		Fix:    "To keep the object, first give it `kustomize.toolkit.fluxcd.io/prune: disabled`",
 	})
 	StageMoved = define(Kind{
 		Code: "stage-moved", Severity: Warning, IsStrict: true, Topic: Publishing,
@@ -135,8 +160,9 @@ var (
 	})
 	ImmutableChanged = define(Kind{
 		Code: "immutable-changed", Severity: Warning, IsStrict: true, Topic: Publishing,
-		When: "A push changes a field that cannot be changed in place, so Flux would stop at it",
-		Fix:  "Rename the object, or annotate it `kustomize.toolkit.fluxcd.io/force: enabled`",
+		Varies: "strict; `diff` reports it only under `--strict`",
+		When:   "A field changes that cannot be changed in place, so Flux would stop at it",
+		Fix:    "Rename the object, or annotate it `kustomize.toolkit.fluxcd.io/force: enabled`",
 	})
 	Resealed = define(Kind{
 		Code: "resealed", Severity: Warning, Topic: Publishing,
@@ -149,7 +175,7 @@ var (
 		Fix:  "Give it a shorter one",
 	})
 	GitIgnored = define(Kind{
-		Code: "git-ignored", Severity: Warning, IsStrict: true, Topic: Clusters,
+		Code: "git-ignored", Severity: Warning, IsStrict: true, RefusesTrailer: true, Topic: Clusters,
 		Varies: "strict; an error for a cluster that is published",
 		When:   "A manifest is in a file that Git ignores, such as a decrypted copy",
 		Fix:    "Delete the file, or commit it",
@@ -196,8 +222,8 @@ var (
 	ReferenceMissing = define(Kind{
 		Code: "reference-missing", Severity: Warning, IsStrict: true, Topic: Validation,
 		Varies: "cluster",
-		When: "Nothing provides a ConfigMap, Secret, key, ServiceAccount, claim, Service or port, or a HelmRelease's " +
-			"source",
+		When: "Nothing provides a ConfigMap, Secret, key, ServiceAccount, claim, Service or port, or what a " +
+			"HelmRelease or a Kustomization reads",
 		Fix: "Correct the name, or pass the object with `--with-objects`",
 	})
 	SchemaUnchecked = define(Kind{
@@ -383,6 +409,12 @@ var (
 		When: "`--substitute` cannot reach into an object that stays encrypted",
 		Fix: "Give it no variables and annotate it `kustomize.toolkit.fluxcd.io/substitute: disabled`, or leave " +
 			"substitution to Flux",
+	})
+	Drifted = define(Kind{
+		Code: "drift", Severity: Error, Topic: Drift,
+		Varies: "error in `check`; `verify` shows it as a change",
+		When:   "An object differs from the target's committed manifests",
+		Fix:    "Run `verify --update`, or make the same change on the other side",
 	})
 	IgnoreUnused = define(Kind{
 		Code: "ignore-unused", Severity: Warning, Topic: Drift,

@@ -44,10 +44,13 @@ func (r Repo) hasCommit(ctx context.Context, ref string) bool {
 	return r.ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}") != ""
 }
 
+// unlimitedDepth is what Git takes for the whole history.
+const unlimitedDepth = "2147483647"
+
 // Deepen fetches history from origin until the merge base with a commit can be
 // found. A failure is left for MergeBase to explain.
 func (r Repo) Deepen(ctx context.Context, commit string) {
-	for _, depth := range []string{"2", "100", "2147483647"} {
+	for _, depth := range []string{"2", "100", unlimitedDepth} {
 		if _, err := r.MergeBase(ctx, commit); err == nil {
 			return
 		}
@@ -66,7 +69,7 @@ func (r Repo) Fetch(ctx context.Context, commit string) bool {
 // fetch gets commits from origin. The depth applies only to a clone that is already shallow.
 func (r Repo) fetch(ctx context.Context, depth string, commits ...string) {
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
-	if r.ask(ctx, "rev-parse", "--is-shallow-repository") == "true" {
+	if r.isShallow(ctx) {
 		args = append(args, "--depth="+depth)
 	}
 	r.ask(ctx, slices.Concat(args, []string{"--end-of-options", "origin"}, commits)...)

@@ -51,8 +51,13 @@ func (g Gap) Fix() string {
 	return "run git lfs pull, or give actions/checkout `lfs: true`"
 }
 
+var errGap = errors.New("the checkout is incomplete")
+
+// Is lets IsGap know a Gap even after its message has been masked.
+func (Gap) Is(target error) bool { return errors.Is(target, errGap) }
+
 // IsGap reports whether err comes from a Gap.
-func IsGap(err error) bool { return errors.As(err, new(Gap)) }
+func IsGap(err error) bool { return errors.Is(err, errGap) }
 
 const (
 	pointerStart = "version https://git-lfs.github.com/spec/v1"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -59,9 +60,18 @@ func Get(ctx context.Context, client *http.Client, request Request) ([]byte, err
 		return resp.Body, nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot download %s: %w", Redact(request.URL), Explain(err))
+		return nil, fault.Errorf("cannot download %s: %w", Redact(request.URL), Explain(err)).OfKind(kindOf(err))
 	}
 	return data, nil
+}
+
+// kindOf tells an address that leads nowhere from a server that is busy, refuses us, or breaks off.
+func kindOf(err error) error {
+	status, _ := errors.AsType[StatusError](err)
+	if status.Code == http.StatusNotFound || status.Code == http.StatusGone || errors.As(err, new(*net.OpError)) {
+		return fault.ErrUnreachable
+	}
+	return fault.ErrEnvironment
 }
 
 func readBody(open func() (io.ReadCloser, error)) ([]byte, error) {

@@ -36,7 +36,7 @@ func (d Draft) Annotate(key, value string) { Put(d.Fields, value, "metadata", "a
 
 // Object prints the draft.
 func (d Draft) Object() Object {
-	return Object{ID: d.ID(), Origin: d.Origin, Line: d.Line, Owner: d.Owner, YAML: Print(d.Fields)}
+	return Object{ID: d.ID(), Origin: d.Origin, Line: d.Line, Owner: d.Owner, NoPrune: d.NoPrune, YAML: Print(d.Fields)}
 }
 
 // Object is a finished Kubernetes object. It is kept in its printed form, so
@@ -46,6 +46,8 @@ type Object struct {
 	Origin string
 	Line   int
 	Owner  string
+	// NoPrune is as in Draft.
+	NoPrune bool `json:",omitempty"`
 	// YAML is the output of Print. It must not be changed.
 	YAML []byte
 }
@@ -62,7 +64,7 @@ func (o Object) Fields() Map {
 
 // With returns the object with other fields.
 func (o Object) With(fields Map) Object {
-	return Draft{Fields: fields, Origin: o.Origin, Line: o.Line, Owner: o.Owner}.Object()
+	return Draft{Fields: fields, Origin: o.Origin, Line: o.Line, Owner: o.Owner, NoPrune: o.NoPrune}.Object()
 }
 
 // Set is a target's objects, in order.

@@ -3,122 +3,127 @@ package pipeline
 import (
 	"cmp"
 	"context"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"gitops-build/internal/baseline"
 	"gitops-build/internal/check"
 	"gitops-build/internal/cluster"
-	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/oci"
-	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 )
 
 // Diff compares each target with what it was at a Git ref, or with what is published.
 // The Session's request must be Lenient, since a target may be gone.
 func (s *Session) Diff(ctx context.Context, base baseline.Base) report.Run {
-	compare := s.diffCommit
 	if oci.IsURL(base.Ref) {
-		compare = s.diffArtifact
+		return s.diffArtifact(ctx, base)
 	}
-	r, rendered, err := compare(ctx, base)
-	if err != nil {
-		return report.Run{Command: report.Diff, Base: httpclient.Redact(base.Ref), Err: err}
-	}
-	r.outcome.Base = httpclient.Redact(base.Ref)
-	r.warnOfIdleRules()
-	s.validate(ctx, r, rendered)
-	return r.report()
+	return s.againstCommit(ctx, commandDiff, base, s.diffTarget)
 }
 
-// diffCommit compares the targets with those at a Git ref. Without a ref, all of them are new.
-func (s *Session) diffCommit(ctx context.Context, base baseline.Base) (*run, []sides, error) {
-	pairing, err := s.workTree().Pair(ctx, base)
+func (s *Session) diffTarget(ctx context.Context, t *targetRun, pair baseline.Pair) (sides, error) {
+	rendered, err := s.renderPair(ctx, pair)
 	if err != nil {
-		return nil, nil, err
+		return sides{}, err
+	}
+	// There is nothing to show of a target that does not render.
+	if err := rendered.after.RootFailure(); err != nil {
+		return sides{}, err
+	}
+	return s.checkPair(ctx, t, rendered, (*Session).checkForDiff)
+}
+
+// checkForDiff runs the checks of one side. Those of Export run too, because the report prints field values.
+func (*Session) checkForDiff(ctx context.Context, t *targetRun, state *cluster.Index) error {
+	if err := t.checkRendered(ctx, state); err != nil {
+		return err
+	}
+	return t.check(ctx, check.Export, check.Pass{After: state})
+}
+
+// againstCommit takes each target through a stage beside what it was at a Git ref, and then validates them all.
+// Without a ref, every target is new.
+func (s *Session) againstCommit(
+	ctx context.Context, c command, base baseline.Base,
+	stage func(context.Context, *targetRun, baseline.Pair) (sides, error),
+) report.Run {
+	pairing, err := s.workTree(ctx, c == commandCheck).Pair(ctx, base)
+	if err != nil {
+		return report.Run{Command: c.reported(), Base: httpclient.Redact(base.Ref), Err: err}
 	}
 	defer pairing.Remove()
-	r := s.startWith(commandDiff, pairing.Targets(), pairing.Selection)
+	r := s.startWith(c, pairing.Targets(), pairing.Selection)
+	r.outcome.Base = httpclient.Redact(base.Ref)
+	trailers := baseline.NewTrailers(ctx, s.baseTop, func() ([]baseline.Span, error) {
+		return []baseline.Span{{Base: pairing.Commit, Tip: "HEAD"}}, nil
+	})
+	for _, t := range r.targets {
+		t.honour(trailers)
+	}
 	rendered := each(ctx, r, func(ctx context.Context, t *targetRun) (sides, error) {
 		pair := pairing.Pairs[t.index]
 		if pair.Err != nil {
 			return sides{}, pair.Err
 		}
 		t.outcome.Against = cmp.Or(base.Ref, "nothing")
-		return s.diffPair(ctx, t, pair)
+		return stage(ctx, t, pair)
 	})
 	s.noteUnchecked(r, pairing.Selection)
-	return r, rendered, nil
+	if c == commandDiff {
+		r.warnOfIdleRules()
+	}
+	s.validate(ctx, r, rendered)
+	r.outcome.Commit = pairing.Commit
+	return r.report()
 }
 
-// diffPair renders both sides of a target, compares them, and checks the change.
-func (s *Session) diffPair(ctx context.Context, t *targetRun, pair baseline.Pair) (sides, error) {
-	rendered, err := s.renderPair(ctx, pair)
+// sideChecks runs the checks that need only one side of a change. The Session is that of the side.
+type sideChecks func(*Session, context.Context, *targetRun, *cluster.Index) error
+
+// checkPair compares both sides of a target, runs the same checks on each, and then checks the change.
+func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, checks sideChecks) (sides, error) {
+	before := cluster.NewIndex(p.before)
+	after := cluster.NewIndex(p.after)
+	comparison, err := p.Compare(s.keyring, before, after, t.Ignore)
 	if err != nil {
 		return sides{}, err
 	}
-	after := cluster.NewIndex(rendered.after)
-	if !pair.IsGone {
-		if err := t.checkWorkTree(ctx, after); err != nil {
+	t.outcome.Comparison = comparison
+	if t.Strict && len(t.Ignore) > 0 {
+		// A rule hides a change from the reader, and not from the cluster.
+		if comparison, err = p.Compare(s.keyring, before, after, nil); err != nil {
 			return sides{}, err
 		}
 	}
-	if rendered.baseErr != nil {
-		if !pair.MayBeNew() {
-			return sides{}, pair.AtBase(after.Mask.Error(rendered.baseErr))
+	t.before = before
+	t.isUnchanged = p.isUnchanged
+	t.existing.Findings = s.findingsAtBase(ctx, t, p, checks)
+	t.existing.Renamed = comparison.Renamed()
+	if !p.IsGone {
+		if err := checks(s, ctx, t, after); err != nil {
+			return sides{}, err
 		}
-		pair = baseline.NewPair(pair.After)
-		rendered.before = render.Empty(pair.After)
 	}
-	before := cluster.NewIndex(rendered.before)
-	both := sides{after: rendered.after, before: rendered.before, beforeTarget: pair.Before}
-	t.outcome.Comparison, err = pair.Compare(s.keyring, before, after)
-	if err != nil {
-		return both, err
-	}
-	pass := check.Pass{Before: before, After: after, Comparison: t.outcome.Comparison}
+	t.outcome.Gaps = append(t.outcome.Gaps, gapsOfBase(p.before, p.after)...)
+	both := sides{after: p.after, before: p.before, beforeTarget: p.Before, comparison: comparison}
+	pass := check.Pass{Before: before, After: after, Comparison: comparison}
 	if err := t.check(ctx, check.Replacement, pass); err != nil {
 		return both, err
 	}
 	return both, t.check(ctx, check.Changes, pass)
 }
 
-// renderedPair is both sides of a target. If the base has not rendered, baseErr says why.
-type renderedPair struct {
-	before, after *cluster.State
-	baseErr       error
-}
-
-// renderPair plans both sides, compares the digests of their HelmReleases, and expands those that differ.
-// It fails only for the work tree, whose findings are worth showing even beside a broken base.
-func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedPair, error) {
-	// The work tree goes first, so that the base finds the directories that have not changed in the cache of units.
-	afterPlan, err := pair.PlanWorkTree(ctx, s.renderer)
-	if err != nil {
-		return renderedPair{}, err
+// findingsAtBase runs the checks of one side on the base.
+func (s *Session) findingsAtBase(ctx context.Context, t *targetRun, p renderedPair, checks sideChecks) finding.List {
+	side, exists := p.Base(s.renderer)
+	if !exists || p.before.RootFailure() != nil {
+		return nil
 	}
-	beforePlan, planErr := pair.PlanBase(ctx)
-	unchanged := render.Unchanged(ctx, beforePlan, afterPlan)
-
-	var before *cluster.State
-	var expandingBase errgroup.Group
-	expandingBase.Go(func() error {
-		return fault.Guard(func() (err error) {
-			before, err = beforePlan.Expand(ctx, unchanged)
-			return err
-		})
-	})
-	after, err := afterPlan.Expand(ctx, unchanged)
-	baseErr := cmp.Or(planErr, expandingBase.Wait())
-	return renderedPair{before: before, after: after, baseErr: baseErr}, err
-}
-
-// checkWorkTree runs the checks that need no base. Those of Export run too, because the report prints field values.
-func (t *targetRun) checkWorkTree(ctx context.Context, after *cluster.Index) error {
-	if err := t.checkRendered(ctx, after); err != nil {
-		return err
-	}
-	return t.check(ctx, check.Export, check.Pass{After: after})
+	base := &targetRun{Target: side.Target, policy: t.policy, isBase: true}
+	// A check that cannot run there finds nothing, so that whatever it finds in the work tree counts as new.
+	_ = checks(s.at(side), ctx, base, t.before)
+	// Whether a unit fails in the same way is for its own check to say.
+	return slices.DeleteFunc(base.existing.Findings, check.IsFailure)
 }

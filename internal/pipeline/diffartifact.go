@@ -9,18 +9,22 @@ import (
 	"gitops-build/internal/check"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/httpclient"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/publish"
+	"gitops-build/internal/report"
 	"gitops-build/internal/verify"
 )
 
 // diffArtifact compares what each target would publish with what is published.
-func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) (*run, []sides, error) {
-	if len(s.project.Targets) > 1 && !strings.Contains(base.Ref, "{name}") {
-		return nil, nil, fault.Errorf("several targets would be compared with one artifact").
-			WithFix("put {name} in --base, or name one target")
-	}
+func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) report.Run {
 	r := s.start(commandDiff)
+	r.outcome.Base = httpclient.Redact(base.Ref)
+	if len(s.project.Targets) > 1 && !strings.Contains(base.Ref, "{name}") {
+		r.targets = nil
+		return r.finish(fault.Errorf("several targets would be compared with one artifact").
+			WithFix("put {name} in --base, or name one target"))
+	}
 	rendered := each(ctx, r, func(ctx context.Context, t *targetRun) (sides, error) {
 		repo, err := publish.Open(ctx, strings.ReplaceAll(base.Ref, "{name}", t.Name), s.options.Access)
 		if err != nil {
@@ -41,7 +45,9 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) (*run, [
 		return both, s.compareWithPublished(ctx, t, before, after)
 	})
 	s.noteUnchecked(r, s.selection)
-	return r, rendered, nil
+	r.warnOfIdleRules()
+	s.validate(ctx, r, rendered)
+	return r.report()
 }
 
 // renderAsArtifact returns what a push to url would publish. As in what is published, its variables are left for Flux.

@@ -20,6 +20,7 @@ const (
 	commandVerify     command = "verify"
 	commandUpdate     command = "verify --update"
 	commandDiff       command = "diff"
+	commandCheck      command = "check"
 	commandPush       command = "push"
 	commandPromote    command = "promote"
 	commandList       command = "list"
@@ -46,15 +47,15 @@ type situation struct {
 
 func (s situation) is(commands ...command) bool { return slices.Contains(commands, s.command) }
 
-// verifiesAPush reports whether verify looks at a target that is published.
+// verifiesAPush reports whether verify or check looks at a target that is published.
 func (s situation) verifiesAPush() bool {
-	return s.is(commandVerify, commandUpdate) && s.target.To != ""
+	return s.is(commandVerify, commandUpdate, commandCheck) && s.target.To != ""
 }
 
-// verifiesNoExport reports whether verify looks at objects that are neither written, sealed nor published.
+// verifiesNoExport reports whether verify or check looks at objects that are neither stored nor sealed.
 func (s situation) verifiesNoExport() bool {
 	t := s.target
-	writesNothing := s.is(commandVerify) || s.is(commandUpdate) && t.Manifests == ""
+	writesNothing := s.is(commandVerify, commandCheck) || s.is(commandUpdate) && t.Manifests == ""
 	return writesNothing && t.To == "" && len(t.Recipients) == 0
 }
 
@@ -77,8 +78,17 @@ var disagreements = []disagreement{
 	{codes(finding.PlaintextSecret, finding.SecretUntraced), finding.Warning, situation.verifiesNoExport},
 	{codes(finding.PlaintextSecret), finding.Off, in(commandDiff)},
 	{codes(finding.SecretUntraced), finding.Warning, in(commandDiff)},
-	// A diff lists these among its dangers.
-	{codes(finding.DangerousRemoval, finding.ImmutableChanged), finding.Off, notIn(commandPush, commandPromote)},
+	{codes(finding.DangerousRemoval, finding.ImmutableChanged), finding.Off, in(commandBuild, commandUpdate)},
+	// A diff lists these among its dangers anyway.
+	{codes(finding.DangerousRemoval, finding.ImmutableChanged), finding.Off, func(s situation) bool {
+		return s.is(commandDiff) && !s.target.Strict
+	}},
+	// A cluster has all that could give an object its namespace, so Flux is sure to refuse it.
+	{codes(finding.NamespaceMissing), finding.Error, func(s situation) bool {
+		return s.is(commandCheck) && s.target.Recursive
+	}},
+	// check lists this as not checked.
+	{codes(finding.NotCached), finding.Note, in(commandCheck)},
 	{codes(finding.StageMoved), finding.Off, in(commandBuild, commandUpdate)},
 	{codes(finding.VariableUnreplaced), finding.Off, in(commandDiff)},
 	// A report lists these as unchecked.
@@ -91,6 +101,11 @@ var disagreements = []disagreement{
 // policy returns how the target's findings are judged.
 func (s situation) policy() finding.Policy {
 	policy := finding.Policy{Strict: s.target.Strict, Allow: s.target.Allow}
+	policy.CountsExisting = s.is(commandCheck)
+	policy.Fatal = codes(finding.InputUnavailable, finding.NotCached)
+	if !s.is(commandCheck) {
+		policy.Fatal = append(policy.Fatal, finding.BuildFailed)
+	}
 	policy.Severities = map[finding.Code]finding.Severity{}
 	for _, row := range disagreements {
 		if !row.when(s) {

@@ -68,16 +68,17 @@ func (p Promote) target(dir string) (config.Target, error) {
 }
 
 func (p Promote) prepare(ctx context.Context, t *targetRun, publisher *publish.Publisher) (prepared, error) {
-	request := publish.Promote{Source: p.Source.Source, SourceCreds: p.SourceCreds, Target: t.Target, Policy: t.policy}
+	request := publish.Promote{Source: p.Source.Source, SourceCreds: p.SourceCreds, Target: t.Target}
 	candidate, err := publisher.Candidate(ctx, request)
 	if err != nil {
 		t.outcome.Refused = errors.Is(err, publish.ErrUnsigned)
 		return prepared{}, err
 	}
+	t.honourReleasedCommits(ctx, publisher, candidate.Destination)
 	if err := t.checkRendered(ctx, cluster.NewIndex(candidate.State)); err != nil {
 		return prepared{}, err
 	}
-	release, review, err := publisher.PreparePromotion(ctx, candidate)
+	release, review, err := publisher.PreparePromotion(ctx, candidate, t.policy)
 	t.noteReview(review, err)
 	return prepared{state: candidate.State, release: release}, err
 }

@@ -1,11 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"gitops-build/internal/baseline"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/git"
 	"gitops-build/internal/publish"
 	"gitops-build/internal/report"
 )
@@ -45,11 +48,16 @@ func (s *Session) preparePush(ctx context.Context, t *targetRun, force bool) (pr
 	if err != nil {
 		return prepared{}, err
 	}
+	t.honourReleasedCommits(ctx, s.publisher, destination)
+	inspected, err := s.inspectReleases(ctx, t)
+	if err != nil {
+		return prepared{}, err
+	}
 	applied, err := s.renderToPublish(ctx, t, t.Target)
 	if err != nil {
 		return prepared{}, err
 	}
-	result := prepared{state: applied.State}
+	result := prepared{state: cmp.Or(inspected, applied).State}
 	if applied.Origin.Kind == cluster.FromArtifact {
 		return result, fault.Errorf("it is an artifact, and a push would lose its digest and its signatures").
 			WithFix("use gitops-build promote")
@@ -70,6 +78,27 @@ func (s *Session) preparePush(ctx context.Context, t *targetRun, force bool) (pr
 	t.noteReview(review, err)
 	result.release = release
 	return result, err
+}
+
+// inspectReleases renders and checks the HelmReleases that a cluster's artifact keeps, as verify does.
+// It returns nil unless the target is strict, since only then can a finding about them stop the push.
+func (s *Session) inspectReleases(ctx context.Context, t *targetRun) (*cluster.Index, error) {
+	if !t.Strict || !t.Recursive || !t.ExpandHelmReleases {
+		return nil, nil
+	}
+	return s.render(ctx, t, t.Target)
+}
+
+// honourReleasedCommits lets the trailers count of the commits since those that a destination has now.
+func (t *targetRun) honourReleasedCommits(ctx context.Context, publisher *publish.Publisher, d publish.Destination) {
+	t.honour(baseline.NewTrailers(ctx, git.Top(t.Root), func() ([]baseline.Span, error) {
+		commit, earlier, err := publisher.Replaced(ctx, d)
+		var spans []baseline.Span
+		for _, base := range earlier {
+			spans = append(spans, baseline.Span{Base: base, Tip: commit})
+		}
+		return spans, err
+	}))
 }
 
 // noteReview adds what a release would do to the report. err is what its preparation has ended with.

@@ -11,9 +11,13 @@ import (
 )
 
 // render renders or pulls a target with some settings, and runs the checks that need only its State.
+// It fails if any unit does, so that no part is ever missing from what is stored.
 func (s *Session) render(ctx context.Context, t *targetRun, settings config.Target) (*cluster.Index, error) {
 	state, err := s.renderOrPull(ctx, settings)
 	if err != nil {
+		return nil, err
+	}
+	if err := state.UnitErrors(); err != nil {
 		return nil, err
 	}
 	index := cluster.NewIndex(state)
@@ -31,7 +35,7 @@ func (s *Session) renderToPublish(ctx context.Context, t *targetRun, settings co
 // renderOrPull takes an address in a registry for a chart's, and if that fails, for an artifact's.
 func (s *Session) renderOrPull(ctx context.Context, t config.Target) (*cluster.State, error) {
 	if t.Artifact == "" {
-		return s.renderer.Render(ctx, t)
+		return s.renderer.RenderPartly(ctx, t)
 	}
 	source := publish.Source{URL: t.Artifact, Access: s.options.Access}
 	if t.File != "" {

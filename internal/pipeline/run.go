@@ -93,6 +93,11 @@ func (r *run) report() report.Run {
 	outcome.Targets = slices.Grow(outcome.Targets, len(r.targets))
 	for _, t := range r.targets {
 		outcome.Targets = append(outcome.Targets, t.outcome)
+		for _, problem := range t.trailers.Problems() {
+			if !slices.Contains(outcome.Warnings, problem) {
+				outcome.Warnings = append(outcome.Warnings, problem)
+			}
+		}
 	}
 	return outcome
 }

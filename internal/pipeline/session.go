@@ -16,6 +16,7 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/committed"
 	"gitops-build/internal/config"
+	"gitops-build/internal/discover"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
@@ -59,7 +60,9 @@ type Session struct {
 	project   *config.Project
 	selection baseline.Selection
 	// gitTop is the top of the repository that holds the targets, or "".
-	gitTop    string
+	gitTop string
+	// baseTop is the top of the one whose history has the base.
+	baseTop   string
 	renderer  render.Renderer
 	keyring   sealing.Keyring
 	publisher *publish.Publisher
@@ -81,6 +84,13 @@ func Open(ctx context.Context, request config.Request, options Options) (*Sessio
 	if targets := project.Targets; len(targets) > 0 && targets[0].IsLocal() && project.File == "" {
 		s.gitTop = git.Top(targets[0].Path)
 	}
+	s.baseTop = s.gitTop
+	// In a repository of apps, the targets are those of the cluster's repository, and the change is to their source.
+	here := git.Top(request.Dir)
+	hasSourceHere := func(t config.Target) bool { return here != "" && baseline.HasSourceIn(here, t) }
+	if slices.ContainsFunc(project.Targets, hasSourceHere) {
+		s.baseTop = here
+	}
 	if s.renderer, err = s.newRenderer(ctx); err != nil {
 		return nil, err
 	}
@@ -92,10 +102,7 @@ func Open(ctx context.Context, request config.Request, options Options) (*Sessio
 	if err := s.checkRecipients(); err != nil {
 		return nil, err
 	}
-	manifestsChanged := func(changes *baseline.Changes, t config.Target) bool {
-		return s.committed().Changed(ctx, changes, t)
-	}
-	if s.selection, err = s.workTree().Select(ctx, options.ChangedSince, manifestsChanged); err != nil {
+	if s.selection, err = s.workTree(ctx, true).Select(ctx, options.ChangedSince); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -173,10 +180,38 @@ func (s *Session) checkRecipients() error {
 	return nil
 }
 
-func (s *Session) workTree() baseline.WorkTree {
-	return baseline.WorkTree{
-		Request: s.request, Project: s.project, Renderer: s.renderer, Top: s.gitTop, Jobs: s.options.Jobs,
+// workTree returns the project as it is now. With readsManifests, a change to a target's manifests selects it too.
+func (s *Session) workTree(ctx context.Context, readsManifests bool) baseline.WorkTree {
+	w := baseline.WorkTree{
+		Request: s.request, Project: s.project, Renderer: s.renderer, Top: s.baseTop, Jobs: s.options.Jobs,
+		DiscoverAt: func(top, dir string) ([]config.StarterEntry, error) {
+			return discover.Targets(ctx, dir, discover.Repository{Root: top, Remotes: s.renderer.Remotes})
+		},
 	}
+	if readsManifests {
+		w.AlsoChanged = func(changes *baseline.Changes, t config.Target) bool {
+			return s.committed().Changed(ctx, changes, t.AsConfigured())
+		}
+	}
+	return w
+}
+
+// at returns the Session of the base.
+func (s *Session) at(side baseline.Side) *Session {
+	base := *s
+	base.request = side.Request
+	base.project = side.Project
+	base.renderer = side.Renderer
+	return &base
+}
+
+// withoutKeys returns the Session under --no-decrypt.
+func (s *Session) withoutKeys() *Session {
+	keyless := *s
+	keyless.options.NoDecrypt = true
+	keyless.renderer.NoDecrypt = true
+	keyless.keyring.NoDecrypt = true
+	return &keyless
 }
 
 func (s *Session) committed() committed.Store {

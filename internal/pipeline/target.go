@@ -4,12 +4,14 @@ import (
 	"context"
 	"path/filepath"
 
+	"gitops-build/internal/baseline"
 	"gitops-build/internal/check"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
+	"gitops-build/internal/verify"
 )
 
 // targetRun is one target of a run, and what will be reported of it. One goroutine works on it at a time.
@@ -19,6 +21,15 @@ type targetRun struct {
 	index   int
 	policy  finding.Policy
 	outcome report.Target
+	// before is the State of the base, and existing holds its findings. Both are empty until it has been checked.
+	before   *cluster.Index
+	existing finding.Baseline
+	// isUnchanged is as in check.Pass.
+	isUnchanged func(before, after cluster.Gap) bool
+	// isBase is true if this is the base of another targetRun. Its findings then go to existing, and to no report.
+	isBase bool
+	// trailers is nil unless the command looks at some commits.
+	trailers *baseline.Trailers
 	// filesRead holds the paths that its renders have read. It is nil unless the report lists the unread changes.
 	filesRead map[string]bool
 }
@@ -29,6 +40,8 @@ type sides struct {
 	// before is the base's State in a diff, and nil otherwise. beforeTarget has the base's settings.
 	before       *cluster.State
 	beforeTarget config.Target
+	// comparison holds the changes from before.
+	comparison verify.Comparison
 }
 
 func newTargetRun(index int, s situation) *targetRun {
@@ -39,16 +52,35 @@ func newTargetRun(index int, s situation) *targetRun {
 	}
 }
 
-// report adds findings that a stage has made by itself. mask is that of the objects that they are about.
+// honour lets the trailers of some commits acknowledge the target's errors.
+func (t *targetRun) honour(trailers *baseline.Trailers) {
+	t.trailers = trailers
+	t.policy.Trailers = trailers.All
+}
+
+// report adds findings to the outcome. mask is that of the objects that they are about.
 func (t *targetRun) report(mask secret.Mask, findings ...finding.Finding) {
-	t.outcome.Findings.Add(check.Judge(t.policy, mask, findings)...)
+	if t.isBase {
+		t.existing.Findings = append(t.existing.Findings, findings...)
+		return
+	}
+	if t.before != nil {
+		mask = mask.Join(t.before.Mask)
+	}
+	for _, f := range check.Judge(t.policy, mask, t.existing.Mark(findings)) {
+		if f.IsExisting && t.policy.CountsExisting {
+			t.outcome.Existing = append(t.outcome.Existing, f)
+		} else {
+			t.outcome.Findings.Add(f)
+		}
+	}
 }
 
 // check runs the checks of a phase, and adds their findings.
 func (t *targetRun) check(ctx context.Context, phase check.Phase, pass check.Pass) error {
 	pass.Policy = t.policy
 	result, err := check.Run(ctx, phase, pass)
-	t.outcome.Findings.Add(result.Findings...)
+	t.report(pass.Mask(), result.Findings...)
 	t.outcome.Unvalidated += result.Unvalidated
 	return err
 }
@@ -58,12 +90,14 @@ func (t *targetRun) checkRendered(ctx context.Context, state *cluster.Index) err
 	t.noteFilesRead(state.Origin)
 	t.outcome.Objects = len(state.Objects)
 	t.outcome.HasPlaceholders = state.HasPlaceholders
+	t.outcome.Gaps = gapsOf(state.State)
 	for _, gap := range state.UnknownVariables() {
 		placeholder := report.Placeholder{ID: gap.Object, Path: gap.Path, Variable: gap.Name, Reason: gap.Reason}
 		t.outcome.Placeholders = append(t.outcome.Placeholders, placeholder)
 	}
-	result, err := check.Rendered(ctx, check.Pass{Policy: t.policy, After: state})
-	t.outcome.Findings.Add(result.Findings...)
+	pass := check.Pass{Policy: t.policy, Before: t.before, After: state, IsUnchanged: t.isUnchanged}
+	result, err := check.Rendered(ctx, pass)
+	t.report(state.Mask, result.Findings...)
 	return err
 }
 

@@ -19,15 +19,19 @@ import (
 
 // validate runs the checks of the Admission phase. It is a stage of its own, since the CRDs of one target serve all.
 func (s *Session) validate(ctx context.Context, r *run, all []sides) {
+	all = s.renderRelated(ctx, r, all)
 	repository := check.RepositoryInput{Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx)}
 	for _, rendered := range all {
 		repository.CRDs = append(repository.CRDs, crdsOf(rendered.after)...)
 		repository.EarlierCRDs = append(repository.EarlierCRDs, crdsOf(rendered.before)...)
+		if rendered.after != nil {
+			repository.Targets = append(repository.Targets, cluster.NewIndex(rendered.after))
+		}
 	}
 	outside := &outsideReader{renderer: s.renderer}
 	r.do(ctx, func(ctx context.Context, t *targetRun) error {
 		rendered := all[t.index]
-		pass := check.Pass{Repository: repository}
+		pass := check.Pass{Repository: repository, Comparison: rendered.comparison}
 		pass.After, pass.Repository.Unread = outside.addTo(ctx, rendered.after, t.Target)
 		if rendered.before != nil {
 			// What could not be read then is no concern now.

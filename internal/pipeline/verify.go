@@ -62,14 +62,27 @@ func (s *Session) verifyTarget(ctx context.Context, t *targetRun, acceptsAll boo
 	// The manifests settle how the target is rendered, but a failure of the target itself says more than theirs.
 	manifests, manifestsErr := store.Read(ctx, t.Target)
 	t.noteFilesRead(manifests.Origin)
-	after, err := s.render(ctx, t, committed.AsCompared(t.Target, manifests))
+	state, err := s.renderOrPull(ctx, committed.AsCompared(t.Target, manifests))
 	if err != nil {
+		return verified{}, err
+	}
+	if err := state.RootFailure(); err != nil {
+		return verified{}, err
+	}
+	after := cluster.NewIndex(state)
+	if err := t.checkRendered(ctx, after); err != nil {
 		return verified{}, err
 	}
 	result := verified{state: after.State}
 	err = cmp.Or(s.checkAsPush(ctx, t, after.State), manifestsErr, store.CheckSettings(t.Target, manifests))
 	if err != nil || t.Manifests == "" {
 		return result, err
+	}
+	if err := state.UnitErrors(); err != nil && !t.outcome.Findings.Blocking() {
+		// The objects that it lacks would pass for drift.
+		return result, err
+	} else if err != nil {
+		return result, nil
 	}
 	t.report(after.Mask, manifests.Findings...)
 	drift, err := store.CompareAccepting(t.Target, after.State, manifests, acceptsAll)

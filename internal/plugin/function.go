@@ -27,7 +27,8 @@ func (r Runner) container(spec runtimeutil.ContainerSpec, dir string) (Command, 
 	network := runtimeutil.NetworkNameNone
 	if spec.Network {
 		if !r.Network {
-			return Command{}, fault.Errorf("the container %s asks for the network", spec.Image).WithFix("allow that with --network")
+			return Command{}, fault.Errorf("the container %s asks for the network", spec.Image).
+				OfKind(fault.ErrEnvironment).WithFix("allow that with --network")
 		}
 		network = runtimeutil.NetworkNameHost
 	}

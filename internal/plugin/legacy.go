@@ -59,6 +59,7 @@ func (r Runner) legacy(call Call, config *kyaml.RNode) (Command, error) {
 	}
 	if err != nil || home == "" || !filepath.IsLocal(relative) {
 		return Command{}, fault.Errorf("%s is not in the plugin home, and its config has no function annotation", name).
+			OfKind(fault.ErrEnvironment).
 			WithFix("name the directory that holds %s with --plugin-home or KUSTOMIZE_PLUGIN_HOME", filepath.ToSlash(relative))
 	}
 	args, err := shlex.Split(manifest.ChildText(config.YNode(), "argsOneLiner"))

@@ -58,7 +58,8 @@ const stopDelay = 2 * time.Second
 // Check fails if plugins are refused.
 func (r Runner) Check(name string) error {
 	if r.Refuse {
-		return fault.Errorf("%s would run a program, which --no-exec forbids", name).WithFix("remove it, or drop --no-exec")
+		return fault.Errorf("%s would run a program, which --no-exec forbids", name).
+			OfKind(fault.ErrEnvironment).WithFix("remove it, or drop --no-exec")
 	}
 	return nil
 }
@@ -92,11 +93,13 @@ func (r Runner) Run(ctx context.Context, c Command, stdin []byte, mustPrint bool
 	case stdout.full || stderr.full:
 		return nil, fault.Errorf("%s printed more than the limit of 256 MiB", c.Name).WithFix("make it print less")
 	case limited.Err() != nil:
-		return nil, failed("did not finish within %s", r.Timeout).WithFix("repair the plugin, or raise --plugin-timeout")
+		return nil, failed("did not finish within %s", r.Timeout).
+			OfKind(fault.ErrEnvironment).WithFix("repair the plugin, or raise --plugin-timeout")
 	case errors.Is(err, exec.ErrWaitDelay):
 		return nil, failed("ended while a program that it started still held its output").WithFix("make it wait for its children")
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, failed("cannot run: %s is not on PATH", c.Path).WithFix("install %s; a script beside the kustomization needs ./ before its name", c.Path)
+		return nil, failed("cannot run: %s is not on PATH", c.Path).OfKind(fault.ErrEnvironment).
+			WithFix("install %s; a script beside the kustomization needs ./ before its name", c.Path)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, failed("cannot run: it, or the interpreter on its #! line, does not exist").WithFix("check the path, and that the file has Unix line ends")
 	case errors.Is(err, fs.ErrPermission):

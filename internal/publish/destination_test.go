@@ -13,7 +13,7 @@ import (
 )
 
 func publishedTo(url, tags, immutable string) config.Target {
-	target := config.Target{Name: "shop"}
+	target := config.Target{Name: "shop", Options: config.BuiltIn()}
 	target.To = url
 	target.Tag = strings.Fields(tags)
 	target.ImmutableTag = strings.Fields(immutable)

@@ -21,7 +21,6 @@ type Promote struct {
 	SourceCreds string
 	// Target holds the destination and its tags.
 	Target config.Target
-	Policy finding.Policy
 }
 
 // promotion is an artifact on its way from its source.
@@ -34,12 +33,12 @@ type promotion struct {
 
 // Candidate is the artifact that is to be promoted.
 type Candidate struct {
-	State *cluster.State
+	State       *cluster.State
+	Destination Destination
 
-	request     Promote
-	source      *oci.Repository
-	artifact    *oci.Artifact
-	destination Destination
+	request  Promote
+	source   *oci.Repository
+	artifact *oci.Artifact
 }
 
 // Candidate fetches the artifact of a request, and reads its objects.
@@ -61,7 +60,7 @@ func (p *Publisher) Candidate(ctx context.Context, request Promote) (Candidate, 
 		return Candidate{}, fault.Errorf("its revision is %q: %w", artifact.Revision(), err)
 	}
 	state, err := p.Renderer.Artifact(ctx, artifact, t)
-	return Candidate{State: state, request: request, source: source, artifact: artifact, destination: destination}, err
+	return Candidate{State: state, request: request, source: source, artifact: artifact, Destination: destination}, err
 }
 
 // fetch gives the destination's credentials to a source on another host only if that refuses us without them.
@@ -83,7 +82,9 @@ func (r Promote) fetch(ctx context.Context) (*oci.Repository, *oci.Artifact, err
 }
 
 // PreparePromotion checks a Candidate as a push would, and decides its release. It sends nothing.
-func (p *Publisher) PreparePromotion(ctx context.Context, c Candidate) (*Release, Review, error) {
+func (p *Publisher) PreparePromotion(
+	ctx context.Context, c Candidate, policy finding.Policy,
+) (*Release, Review, error) {
 	release, err := p.openPromotion(ctx, c)
 	if err != nil {
 		return nil, Review{}, err
@@ -100,12 +101,12 @@ func (p *Publisher) PreparePromotion(ctx context.Context, c Candidate) (*Release
 			existing[i].holds = tag.artifact != nil
 		}
 	}
-	r := &reviewer{target: t, policy: c.request.Policy, keyring: p.Keyring, after: cluster.NewIndex(c.State)}
+	r := &reviewer{target: t, policy: policy, keyring: p.Keyring, after: cluster.NewIndex(c.State)}
 	r.hideSecretsOf(existing)
-	if err := r.reviewPromotion(ctx, release, c.destination, existing); err != nil {
+	if err := r.reviewPromotion(ctx, release, c.Destination, existing); err != nil {
 		return nil, r.Review, err
 	}
-	return release, r.Review, release.keepImmutable(existing, c.destination.Immutable)
+	return release, r.Review, release.keepImmutable(existing, c.Destination.Immutable)
 }
 
 func (p *Publisher) openPromotion(ctx context.Context, c Candidate) (*Release, error) {
@@ -113,14 +114,14 @@ func (p *Publisher) openPromotion(ctx context.Context, c Candidate) (*Release, e
 	if err != nil {
 		return nil, err
 	}
-	location := c.destination.Location
+	location := c.Destination.Location
 	repo, err := oci.Open(ctx, location, p.Access)
 	if err != nil {
 		return nil, err
 	}
 	exists, err := repo.Has(repo.ForPush(ctx), c.artifact)
 	return &Release{
-		repo: repo, artifact: c.artifact, isNew: !exists, tags: c.destination.Tags,
+		repo: repo, artifact: c.artifact, isNew: !exists, tags: c.Destination.Tags,
 		promotion: &promotion{
 			Copy: exported, isInPlace: c.source.Location.URL() == location.URL(), key: c.request.Source.Key,
 		},

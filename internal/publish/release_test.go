@@ -152,7 +152,7 @@ func TestEveryTagThatMovesIsChecked(t *testing.T) {
 func (l layout) promote(from string, to config.Target) (*publish.Release, publish.Review, error) {
 	candidate, err := l.publisher.Candidate(l.ctx, publish.Promote{Source: publish.Source{URL: from}, Target: to})
 	l.must(err)
-	return l.publisher.PreparePromotion(l.ctx, candidate)
+	return l.publisher.PreparePromotion(l.ctx, candidate, finding.Policy{})
 }
 
 func TestAPromotionKeepsTheDigestAndIsCheckedLikeAPush(t *testing.T) {

@@ -48,7 +48,7 @@ func (r *reviewer) check(ctx context.Context, phase check.Phase, pass check.Pass
 	pass.Policy = r.policy
 	pass.After = r.after
 	result, err := check.Run(ctx, phase, pass)
-	r.Findings.Add(result.Findings...)
+	r.add(result.Findings)
 	return err
 }
 

@@ -31,10 +31,11 @@ type cachedResult struct {
 }
 
 type cachedObject struct {
-	ID     manifest.ID
-	Origin string
-	Line   int
-	Size   int
+	ID      manifest.ID
+	Origin  string
+	Line    int
+	Size    int
+	NoPrune bool `json:",omitempty"`
 }
 
 func cacheKey(t config.Target) string { return cache.BuildID() + "\x00" + t.Fingerprint() }
@@ -61,7 +62,8 @@ func (r Renderer) cached(t config.Target) *result {
 	state := cluster.State{Replaced: head.Replaced, Findings: head.Findings, Origin: head.Origin, Kinds: head.Kinds}
 	yaml := bytes.NewBuffer(data[size:])
 	for _, o := range head.Objects {
-		object := manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, YAML: slices.Clip(yaml.Next(o.Size))}
+		object := manifest.Object{ID: o.ID, Origin: o.Origin, Line: o.Line, NoPrune: o.NoPrune}
+		object.YAML = slices.Clip(yaml.Next(o.Size))
 		state.Objects = append(state.Objects, object)
 	}
 	for _, size := range head.OmittedCRDSizes {
@@ -80,7 +82,8 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 	}
 	var yaml [][]byte
 	for _, o := range result.Objects {
-		head.Objects = append(head.Objects, cachedObject{ID: o.ID, Origin: o.Origin, Line: o.Line, Size: len(o.YAML)})
+		head.Objects = append(head.Objects,
+			cachedObject{ID: o.ID, Origin: o.Origin, Line: o.Line, Size: len(o.YAML), NoPrune: o.NoPrune})
 		yaml = append(yaml, o.YAML)
 	}
 	for _, text := range result.Kinds.OmittedCRDs {

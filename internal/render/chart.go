@@ -85,6 +85,7 @@ func (p *pass) values(ctx context.Context) (manifest.Map, error) {
 			// The parser's error would quote the value, which is often a password.
 			if flag.set(argument, values) != nil {
 				return nil, cmp.Or(readErr, error(fault.Errorf("%s number %d cannot be applied", flag.name, i+1).
+					OfKind(fault.ErrUsage).
 					WithFix(`write it as KEY=VALUE, with \, for a comma, and check that no earlier value is in its way`)))
 			}
 		}

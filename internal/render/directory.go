@@ -22,11 +22,14 @@ func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.
 	own := &pass{job: p.job, vault: p.vault, helm: p.helm}
 	build, err := own.buildDirectory(ctx, request)
 	p.files.Merge(request.Files)
+	if err != nil {
+		return &flux.Build{Inputs: request.Files.Touched()}, err
+	}
 	// Only a build that depends on nothing but plain files is kept.
-	if err == nil && len(build.BeyondFlux) == 0 && !slices.ContainsFunc(request.Files.Contents(), secret.IsEncrypted) {
+	if len(build.BeyondFlux) == 0 && !slices.ContainsFunc(request.Files.Contents(), secret.IsEncrypted) {
 		p.renderer.Units.put(key, request.Files, build)
 	}
-	return build, err
+	return build, nil
 }
 
 // buildDirectory gives exactly Flux's result for a directory that Flux can build.

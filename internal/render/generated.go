@@ -87,7 +87,7 @@ type Generation struct {
 
 // Generate renders a target with its recorded values, and makes those that it lacks.
 func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotation) (Generation, error) {
-	p := r.newJob(t).newPass(r.vault())
+	p := r.newJob(t).firstPass()
 	if err := p.openGenerated(); err != nil {
 		return Generation{}, err
 	}
@@ -104,6 +104,9 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 		return Generation{}, p.redact(err)
 	}
 	g.State = result.finish(t)
+	if err := g.State.UnitErrors(); err != nil {
+		return Generation{}, err
+	}
 	for _, release := range p.releases {
 		for _, value := range release.Generated {
 			// A base that two overlays use gives its values twice.

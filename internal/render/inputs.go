@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,7 @@ type Inputs struct {
 	Complete bool
 	// Read holds the files among them that were read.
 	Read map[string]bool
-	// FollowsAny is true if a recursive target leads to a Kustomization whose objects are known.
+	// FollowsAny is true if a recursive target leads to a Kustomization whose directory is in the repository.
 	FollowsAny bool
 }
 
@@ -55,7 +56,7 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		_, err := j.readGenerated()
 		complete = complete && err == nil
 	}
-	complete = complete && !t.ExpandHelmReleases && len(t.WithObjects) == 0
+	complete = complete && !j.mayExpand() && len(t.WithObjects) == 0
 	read := map[string]bool{}
 	record, _ := j.files.Record()
 	for _, name := range workspace.FilesRead(record) {
@@ -63,6 +64,12 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	}
 	complete = complete && j.files.Repeatable()
 	return Inputs{Kind: kind, Read: read, Paths: j.files.Touched(), Complete: complete, FollowsAny: followsAny}
+}
+
+// mayExpand reports whether a render may read the chart of a HelmRelease, given the files that are on record.
+func (j *job) mayExpand() bool {
+	mentionsRelease := func(data []byte) bool { return bytes.Contains(manifest.UTF8(data), []byte("HelmRelease")) }
+	return j.ExpandHelmReleases && (!j.InspectsReleases() || slices.ContainsFunc(j.files.Contents(), mentionsRelease))
 }
 
 func (j *job) listClusterInputs(ctx context.Context) (complete, followsAny bool) {
@@ -73,6 +80,10 @@ func (j *job) listClusterInputs(ctx context.Context) (complete, followsAny bool)
 	err := p.planCluster(ctx)
 	if p.planned == (flux.Plan{}) {
 		return false, false
+	}
+	if j.ExpandHelmReleases {
+		// This reads the charts that are in the work tree.
+		p.planned.Digests(ctx, "")
 	}
 	// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
 	return err == nil && !p.planned.IsBlocked(), p.planned.FollowsAny()

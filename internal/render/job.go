@@ -20,7 +20,9 @@ type job struct {
 	files    *workspace.Reader
 	plugins  plugin.Runner
 	trees    memo.Map[string, *kustomization.Kustomization]
-	outputs  memo.Map[helm.OutputKey, *helm.Output]
+	outputs  *memo.Map[helm.OutputKey, *helm.Output]
+	// failed holds the units that have failed in the first pass.
+	failed map[manifest.ID]bool
 	// skip holds the HelmReleases that no pass expands.
 	skip map[manifest.ID]bool
 	// listsOnly renders no chart and runs no plugin of a cluster, since only its inputs are wanted.
@@ -30,7 +32,8 @@ type job struct {
 }
 
 func (r Renderer) newJob(t config.Target) *job {
-	return &job{Target: t, renderer: r, files: r.Reader(t), plugins: plugin.Runner{
+	outputs := &memo.Map[helm.OutputKey, *helm.Output]{}
+	return &job{Target: t, renderer: r, outputs: outputs, files: r.Reader(t), plugins: plugin.Runner{
 		Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
 		Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
 	}}
@@ -41,7 +44,7 @@ func (j *job) withPatchesEncrypted(ctx context.Context) (*result, error) {
 	again := j.renderer.newJob(j.Target)
 	again.skip = j.skip
 	again.keepsPatchesEncrypted = true
-	first := again.newPass(j.renderer.vault())
+	first := again.firstPass()
 	if err := first.plan(ctx); err != nil {
 		return nil, first.redact(err)
 	}

@@ -18,6 +18,8 @@ type pass struct {
 	*job
 	vault *secret.Vault
 	helm  helm.Renderer
+	// isFirst is true for the pass whose objects are the result.
+	isFirst bool
 
 	findings  finding.List
 	releases  []helm.Rendered
@@ -30,9 +32,15 @@ type pass struct {
 
 func (j *job) newPass(vault *secret.Vault) *pass {
 	return &pass{job: j, vault: vault, helm: helm.Renderer{
-		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, Outputs: &j.outputs,
+		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, Outputs: j.outputs,
 		HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
 	}}
+}
+
+func (j *job) firstPass() *pass {
+	first := j.newPass(j.renderer.vault())
+	first.isFirst = true
+	return first
 }
 
 // run returns the target's objects.

@@ -24,6 +24,7 @@ func (p *pass) reconciler() (*flux.Reconciler, error) {
 		Namespace: p.FluxNamespace, TargetNamespace: p.TargetNamespace,
 		WorkTree: p.workTree(), Remotes: p.remotes, LocalSources: p.LocalSources.Map(),
 		Outside: outside, Variables: p.variables(), Raw: p.Raw, IsPublished: p.isPublished(),
+		InspectsReleases: p.InspectsReleases(),
 	}, err
 }
 
@@ -35,6 +36,14 @@ func (p *pass) planTarget(ctx context.Context) error {
 	}
 	if drafts, err = p.substitute(drafts); err != nil {
 		return err
+	}
+	if p.InspectsReleases() {
+		if drafts, err = p.flatten(drafts); err != nil {
+			return err
+		}
+		if err := p.checkApplicable(drafts); err != nil {
+			return err
+		}
 	}
 	reconciler, err := p.reconciler()
 	p.planned = reconciler.Apply(drafts)
@@ -67,7 +76,7 @@ func (j *job) clusterRoot() (string, error) {
 	}
 	if err == nil && (kind == cluster.FromChart || found != workspace.Dir || len(j.ChartOnly) > 0) {
 		err = fault.Errorf("--recursive needs the directory that Flux is bootstrapped on, "+
-			"and takes no settings of a chart").At(j.File, j.Line).
+			"and takes no settings of a chart").At(j.File, j.Line).OfKind(fault.ErrUsage).
 			WithFix("name a directory such as clusters/production, or drop recursive for this target")
 	}
 	return path, err
@@ -75,9 +84,8 @@ func (j *job) clusterRoot() (string, error) {
 
 // expandPlan returns the planned objects, with the HelmReleases expanded if the target asks for that.
 func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
-	var err error
 	if p.ExpandHelmReleases {
-		p.expansion, err = p.planned.Expand(ctx, p.skip)
+		p.expansion = p.planned.Expand(ctx, p.skip)
 	} else {
 		p.expansion = p.planned.AsIs()
 	}
@@ -85,10 +93,15 @@ func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
 	for _, release := range p.expansion.Releases {
 		p.addRelease(release)
 	}
-	if err != nil || p.Recursive {
+	if err := p.checkFailures(ctx); err != nil || p.Recursive || p.InspectsReleases() {
 		return p.expansion.Drafts, err
 	}
-	drafts := flux.DropLocalConfig(p.expansion.Drafts)
+	return p.flatten(p.expansion.Drafts)
+}
+
+// flatten makes the objects of a plain target fit for Flux to apply.
+func (p *pass) flatten(drafts []manifest.Draft) ([]manifest.Draft, error) {
+	drafts = flux.DropLocalConfig(drafts)
 	if p.Raw {
 		return drafts, nil
 	}
@@ -97,7 +110,11 @@ func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
 	return drafts, err
 }
 
-// digests returns a digest of the inputs of each HelmRelease of a cluster that has been planned.
+func (p *pass) checkApplicable(drafts []manifest.Draft) error {
+	return p.blameEncryptedPatch(checkApplicable(drafts, p.files.Contents, p.Raw))
+}
+
+// digests returns a digest of the inputs of each HelmRelease of a target that has been planned.
 func (p *pass) digests(ctx context.Context) map[manifest.ID]string {
 	outside, _ := p.helm.Cluster() // Planning has loaded them.
 	// These inputs may affect any HelmRelease.

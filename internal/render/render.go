@@ -6,6 +6,7 @@ package render
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"gitops-build/internal/cache"
@@ -35,8 +36,17 @@ type Renderer struct {
 	Remotes func() []string
 }
 
-// Render plans a target, and expands all of it.
+// Render plans a target, and expands all of it. It fails if any unit does.
 func (r Renderer) Render(ctx context.Context, t config.Target) (*cluster.State, error) {
+	state, err := r.RenderPartly(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return state, state.UnitErrors()
+}
+
+// RenderPartly is Render for a State that is only looked at. A unit that fails is one of its gaps.
+func (r Renderer) RenderPartly(ctx context.Context, t config.Target) (*cluster.State, error) {
 	plan, err := r.Plan(ctx, t)
 	if err != nil {
 		return nil, err
@@ -54,24 +64,39 @@ func (r Renderer) Pins(ctx context.Context, t config.Target) ([]chart.Pin, error
 	if err != nil {
 		return nil, err
 	}
-	return result.Pins, nil
+	return result.Pins, result.UnitErrors()
 }
 
 // Plan is a target whose HelmReleases are not expanded yet. Call Expand once.
 type Plan struct {
 	job *job
-	// Either the cache has the whole result, or the first pass is half done.
+	// Either the cache has the whole result, or the first pass is half done, or planning has failed.
 	cached *result
 	first  *pass
+	err    error
 }
 
 // Plan builds a target, and follows its Kustomizations if it is recursive.
 func (r Renderer) Plan(ctx context.Context, t config.Target) (*Plan, error) {
+	return r.newJob(t).start(ctx)
+}
+
+// PlanBeside is Plan for the same target at another commit. A release that is the same in both is rendered once.
+func (r Renderer) PlanBeside(ctx context.Context, t config.Target, other *Plan) (*Plan, error) {
 	j := r.newJob(t)
-	if cached := r.cached(t); cached != nil {
+	// The key of an output does not cover what lookup finds, or the values that are recorded.
+	isSelfContained := len(t.WithObjects) == 0 && t.Generated == ""
+	if other.first != nil && isSelfContained && t.InspectsReleases() && t.Fingerprint() == other.job.Fingerprint() {
+		j.outputs = other.job.outputs
+	}
+	return j.start(ctx)
+}
+
+func (j *job) start(ctx context.Context) (*Plan, error) {
+	if cached := j.renderer.cached(j.Target); cached != nil {
 		return &Plan{job: j, cached: cached}, nil
 	}
-	first := j.newPass(r.vault())
+	first := j.firstPass()
 	if err := first.plan(ctx); err != nil {
 		return nil, first.redact(err)
 	}
@@ -81,7 +106,10 @@ func (r Renderer) Plan(ctx context.Context, t config.Target) (*Plan, error) {
 // PlanNothing returns the Plan of a target that does not exist, as on one side of a diff.
 func PlanNothing(t config.Target) *Plan { return &Plan{job: &job{Target: t}, cached: &result{}} }
 
-// Empty returns the State of such a target.
+// PlanFailure returns a Plan whose Expand gives the error with which planning has failed.
+func PlanFailure(t config.Target, err error) *Plan { return &Plan{job: &job{Target: t}, err: err} }
+
+// Empty returns the State of a target that does not exist.
 func Empty(t config.Target) *cluster.State { return new(result).finish(t) }
 
 // Unchanged returns the HelmReleases whose inputs have the same digest in two plans, so that their objects are the
@@ -98,13 +126,13 @@ func Unchanged(ctx context.Context, before, after *Plan) map[manifest.ID]bool {
 	return unchanged
 }
 
-// hasDigests is false for a plain target, whose objects are those of all its releases together.
+// hasDigests is false for a target whose objects are those of all its releases together.
 func (p *Plan) hasDigests() bool {
-	return p.first != nil && p.job.Recursive && p.job.ExpandHelmReleases
+	return p.first != nil && p.job.ExpandHelmReleases && p.job.InspectsReleases()
 }
 
 // Expand finishes the render. The HelmReleases in skip stay as they are. It may render the target again, to find
-// unstable fields and to trace secrets.
+// unstable fields and to trace secrets. A unit that fails is one of the State's gaps.
 func (p *Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (*cluster.State, error) {
 	result, err := p.result(ctx, skip)
 	if err != nil {
@@ -117,8 +145,8 @@ func (p *Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (*cluster.
 }
 
 func (p *Plan) result(ctx context.Context, skip map[manifest.ID]bool) (*result, error) {
-	if p.cached != nil {
-		return p.cached, nil
+	if p.first == nil {
+		return p.cached, p.err
 	}
 	p.job.skip = skip
 	result, err := p.first.complete(ctx)
@@ -137,7 +165,8 @@ func Settings(t config.Target) cluster.Settings {
 	return cluster.Settings{
 		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions),
 		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
-		IsPublished: t.To != "", IsCommitted: t.Manifests != "",
+		IsPublished: t.To != "", IsCommitted: t.Manifests != "", InspectsReleases: t.InspectsReleases(),
+		KeepsRemoved: t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
 	}
 }
 

@@ -38,7 +38,7 @@ func (p *pass) complete(ctx context.Context) (*result, error) {
 			return nil, err
 		}
 	// A cluster depends on the clone's remotes, which the cache does not record.
-	case !p.Recursive && !p.vault.Used() && p.files.Repeatable() && !p.mayBeUnstable():
+	case !p.Recursive && len(result.Gaps) == 0 && !p.vault.Used() && p.files.Repeatable() && !p.mayBeUnstable():
 		p.renderer.store(p.Target, inputs, digest, result)
 	}
 	return result, ctx.Err()
@@ -58,9 +58,12 @@ func (p *pass) result(ctx context.Context) (*result, error) {
 	if p.Recursive {
 		err = p.describeCluster(ctx, r)
 	} else {
-		r.Gaps = p.expansion.MissingValues()
-		err = p.blameEncryptedPatch(checkApplicable(drafts, p.files.Contents, p.Raw))
+		r.Gaps = p.expansion.ReleaseGaps()
 	}
+	if !p.Recursive && !p.InspectsReleases() {
+		err = p.checkApplicable(drafts)
+	}
+	p.redactGaps(r.Gaps)
 	if err == nil && p.mayBeUnstable() {
 		r.secondRender, err = p.renderAgain(ctx, drafts, r.Objects)
 	}

@@ -38,6 +38,8 @@ type (
 		Unstable    []jsonMark    `json:"unstable,omitempty"`
 		Unchecked   []jsonMark    `json:"unchecked,omitempty"`
 		Findings    []jsonFinding `json:"findings"`
+		Existing    []jsonFinding `json:"existingFindings,omitempty"`
+		Gaps        []Gap         `json:"gaps,omitempty"`
 		Artifact    *Artifact     `json:"artifact,omitempty"`
 		Error       *jsonMessage  `json:"error,omitempty"`
 	}
@@ -90,8 +92,10 @@ type (
 		Code     finding.Code     `json:"code"`
 		Severity finding.Severity `json:"severity"`
 		jsonMessage
-		Object  *jsonObject `json:"object,omitempty"`
-		Allowed bool        `json:"allowed,omitempty"`
+		Object   *jsonObject `json:"object,omitempty"`
+		Allowed  bool        `json:"allowed,omitempty"`
+		Existing bool        `json:"existing,omitempty"`
+		Trailers []string    `json:"trailers,omitempty"`
 	}
 	jsonMessage struct {
 		Message string `json:"message"`
@@ -108,6 +112,9 @@ func JSON(r Run) string {
 		target := jsonTarget{Name: t.Name, Path: t.Path}
 		if r.Command != List {
 			target.jsonOutcome = outcomeJSON(t)
+		}
+		if r.Command == Check {
+			target.Gaps = t.Gaps
 		}
 		run.Targets = append(run.Targets, target)
 	}
@@ -131,7 +138,8 @@ func encode(report any, indent string) string {
 func outcomeJSON(t Target) *jsonOutcome {
 	o := &jsonOutcome{
 		Objects: t.Objects, Unvalidated: t.Unvalidated, Accepted: t.Accepted, Skipped: t.Skipped, Updated: t.Updated, Changes: []jsonChange{}, Findings: []jsonFinding{},
-		Unstable: marksJSON(t.Unstable), Unchecked: marksJSON(t.Unchecked), Artifact: t.Artifact, Error: errorJSON(t.Err),
+		Unstable: marksJSON(t.Unstable), Unchecked: marksJSON(t.Unchecked),
+		Artifact: t.Artifact, Error: errorJSON(t.failure()),
 	}
 	for _, c := range t.Changes {
 		o.Changes = append(o.Changes, changeJSON(c))
@@ -152,16 +160,26 @@ func outcomeJSON(t Target) *jsonOutcome {
 		o.Ignored = append(o.Ignored, jsonHit{"--subset", t.Extra})
 	}
 	for _, f := range t.Findings {
-		entry := jsonFinding{
-			Code: f.Code, Severity: f.Severity,
-			jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line}, Allowed: f.Allowed,
-		}
-		if f.Object != (manifest.ID{}) {
-			entry.Object = new(jsonObject(f.Object))
-		}
-		o.Findings = append(o.Findings, entry)
+		o.Findings = append(o.Findings, findingJSON(f))
+	}
+	for _, f := range t.Existing {
+		o.Existing = append(o.Existing, findingJSON(f))
 	}
 	return o
+}
+
+func findingJSON(f finding.Finding) jsonFinding {
+	entry := jsonFinding{
+		Code: f.Code, Severity: f.Severity, jsonMessage: jsonMessage{f.Message, f.Fix, f.File, f.Line},
+		Allowed: f.Allowed, Existing: f.IsExisting,
+	}
+	if f.Object != (manifest.ID{}) {
+		entry.Object = new(jsonObject(f.Object))
+	}
+	for trailer := range strings.Lines(f.Trailers) {
+		entry.Trailers = append(entry.Trailers, strings.TrimSpace(trailer))
+	}
+	return entry
 }
 
 func changeJSON(c verify.Change) jsonChange {

@@ -54,6 +54,9 @@ func (b budget) markdown(r Run) string {
 		out.WriteString(" against " + code(r.Base))
 	}
 	out.WriteString("\n\n")
+	if r.Command == Check {
+		out.WriteString("**" + r.answer() + "**\n\n")
+	}
 	for _, t := range r.Targets {
 		switch {
 		case r.Command == List:
@@ -71,18 +74,24 @@ func (b budget) markdown(r Run) string {
 	if unread := r.unread(); unread != "" {
 		out.WriteString("- " + code(unread) + "\n")
 	}
+	for _, line := range r.closingLines() {
+		out.WriteString("- " + code(line) + "\n")
+	}
+	for _, warning := range r.Warnings {
+		out.WriteString("- " + code(warning.Error()) + "\n")
+	}
 	if r.Err != nil {
 		out.WriteString(fenced("text", errorMessage("", r.Err).format(Style{})))
 	}
 	for _, t := range r.Targets {
-		if body := b.target(t); body != "" {
+		if body := b.target(r.Command, t); body != "" {
 			fmt.Fprintf(&out, "\n#### %s\n%s", code(t.Label), body)
 		}
 	}
 	return out.String()
 }
 
-func (b budget) target(t Target) string {
+func (b budget) target(c Command, t Target) string {
 	var out, log, changes strings.Builder
 	if dangers := t.dangerLines(); len(dangers) > 0 && !b.namesOnly {
 		out.WriteString("\n**Look closely**\n\n")
@@ -111,7 +120,7 @@ func (b budget) target(t Target) string {
 		}
 	}
 	out.WriteString(fenced("text", log.String()) + fenced("diff", changes.String()))
-	if remarks := t.remarks(); len(remarks) > 0 {
+	if remarks := t.remarks(c); len(remarks) > 0 {
 		out.WriteString("\n")
 		for _, remark := range remarks {
 			out.WriteString("- " + code(shorten(remark, 4*b.width)) + "\n")

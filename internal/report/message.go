@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,10 @@ type Message struct {
 	Text, Fix string
 	File      string
 	Line      int
+	// Trailers holds the lines of a commit message that would acknowledge it.
+	Trailers string
+	// Subjects names the objects that a finding is about.
+	Subjects []string
 	// Root is the directory that File is relative to.
 	Root string
 }
@@ -35,6 +40,9 @@ func (r Run) Messages() []Message {
 	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
 		messages = append(messages, Message{Severity: finding.Warning, Text: unread})
 	}
+	for _, warning := range r.Warnings {
+		messages = append(messages, Message{Severity: finding.Warning, Text: warning.Error(), Fix: fault.Fix(warning)})
+	}
 	if r.Err != nil {
 		messages = append(messages, errorMessage("", r.Err))
 	}
@@ -44,15 +52,30 @@ func (r Run) Messages() []Message {
 func (t Target) messages(prefix string) []Message {
 	var messages []Message
 	for _, f := range t.Findings {
-		messages = append(messages, Message{Severity: f.Severity, Code: f.Code, Text: prefix + f.Message, Fix: f.Fix, File: f.File, Line: f.Line})
+		messages = append(messages, findingMessage(prefix, f))
 	}
-	if t.Err != nil {
+	for _, f := range t.Existing {
+		f.Severity = finding.Note
+		messages = append(messages, findingMessage(prefix+"also at the base: ", f))
+	}
+	if errs, isList := errors.AsType[fault.List](t.Err); isList {
+		for _, err := range errs {
+			messages = append(messages, errorMessage(prefix, err))
+		}
+	} else if t.Err != nil {
 		messages = append(messages, errorMessage(prefix, t.Err))
 	}
 	for i := range messages {
 		messages[i].Root = t.Root
 	}
 	return messages
+}
+
+func findingMessage(prefix string, f finding.Finding) Message {
+	return Message{
+		Severity: f.Severity, Code: f.Code, Text: prefix + f.Message, Fix: f.Fix, File: f.File, Line: f.Line,
+		Trailers: f.Trailers, Subjects: []string{f.Missing.Name, f.Object.Name},
+	}
 }
 
 func errorMessage(prefix string, err error) Message {
@@ -85,7 +108,19 @@ func (m Message) format(style Style) string {
 	default:
 		text += " fix: " + clean(m.Fix)
 	}
-	return text + "\n"
+	return text + strings.ReplaceAll(m.acknowledgement(), "\n", "\n  ") + "\n"
+}
+
+// acknowledgement returns the lines that say how to let an intended error pass. Each starts with a line break.
+func (m Message) acknowledgement() string {
+	if m.Trailers == "" {
+		return ""
+	}
+	text := "\nif it is intended, add this to a commit message:"
+	for trailer := range strings.Lines(m.Trailers) {
+		text += "\n" + clean(strings.TrimSpace(trailer))
+	}
+	return text
 }
 
 // Plain returns the message and its fix, without its severity.
@@ -94,7 +129,7 @@ func (m Message) Plain() string {
 	if m.Fix != "" {
 		text += "\nfix: " + clean(m.Fix)
 	}
-	return text
+	return text + m.acknowledgement()
 }
 
 // Drift returns an error for each object that verify found to differ.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/verify"
@@ -21,6 +22,7 @@ const (
 	Build   Command = "build"
 	Verify  Command = "verify"
 	Diff    Command = "diff"
+	Check   Command = "check"
 	Push    Command = "push"
 	Promote Command = "promote"
 	List    Command = "list"
@@ -29,15 +31,17 @@ const (
 // Run is the outcome of one command. It holds no secret.
 type Run struct {
 	Command Command
-	// Base is what a diff compares with.
-	Base    string
-	Targets []Target
+	// Base is what a diff or a check compares with, and Commit the one that this has led to in Git.
+	Base, Commit string
+	Targets      []Target
 	// HeldBack is true if an update wrote nothing, because of a failure or a finding.
 	HeldBack bool
 	// Unread lists the changed manifests that no target reads.
 	Unread []string
 	// LeftOut lists the paths that may hold more targets, and that the checkout lacks.
 	LeftOut []string
+	// Warnings says why a commit's trailer may not have counted.
+	Warnings []error
 	// Err is a failure that belongs to no one target.
 	Err error
 }
@@ -54,6 +58,9 @@ type Target struct {
 	// Unvalidated counts the objects for which no schema is available.
 	Unvalidated int
 	Findings    finding.List
+	// Existing holds the findings of a check that the base has too.
+	Existing finding.List
+	Gaps     []Gap
 	// Against names what the objects were compared with, or is "".
 	Against string
 	// Source is what verify calls the side that was rendered, such as "the chart". It is "" if the two sides are a before and an after.
@@ -106,7 +113,25 @@ type Move struct {
 
 // Failed reports whether something could not run.
 func (r Run) Failed() bool {
-	return r.Err != nil || slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Err != nil && !t.Refused })
+	hasFailed := func(t Target) bool { return t.failure() != nil && !t.Refused }
+	return r.Err != nil || slices.ContainsFunc(r.Targets, hasFailed)
+}
+
+// failure returns the error that has stopped the target, or else its first finding that is fatal, or nil.
+func (t Target) failure() error {
+	i := slices.IndexFunc(t.Findings, func(f finding.Finding) bool { return f.IsFatal })
+	if t.Err != nil || i < 0 {
+		return t.Err
+	}
+	f := t.Findings[i]
+	return fault.Errorf("%s", f.Message).At(f.File, f.Line).WithFix("%s", f.Fix)
+}
+
+// HasNothing reports whether a run has found no object on either side, and has not failed to.
+func (r Run) HasNothing() bool {
+	return r.Err == nil && !slices.ContainsFunc(r.Targets, func(t Target) bool {
+		return t.Skipped || t.Objects > 0 || len(t.Changes) > 0 || len(t.Gaps) > 0 || t.Err != nil
+	})
 }
 
 // Blocked reports whether a finding or a refusal stands in the way of shipping.
@@ -130,7 +155,7 @@ func (r Run) Changed() bool {
 
 // summary is the first line about a target, without its name.
 func (r Run) summary(t Target) string {
-	if t.Unvalidated > 0 && t.Err == nil {
+	if t.Unvalidated > 0 && t.Err == nil && r.Command != Check {
 		return fmt.Sprintf("%s; %d not validated", r.verdict(t), t.Unvalidated)
 	}
 	return r.verdict(t)
@@ -147,7 +172,7 @@ func (r Run) verdict(t Target) string {
 	switch {
 	case t.Refused:
 		return "refused"
-	case t.Err != nil:
+	case t.Err != nil, t.failure() != nil && r.Command == Verify:
 		return "failed"
 	case t.Artifact != nil:
 		return strings.TrimSuffix(t.Artifact.summary(r.Command == Promote && changes != "")+"; "+changes, "; ")
@@ -161,7 +186,7 @@ func (r Run) verdict(t Target) string {
 		return fmt.Sprintf("wrote %s to %s (%s)", objects, t.Against, cmp.Or(changes, "no changes"))
 	case t.AcceptedTo != "":
 		return fmt.Sprintf("wrote %s to %s (%s)", count(t.Accepted, "accepted difference"), t.AcceptedTo, objects)
-	case r.Command == Diff:
+	case r.Command == Diff || r.Command == Check:
 		return fmt.Sprintf("%s (%s)", cmp.Or(changes, "no changes"), objects)
 	case changes != "":
 		return fmt.Sprintf("drift from %s: %s (%s)", t.Against, changes, objects)
@@ -219,8 +244,8 @@ func (r Run) skipped() string {
 	return count(n, "target") + " not rendered: no input changed"
 }
 
-// remarks tells what the comparison left out.
-func (t Target) remarks() []string {
+// remarks tells what the comparison left out. A check sums up its gaps in one line instead.
+func (t Target) remarks(c Command) []string {
 	var lines []string
 	for _, hit := range t.Ignored {
 		if hit.Count > 0 {
@@ -241,6 +266,14 @@ func (t Target) remarks() []string {
 	}
 	if t.HasPlaceholders && len(t.Changes) > 0 {
 		lines = append(lines, "without keys: a template that tests an encrypted value has seen a placeholder")
+	}
+	for _, f := range t.Findings {
+		if f.IsAcknowledged {
+			lines = append(lines, fmt.Sprintf("acknowledged in a commit: %s [%s]", f.Message, f.Code))
+		}
+	}
+	if c == Check {
+		return lines
 	}
 	return slices.Concat(lines, markLines("unstable", t.Unstable), markLines("unchecked", t.Unchecked), placeholderLines(t.Placeholders))
 }

@@ -56,7 +56,7 @@ func Text(r Run, style Style) string {
 				block.write(indent, put)
 			}
 		}
-		for _, remark := range t.remarks() {
+		for _, remark := range t.remarks(r.Command) {
 			put(2, "", remark)
 		}
 	}
@@ -65,6 +65,12 @@ func Text(r Run, style Style) string {
 	}
 	if unread := r.unread(); unread != "" && r.Command != List {
 		put(0, yellow, unread)
+	}
+	for _, line := range r.closingLines() {
+		put(0, "", line)
+	}
+	if r.Command == Check {
+		put(0, bold, r.answer())
 	}
 	return b.String()
 }

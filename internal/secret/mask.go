@@ -143,7 +143,7 @@ func (m Mask) Error(err error) error {
 	for _, r := range m.renders {
 		if err != nil && r.failure != nil {
 			return fault.Errorf("it does not render, and the cause is not shown, because its secrets cannot be traced: %w", r.failure).
-				At(fault.Position(err)).WithFix("render it without its encrypted values to see the cause")
+				At(fault.Position(err)).OfKind(err).WithFix("render it without its encrypted values to see the cause")
 		}
 	}
 	wording := fault.Wording(err)

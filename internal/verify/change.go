@@ -78,3 +78,14 @@ func (c Comparison) Count(t Type) int {
 	}
 	return n
 }
+
+// Renamed returns the present identity of each object that had another, by the earlier one.
+func (c Comparison) Renamed() map[manifest.ID]manifest.ID {
+	renamed := map[manifest.ID]manifest.ID{}
+	for _, change := range c.Changes {
+		if change.Was != (manifest.ID{}) {
+			renamed[change.Was] = change.ID
+		}
+	}
+	return renamed
+}

@@ -27,6 +27,8 @@ type Danger struct {
 	Kind    DangerKind
 	ID      manifest.ID
 	Message string
+	// Field is the immutable field that changes, or "".
+	Field string
 }
 
 // lostWith says what goes with an object of these kinds.
@@ -57,21 +59,20 @@ var immutableFields = map[string][]string{
 func dangersOf(change Change, before, after manifest.Map) []Danger {
 	var dangers []Danger
 	add := func(kind DangerKind, format string, args ...any) {
-		if danger := (Danger{kind, change.ID, fmt.Sprintf(format, args...)}); !slices.Contains(dangers, danger) {
+		danger := Danger{Kind: kind, ID: change.ID, Message: fmt.Sprintf(format, args...)}
+		if !slices.Contains(dangers, danger) {
 			dangers = append(dangers, danger)
 		}
+	}
+	for _, field := range changedImmutableFields(change, before, after) {
+		message := fmt.Sprintf("changes %s, which cannot be changed in place", field)
+		dangers = append(dangers, Danger{Kind: Immutable, ID: change.ID, Message: message, Field: field})
 	}
 	if lost := lostWith[manifest.ID{Group: change.ID.Group, Kind: change.ID.Kind}]; lost != "" && change.Type == Removed && !change.IsOrphaned {
 		add(Removal, "is removed, and pruning it deletes %s", lost)
 	}
 	touchesAccess := change.Type == Added
 	for _, f := range change.Fields {
-		shape := f.Path.Shape() + "."
-		for _, field := range immutableIn(change, before, after) {
-			if strings.HasPrefix(shape, field+".") {
-				add(Immutable, "changes %s, which cannot be changed in place", field)
-			}
-		}
 		if image := imageChange(f); image != "" {
 			add(Image, "%s", image)
 		}
@@ -86,6 +87,42 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 		}
 	}
 	return dangers
+}
+
+func changedImmutableFields(change Change, before, after manifest.Map) []string {
+	var changed []string
+	for _, f := range change.Fields {
+		for _, field := range immutableIn(change, before, after) {
+			isWithin := strings.HasPrefix(f.Path.Shape()+".", field+".")
+			if isWithin && !slices.Contains(changed, field) && !onlySpellsOutDefault(f, after) {
+				changed = append(changed, field)
+			}
+		}
+	}
+	return changed
+}
+
+// onlySpellsOutDefault reports whether a field comes or goes with the value that the API server gives it anyway.
+func onlySpellsOutDefault(f Field, object manifest.Map) bool {
+	if f.Type == Changed || f.Hidden {
+		return false
+	}
+	inClaim, _ := strings.CutPrefix(f.Path.Shape(), "spec.volumeClaimTemplates.")
+	if inClaim == "apiVersion" || inClaim == "kind" {
+		return true
+	}
+	at := placeOf(object)
+	for _, step := range f.Path {
+		at = at.in(step.Key)
+	}
+	given := f.To
+	if f.Type == Removed {
+		given = f.From
+	}
+	fields, isMapping := given.(manifest.Map)
+	// What a default depends on is not at hand, so such a field counts as changed.
+	dependsOnOthers := f.Path.Last() == "imagePullPolicy"
+	return (!isMapping || len(fields) == 0) && !dependsOnOthers && at.isAsIfAbsent(f.Path, given, nil)
 }
 
 func isForced(fields manifest.Map) bool {

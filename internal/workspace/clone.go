@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
 )
@@ -30,7 +31,7 @@ func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string,
 		dir = disk.Real(dir)
 		r.workspace.cloneDirs.Store(dir, nil)
 		commit, err := git.Clone(ctx, remote, dir)
-		return clone{dir: dir, commit: commit}, err
+		return clone{dir: dir, commit: commit}, fault.Mark(err, fault.ErrUnreachable)
 	})
 	if err != nil {
 		return nil, "", err
@@ -43,7 +44,8 @@ func (r *Reader) Tags(ctx context.Context, url string) ([]string, error) {
 	if err := r.goOnline(url); err != nil {
 		return nil, err
 	}
-	return git.Tags(ctx, url)
+	tags, err := git.Tags(ctx, url)
+	return tags, fault.Mark(err, fault.ErrUnreachable)
 }
 
 // Close removes the clones.

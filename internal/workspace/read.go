@@ -59,7 +59,7 @@ func (r *Reader) goOnline(address string) error {
 	r.Unrepeatable()
 	if r.offline || r.workspace.Offline {
 		return fault.Errorf("%s is remote, and --offline forbids a download", httpclient.Redact(address)).
-			WithFix("commit a copy of it, or drop --offline")
+			OfKind(fault.ErrOffline).WithFix("commit a copy of it, or drop --offline")
 	}
 	return nil
 }

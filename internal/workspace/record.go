@@ -110,19 +110,18 @@ func (r *Reader) MergeInputs(fork *Reader) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	maps.Copy(r.log.digests, fork.log.digests)
+	r.log.unrepeatable = r.log.unrepeatable || fork.log.unrepeatable
 	for path, below := range fork.log.touched {
 		r.log.touched[path] = r.log.touched[path] || below
 	}
 }
 
-// Merge is MergeInputs for work that is wholly r's own.
-// It also takes the files' contents, and whether the work can be repeated.
+// Merge is MergeInputs for work that is wholly r's own. It also takes the files' contents.
 func (r *Reader) Merge(fork *Reader) {
 	r.MergeInputs(fork)
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	maps.Copy(r.log.contents, fork.log.contents)
-	r.log.unrepeatable = r.log.unrepeatable || fork.log.unrepeatable
 }
 
 // Unrepeatable notes that the render depends on something that the record cannot

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
@@ -34,6 +35,8 @@ type Settings struct {
 	APIVersions []string
 	// TargetNamespace is the one that Flux puts every object in, or "". FluxNamespace exists already.
 	TargetNamespace, FluxNamespace string
+	// LocalSources is as in cluster.Settings.
+	LocalSources []string
 	// IsPlaceholder, if not nil, reports whether a text holds a variable that Flux will replace.
 	IsPlaceholder func(text string) bool
 }
@@ -87,6 +90,7 @@ func (c Cluster) Affected(earlier Cluster) func(manifest.ID) bool {
 				groups[group] = true
 			case isSource(id):
 				groups[helmv2.GroupVersion.Group] = true
+				groups[kustomizev1.GroupVersion.Group] = true
 			case id.IsCore("Namespace"):
 				namespaces[id.Name] = true
 			case id.Group == "" || isMaker(id):

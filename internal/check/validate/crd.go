@@ -32,9 +32,16 @@ func (in *inspection) checkCRD(ctx context.Context) {
 	var external apiextensionsv1.CustomResourceDefinition
 	var crd apiextensions.CustomResourceDefinition
 	delete(in.fields, "status")
-	if !in.decode(in.fields, &external) || len(in.skipped) > 0 {
+	blankDescriptions(manifest.GetList(in.fields, "spec", "versions"))
+	if !in.decode(in.fields, &external) {
 		return
 	}
+	// A value that is not known may upset any rule about the part that holds it.
+	hasUnknownSchema := slices.ContainsFunc(in.skipped, isInSchema)
+	if slices.ContainsFunc(in.skipped, isInCRDHead) {
+		return
+	}
+	in.skipped = slices.DeleteFunc(in.skipped, isInSchema)
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&external)
 	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil); err != nil {
 		in.add(Problem{Code: finding.InvalidObject, Field: "spec", Text: "is not valid: " + err.Error()})
@@ -48,5 +55,30 @@ func (in *inspection) checkCRD(ctx context.Context) {
 	}
 	// It checks its schemas in the order of a map.
 	slices.SortStableFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
-	in.addErrors(slices.DeleteFunc(errs, func(err *field.Error) bool { return isWithin("status", err.Field) }))
+	in.addErrors(slices.DeleteFunc(errs, func(err *field.Error) bool {
+		return isWithin("status", err.Field) || hasUnknownSchema && isInSchema(err.Field)
+	}))
+}
+
+func isInSchema(path string) bool { return strings.Contains(path, "."+manifest.SchemaKey) }
+
+func isInCRDHead(path string) bool {
+	return !isInSchema(path) && !isWithin("metadata.annotations", path) && !isWithin("metadata.labels", path)
+}
+
+// blankDescriptions replaces the prose that mentions a variable. No rule reads it, whatever Flux puts there.
+func blankDescriptions(value any) {
+	switch value := value.(type) {
+	case manifest.Map:
+		if strings.Contains(manifest.GetString(value, "description"), "${") {
+			value["description"] = "text"
+		}
+		for _, child := range value {
+			blankDescriptions(child)
+		}
+	case []any:
+		for _, item := range value {
+			blankDescriptions(item)
+		}
+	}
 }

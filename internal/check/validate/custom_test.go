@@ -83,11 +83,15 @@ func queue(version, spec string) string {
 	return "{apiVersion: example.com/" + version + ", kind: Queue, metadata: {name: a}, spec: " + spec + "}"
 }
 
-func TestTwoVersionsOfACRDValidateNothing(t *testing.T) {
+func TestOfTwoVersionsOfACRDOneMustAccept(t *testing.T) {
 	crds := append(parse(t, queueCRD), parse(t, strings.Replace(queueCRD, "Lifo", "Random", 1))...)
 	validator := New(Cluster{Index: outside(nil), OtherCRDs: crds}, &Schemas{})
 	result := validator.Validate(t.Context(), parse(t, queue("v1", "{mode: Random}"))[0], Options{})
-	if result.IsValidated || len(result.Problems) > 0 {
-		t.Errorf("got %+v, want an object that is neither validated nor refused", result)
+	if len(result.Problems) > 0 {
+		t.Errorf("got %+v for an object that the second version accepts", result)
+	}
+	result = validator.Validate(t.Context(), parse(t, queue("v1", "{mode: Sorted}"))[0], Options{})
+	if len(result.Problems) != 1 || result.Problems[0].Field != "spec.mode" {
+		t.Errorf("got %+v for an object that both refuse", result)
 	}
 }

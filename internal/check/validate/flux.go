@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	watcherv1beta1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
@@ -71,22 +69,4 @@ func fluxProblem(id manifest.ID, apiVersion string) Problem {
 var optionalInFlux = []string{
 	"HelmChartVerification.provider", "OCIRepositoryVerification.provider", "HelmChartTemplateVerification.provider",
 	"TagFilter.pattern", "TagFilter.extract", "CrossNamespaceSourceReference.kind",
-}
-
-// referFromRelease notes the source and the values of a HelmRelease. It goes by the fields, since a CRD may be available in place of the Go type.
-func (in *inspection) referFromRelease() {
-	spec := at{in, field.NewPath("spec")}
-	for _, name := range []string{"chartRef", "chart.spec.sourceRef"} {
-		ref := manifest.GetMap(manifest.GetMap(in.fields, "spec"), strings.Split(name, ".")...)
-		// An ExternalArtifact, and often the bootstrap source, is made in the cluster.
-		if kind := manifest.GetString(ref, "kind"); kind != "ExternalArtifact" && !in.settings.isUnknown(kind) && manifest.GetString(ref, "name") != "flux-system" {
-			spec.in(name).refer("name", reference{kind: kind, namespace: manifest.GetString(ref, "namespace"), name: manifest.GetString(ref, "name"), isForRelease: true})
-		}
-	}
-	for i, ref := range manifest.GetMaps(in.fields, "spec", "valuesFrom") {
-		spec.in("valuesFrom").item(i).refer("name", reference{
-			kind: manifest.GetString(ref, "kind"), name: manifest.GetString(ref, "name"),
-			key: cmp.Or(manifest.GetString(ref, "valuesKey"), "values.yaml"), optional: new(ref["optional"] == true), isForRelease: true,
-		})
-	}
 }

@@ -19,8 +19,10 @@ type Problem struct {
 	Field string
 	// Text completes a sentence that starts with the field.
 	Text, Fix string
-	// Missing is the kind of an object that the cluster must have beside this one, or "".
-	Missing string
+	// Need is what the cluster must have beside this object, and is not known to have. It is zero for other problems.
+	Need Need
+	// NeedsBase is true if that is often made outside the repository, so that only a base can show that it is missing.
+	NeedsBase bool
 	// MayBeProvided is true if that may come from a HelmRelease whose objects are not known.
 	MayBeProvided bool
 	// IsUncertain is true if the problem depends on a guess about the cluster.
@@ -34,7 +36,8 @@ type inspection struct {
 	settings             Settings
 	isNamespaced, byHelm bool
 	problems             []Problem
-	needs                []reference
+	references           []reference
+	met                  []Need
 	// skipped holds the paths of the values that are unknown, or have a problem already.
 	skipped []string
 	// hasUnknownName is true if one of them may be what another field refers to.

@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/kubeapi"
+	"gitops-build/internal/manifest"
 )
 
 // newTyped returns an empty object of a kind that Kubernetes or Flux has a Go type for, or nil.
@@ -77,7 +78,7 @@ func (in *inspection) addUnlisted(problem Problem, apiVersion string) {
 	} else if newTyped(apiVersion, in.id.Kind) != nil || problem.Fix == "" {
 		problem.Code = finding.KindUnknown
 		problem.Text = fmt.Sprintf("is %s, which a cluster serves only if it is turned on", apiVersion)
-		problem.Missing = "APIService"
+		problem.Need = Need{Field: "apiVersion", ID: manifest.ID{Group: in.id.Group, Kind: "APIService", Name: apiVersion}}
 		problem.Fix = cmp.Or(problem.Fix, "if yours does, name it with --api-versions")
 	}
 	in.add(problem)

@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +23,11 @@ type providers struct {
 	// releases holds the namespaces that a HelmRelease installs in.
 	releases map[string]bool
 
-	keys   memo.Map[manifest.ID, []string]
-	isMade memo.Map[manifest.ID, bool]
+	// generated holds the ArtifactGenerator of each ExternalArtifact.
+	generated map[manifest.ID]manifest.Object
+
+	keys memo.Map[manifest.ID, []string]
+	made memo.Map[manifest.ID, manifest.Set]
 }
 
 // copyAnnotation finds the annotations with which operators copy an object to other namespaces.
@@ -32,27 +36,46 @@ var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|re
 func newProviders(index *cluster.Index) *providers {
 	p := &providers{
 		index: index, makers: map[string]manifest.Set{}, releases: map[string]bool{},
+		generated:  map[manifest.ID]manifest.Object{},
 		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
 	}
 	for _, object := range slices.Concat(index.Objects, index.Outside) {
 		switch id := object.ID; {
 		case id.IsCore("Namespace"):
 			p.namespaces[id.Name] = true
-		case isProvider(id):
 		case id.Kind == "HelmRelease":
 			spec := manifest.GetMap(object.Fields(), "spec")
 			namespace := cmp.Or(manifest.GetString(spec, "targetNamespace"), id.Namespace)
 			p.releases[namespace] = true
 			p.namespaces[namespace] = p.namespaces[namespace] || manifest.Get(spec, "install", "createNamespace") == true
-		case isMaker(id):
+		case id.Kind == "ArtifactGenerator":
+			p.addGenerator(object)
+		case isMaker(id) && !isProvider(id):
 			p.makers[id.Namespace] = append(p.makers[id.Namespace], object)
 		}
+	}
+	// A release that was rendered without its values may lack any object.
+	for _, gap := range index.GapsOf(cluster.MissingValues) {
+		p.releases[gap.Object.Namespace] = true
 	}
 	return p
 }
 
+func (p *providers) addGenerator(generator manifest.Object) {
+	for _, artifact := range manifest.GetMaps(generator.Fields(), "spec", "artifacts") {
+		name := manifest.GetString(artifact, "name")
+		p.generated[manifest.ID{Kind: "ExternalArtifact", Namespace: generator.ID.Namespace, Name: name}] = generator
+		// With a pattern, the names depend on the source's directories.
+		if strings.Contains(name, "{") {
+			p.makers[generator.ID.Namespace] = append(p.makers[generator.ID.Namespace], generator)
+		}
+	}
+}
+
 // isProvider reports whether a reference, which names no group, may mean an object.
-func isProvider(id manifest.ID) bool { return id.Group == "" || id.Kind == "Role" || isSource(id) }
+func isProvider(id manifest.ID) bool {
+	return id.Group == "" || id.Kind == "Role" || id.Kind == "HelmRelease" || isSource(id)
+}
 
 // first returns the first object of a kind and a name that passes a test.
 func (p *providers) first(id manifest.ID, fits func(manifest.Object) bool) (manifest.Object, bool) {
@@ -83,7 +106,8 @@ func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
 			return object, true
 		}
 	}
-	return manifest.Object{}, false
+	generator, exists := p.generated[id]
+	return generator, exists
 }
 
 // lacks reports whether a ConfigMap or Secret lacks a key, or a Service a port. A controller may fill an empty one.
@@ -107,21 +131,16 @@ func isMaker(id manifest.ID) bool {
 	return id.Kind == "Job" || id.Kind == "StatefulSet" || id.Kind == "HelmRelease" || !isFlux(id.Group) && !kubeapi.IsBuiltIn(id.Group)
 }
 
-// mayMake reports whether a controller may make an object for one of the makers.
-func (p *providers) mayMake(id manifest.ID) bool {
-	isMade, _ := p.isMade.Do(id, func() (bool, error) {
-		makes := func(maker manifest.Object) bool { return p.mayComeFrom(id, maker) }
-		if id.Namespace != "" {
-			return slices.ContainsFunc(p.makers[id.Namespace], makes) || slices.ContainsFunc(p.makers[""], makes), nil
+// makersOf returns the makers for which a controller may make an object.
+func (p *providers) makersOf(id manifest.ID) manifest.Set {
+	makers, _ := p.made.Do(id, func() (manifest.Set, error) {
+		candidates := slices.Concat(p.makers[id.Namespace], p.makers[""])
+		if id.Namespace == "" {
+			candidates = slices.Concat(slices.Collect(maps.Values(p.makers))...)
 		}
-		for _, makers := range p.makers {
-			if slices.ContainsFunc(makers, makes) {
-				return true, nil
-			}
-		}
-		return false, nil
+		return slices.DeleteFunc(candidates, func(maker manifest.Object) bool { return !p.mayComeFrom(id, maker) }), nil
 	})
-	return isMade
+	return makers
 }
 
 // mayComeFrom reports whether a controller may make an object for another. Operators take its name from a field, as
@@ -129,6 +148,8 @@ func (p *providers) mayMake(id manifest.ID) bool {
 func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
 	name, isSecret := maker.ID.Name, id.Kind == "Secret"
 	switch {
+	case maker.ID.Kind == "ArtifactGenerator":
+		return id.Kind == "ExternalArtifact"
 	case maker.ID.Kind == "StatefulSet":
 		return id.Kind == "PersistentVolumeClaim" && strings.Contains(id.Name, "-"+name+"-")
 	case maker.ID.Kind == "Job":

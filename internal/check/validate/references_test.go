@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"slices"
 	"testing"
 
 	"gitops-build/internal/cluster"
@@ -48,7 +49,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
 	} {
 		validator := New(Cluster{Index: outside(parse(t, test.provider))}, &Schemas{})
 		result := validator.Validate(t.Context(), parse(t, test.object)[0], Options{})
-		if len(result.Problems) > 0 != test.isMissing {
+		isMissing := slices.ContainsFunc(result.Problems, func(p Problem) bool { return !p.NeedsBase })
+		if isMissing != test.isMissing {
 			t.Errorf("%s: got %v, want a missing reference: %t", test.name, result.Problems, test.isMissing)
 		}
 	}

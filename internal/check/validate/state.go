@@ -18,7 +18,7 @@ func ClusterOf(index *cluster.Index, otherCRDs manifest.Set) Cluster {
 		Settings: Settings{
 			Minor: minorOf(given.KubeVersion), APIVersions: given.APIVersions,
 			TargetNamespace: given.TargetNamespace, FluxNamespace: given.FluxNamespace,
-			IsPlaceholder: placeholderTest(index.State),
+			LocalSources: given.LocalSources, IsPlaceholder: placeholderTest(index.State),
 		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -45,6 +46,8 @@ type Options struct {
 // Result is what is wrong with one object.
 type Result struct {
 	Problems []Problem
+	// Met lists what the object needs, and the cluster is known to have.
+	Met []Need
 	// IsValidated is false if no schema for its kind is available, so that only its metadata was checked.
 	IsValidated bool
 }
@@ -67,7 +70,7 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 	in.isNamespaced = manifest.Scopes{}.Namespaced(in.id)
 	isValidated := v.check(ctx, in, apiVersion)
 	v.checkReferences(in)
-	return Result{Problems: in.problems, IsValidated: isValidated}
+	return Result{Problems: in.problems, Met: in.met, IsValidated: isValidated}
 }
 
 func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string) (isValidated bool) {
@@ -78,9 +81,9 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 	case in.id.IsCRD() && strings.HasSuffix(apiVersion, "/v1"):
 		in.checkCRD(ctx)
 		return true
-	case len(definitions) == 1:
+	case len(definitions) > 0:
 		in.checkOnlyMetadata()
-		return in.checkDefined(ctx, definitions[0], apiVersion)
+		return in.checkAnyDefinition(ctx, definitions, apiVersion)
 	}
 	if typed := newTyped(apiVersion, in.id.Kind); typed != nil {
 		delete(in.fields, "status")
@@ -95,7 +98,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 	}
 	in.checkOnlyMetadata()
 	switch {
-	case kubeapi.IsBuiltIn(in.id.Group) || len(definitions) > 0 || in.settings.lists(apiVersion, in.id.Kind):
+	case kubeapi.IsBuiltIn(in.id.Group) || in.settings.lists(apiVersion, in.id.Kind):
 	case isFlux(in.id.Group):
 		in.add(fluxProblem(in.id, apiVersion))
 	default:
@@ -103,14 +106,14 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 			Code: finding.KindUnknown, Field: "kind",
 			Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, "+
 				"and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
-			Fix:     "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
-			Missing: "CustomResourceDefinition", MayBeProvided: len(v.providers().releases) > 0,
+			Fix:  "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
+			Need: definitionNeed(in.id), MayBeProvided: len(v.providers().releases) > 0,
 		})
 	}
 	return false
 }
 
-// definitionsOf returns the CRD of an object's kind. There are several if the targets of a run have different versions of it.
+// definitionsOf returns the CRD of an object's kind. There are several if more than one release or target has it.
 func (v *Validator) definitionsOf(id manifest.ID) []*definition {
 	found, _ := v.definitions.Do(id.GroupKind(), func() ([]*definition, error) {
 		for _, crds := range v.cluster.crds() {
@@ -128,6 +131,27 @@ func (in *inspection) checkOnlyMetadata() {
 	if in.decode(manifest.Map{"metadata": manifest.Clone(manifest.GetMap(in.fields, "metadata"))}, &object) {
 		in.checkMetadata(&object)
 	}
+}
+
+// checkAnyDefinition accepts an object if one of its kind's CRDs does, since it is not known which the cluster gets.
+func (in *inspection) checkAnyDefinition(ctx context.Context, definitions []*definition, apiVersion string) bool {
+	var best *inspection
+	isValidated := false
+	for _, d := range definitions {
+		trial := new(*in)
+		trial.problems = slices.Clone(in.problems)
+		trial.skipped = slices.Clone(in.skipped)
+		hasSchema := trial.checkDefined(ctx, d, apiVersion)
+		if best == nil || len(trial.problems) < len(best.problems) {
+			best = trial
+			isValidated = hasSchema
+		}
+		if len(best.problems) == len(in.problems) {
+			break
+		}
+	}
+	*in = *best
+	return isValidated
 }
 
 func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersion string) (isValidated bool) {

@@ -44,4 +44,6 @@ type Build struct {
 	RanPlugin  bool
 	// Decrypted names the encrypted files that went into the build.
 	Decrypted []string
+	// Inputs holds the paths that a build has read before it failed. Such a Build has nothing else.
+	Inputs map[string]bool
 }

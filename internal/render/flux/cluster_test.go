@@ -1,6 +1,7 @@
 package flux_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -81,7 +82,9 @@ func (f *fleet) build(ctx context.Context, request flux.BuildRequest) (*flux.Bui
 }
 
 func (f *fleet) follow(t *testing.T) (flux.Plan, error) {
-	return f.Follow(t.Context(), filepath.Join(f.WorkTree, "cluster"))
+	f.InspectsReleases = true
+	plan, err := f.Follow(t.Context(), filepath.Join(f.WorkTree, "cluster"))
+	return plan, cmp.Or(err, firstFailure(plan.AsIs()))
 }
 
 // state follows the Kustomizations, and expands the HelmReleases.
@@ -91,8 +94,8 @@ func (f *fleet) state(t *testing.T) *cluster.Index {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expansion, err := plan.Expand(t.Context(), nil)
-	if err != nil {
+	expansion := plan.Expand(t.Context(), nil)
+	if err := firstFailure(expansion); err != nil {
 		t.Fatal(err)
 	}
 	printed := flux.Printed{
@@ -103,6 +106,13 @@ func (f *fleet) state(t *testing.T) *cluster.Index {
 	return cluster.NewIndex(&cluster.State{
 		Units: d.Units, Gaps: d.Gaps, Bootstrap: d.Bootstrap, Objects: printed.Objects, Findings: expansion.Findings,
 	})
+}
+
+func firstFailure(expansion flux.Expansion) error {
+	if failures := expansion.Failures(); len(failures) > 0 {
+		return failures[0].Err
+	}
+	return nil
 }
 
 func stateOf(t *testing.T, files map[string]string) *cluster.Index {

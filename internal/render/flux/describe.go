@@ -45,22 +45,45 @@ func (e Expansion) Describe(printed Printed) Description {
 	d.Units[0].Definition = r.root.printDefinition()
 	r.giveBuildFindings(described)
 	d.Units = append(d.Units, releases...)
-	d.Gaps = append(d.Gaps, e.MissingValues()...)
+	d.Gaps = append(d.Gaps, e.ReleaseGaps()...)
 	d.Bootstrap = r.describeBootstrap()
 	return d
 }
 
-// MissingValues returns a gap for each HelmRelease that was rendered without some of its values, or not at all.
-func (e Expansion) MissingValues() []cluster.Gap {
+// ReleaseGaps returns a gap for each HelmRelease that has failed, or lacks some of its inputs.
+func (e Expansion) ReleaseGaps() []cluster.Gap {
 	var gaps []cluster.Gap
-	for _, parent := range e.round.units {
-		for position := range parent.objects {
-			if u := e.deferred[place{parent, position}]; u != nil && u.lacksValues {
-				gaps = append(gaps, cluster.Gap{Kind: cluster.MissingValues, Object: u.id, Reason: u.notFollowed})
-			}
+	for _, u := range e.releases {
+		switch {
+		case u.err != nil:
+			gaps = append(gaps, u.failure())
+		case u.lacksValues:
+			gaps = append(gaps,
+				cluster.Gap{Kind: cluster.MissingValues, Object: u.id, Reason: u.notFollowed, Err: u.excused})
+		case u.omitsValues:
+			gaps = append(gaps, cluster.Gap{Kind: cluster.PartialValues, Object: u.id})
 		}
 	}
 	return gaps
+}
+
+// Failures returns a gap for each unit that has failed.
+func (e Expansion) Failures() []cluster.Gap {
+	var gaps []cluster.Gap
+	for _, u := range slices.Concat(e.round.units, e.releases) {
+		if u.err != nil {
+			gaps = append(gaps, u.failure())
+		}
+	}
+	return gaps
+}
+
+func (u *unit) failure() cluster.Gap {
+	gap := cluster.Gap{Kind: cluster.Failed, Object: u.id, Err: u.explain(u.err)}
+	if u.build != nil {
+		gap.Inputs = u.build.Inputs
+	}
+	return gap
 }
 
 // distribute moves a unit's objects from the start of printed into its description.
@@ -130,6 +153,10 @@ func describeBuild(build *Build) cluster.Build {
 // gaps says why the unit's objects are unknown, or which of their fields are.
 func (u *unit) gaps(described *cluster.Unit) []cluster.Gap {
 	switch {
+	case u.err != nil:
+		gap := u.failure()
+		gap.Unit = described
+		return []cluster.Gap{gap}
 	case u.notFollowed != "" && u.isBlocked:
 		return []cluster.Gap{{Kind: cluster.Blocked, Unit: described, Reason: u.notFollowed}}
 	case u.notFollowed != "":

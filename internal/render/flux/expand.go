@@ -21,7 +21,8 @@ type Expansion struct {
 	Replaced []manifest.Draft
 
 	round *round
-	// deferred holds the units that were asked for, by the place of their definitions.
+	// releases lists the units that were asked for, and deferred holds them by the place of their definitions.
+	releases []*unit
 	deferred map[place]*unit
 }
 
@@ -80,12 +81,12 @@ func (p Plan) Digests(ctx context.Context, shared string) map[manifest.ID]string
 	return byID
 }
 
-// Expand replaces each HelmRelease by its objects, except for those in skip. In a cluster, one whose inputs are not
-// all available stays as it is. If one fails, the Expansion has what came before it.
-func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion, error) {
+// Expand replaces each HelmRelease by its objects, except for those in skip. One that fails stays as it is, and so
+// does one that is only inspected and lacks an input.
+func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) Expansion {
 	units, _ := p.round.deferredUnits(skip)
 	memo.Each(len(units), func(i int) { units[i].err = units[i].controller.reconcile(ctx) })
-	e := Expansion{round: p.round, deferred: map[place]*unit{}}
+	e := Expansion{round: p.round, releases: units, deferred: map[place]*unit{}}
 	isCreated := map[manifest.ID]bool{}
 	for _, u := range units {
 		u.objects = append(p.round.neededFallbacks(u, isCreated), u.objects...)
@@ -93,14 +94,10 @@ func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion,
 	}
 	for _, parent := range p.round.units {
 		for position, draft := range parent.objects {
-			child := e.deferred[place{parent, position}]
-			if child != nil && child.err != nil {
-				return e, child.explain(child.err)
-			}
-			e.add(draft, child)
+			e.add(draft, e.deferred[place{parent, position}])
 		}
 	}
-	return e, nil
+	return e
 }
 
 // add takes in one of the Plan's objects. child is the deferred unit that it defines, or nil.
@@ -121,7 +118,7 @@ func (e *Expansion) add(draft manifest.Draft, child *unit) {
 }
 
 // isExpanded reports whether a deferred unit's objects take the place of its definition. u may be nil.
-func (u *unit) isExpanded() bool { return u != nil && u.notFollowed == "" }
+func (u *unit) isExpanded() bool { return u != nil && u.notFollowed == "" && u.err == nil }
 
 // neededFallbacks returns the fallbacks of a unit that nothing else creates, and notes them in isCreated.
 func (r *round) neededFallbacks(u *unit, isCreated map[manifest.ID]bool) []manifest.Draft {

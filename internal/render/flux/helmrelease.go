@@ -6,12 +6,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
@@ -35,25 +37,28 @@ type release struct {
 	round       *round
 	helm        helm.Renderer
 	valuesFiles *helm.ValuesReader
-	// isIncomplete is true if some values are made in the cluster, or hold a placeholder.
-	isIncomplete bool
+	// hasPlaceholder is true if something that has been read so far holds a variable whose value is not known.
+	hasPlaceholder bool
 }
 
 func (r *release) applied() *appliedObject { return &appliedObject{r.definition, r.parent} }
 
-// reconcile lets a release in a cluster stay as it is if it fails for want of an input.
-// There it is expanded only to be looked at.
+// reconcile lets a release that is only inspected stay as it is if it fails for want of an input.
 func (r *release) reconcile(ctx context.Context) error {
 	objects, err := r.render(ctx)
-	lacksInput := r.isIncomplete || errors.Is(err, errUnavailable) || errors.Is(err, secret.ErrNoDataKey)
+	isAbsent := errors.Is(err, errUnavailable) || errors.Is(err, secret.ErrNoDataKey)
+	lacksInput := r.hasPlaceholder || r.omitsValues || isAbsent
 	switch {
 	case err == nil:
 		r.objects = objects
 		r.fallbacks = r.createdNamespace()
-	case r.round.isCluster() && lacksInput && !errors.Is(err, helm.ErrRunaway):
+	case r.round.InspectsReleases && lacksInput && !errors.Is(err, helm.ErrRunaway):
 		r.inexact("it is not expanded, so its objects are unchecked: %v", err)
 		r.notFollowed = err.Error()
 		r.lacksValues = true
+		if !r.omitsValues && !isAbsent && !fault.IsUnavailable(err) && !strings.Contains(err.Error(), "${") {
+			r.excused = r.explain(err)
+		}
 	default:
 		return err
 	}
@@ -81,7 +86,7 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !r.round.isCluster() {
+	if !r.round.InspectsReleases {
 		r.reportLosses()
 	}
 	if r.round.Raw {
@@ -89,7 +94,7 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	}
 	manifest.NameHooks(drafts)
 	helm.FillNamespace(drafts, request.Namespace)
-	if r.round.isCluster() {
+	if r.round.InspectsReleases {
 		// Its findings are about hooks that Flux would apply as plain objects. Here Helm runs them.
 		drafts, _, err = Flatten(drafts, rendered.OmittedCRDs)
 	}
@@ -99,23 +104,31 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 // request reads the HelmRelease, its chart and its values.
 func (r *release) request(ctx context.Context) (helm.Request, error) {
 	if err := r.round.decode(r.applied(), &r.HelmRelease); err != nil {
+		// A placeholder may stand where a number or a duration belongs.
+		spec := maps.Clone(manifest.GetMap(r.definition.Fields, "spec"))
+		delete(spec, "values")
+		r.hasPlaceholder = r.parent.hasPlaceholderIn(spec)
 		return helm.Request{}, err
 	}
 	r.Namespace = cmp.Or(r.Namespace, r.round.TargetNamespace)
 	if r.Namespace == "" {
 		r.inexact("it has no namespace, and no --target-namespace gives it one")
 	}
-	r.isIncomplete = r.applied().hasPlaceholder()
 	install := r.GetInstall()
 	request := helm.Request{File: r.definition.Origin, Line: r.definition.Line, Release: helm.Release{
 		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(), ByFlux: true,
 		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
 		NoHooks:     install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
 	}}
+	// A variable in the values says nothing of whether the chart exists.
+	spec := manifest.GetMap(r.definition.Fields, "spec")
+	r.hasPlaceholder = r.parent.hasPlaceholderIn([]any{spec["chart"], spec["chartRef"]})
 	err := r.loadChart(ctx, &request.Release)
-	if err == nil {
-		request.Values, err = r.values()
+	if err != nil {
+		return request, err
 	}
+	r.hasPlaceholder = r.applied().hasPlaceholder()
+	request.Values, err = r.values()
 	return request, err
 }
 

@@ -88,7 +88,7 @@ func TestOnlyAMissingInputIsAGap(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = plan.Expand(t.Context(), nil)
+		err = firstFailure(plan.Expand(t.Context(), nil))
 		fixture.WantError(t, err, "HelmRelease/flux-system/web (cluster/all.yaml): ")
 		fixture.WantError(t, err, want)
 	}
@@ -97,7 +97,7 @@ func TestOnlyAMissingInputIsAGap(t *testing.T) {
 func TestOutsideAClusterAMissingInputIsAnError(t *testing.T) {
 	f := newFleet(t, nil)
 	plan := f.Apply(fixture.Drafts(t, helmRelease("web", "chartRef: {kind: OCIRepository, name: app}")))
-	_, err := plan.Expand(t.Context(), nil)
+	err := firstFailure(plan.Expand(t.Context(), nil))
 	fixture.WantError(t, err, "OCIRepository flux-system/app is not among the target's objects")
 }
 

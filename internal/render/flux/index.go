@@ -25,7 +25,7 @@ func (o *appliedObject) equal(other *appliedObject) bool {
 
 // hasPlaceholder reports whether the object holds a variable whose value is not known.
 func (o *appliedObject) hasPlaceholder() bool {
-	return o.owner != nil && o.owner.placeholders().firstIn(o.Fields) != ""
+	return o.owner != nil && o.owner.hasPlaceholderIn(o.Fields)
 }
 
 // objectIndex holds objects that are still being rendered, by their own identity and by that of each object that a

@@ -206,16 +206,10 @@ func (k *fluxKustomization) describe(into *cluster.Unit) {
 }
 
 func (k *fluxKustomization) policy() cluster.Policy {
-	policy := cluster.Policy{
-		Prunes:        manifest.Get(k.definition.Fields, "spec", "prune") != false,
-		HasDecryption: k.spec.Decryption != nil, HasPostBuild: k.spec.PostBuild != nil,
-		TargetNamespace: k.spec.TargetNamespace, IsRemote: k.isRemote,
-	}
-	switch manifest.GetString(k.definition.Fields, "spec", "deletionPolicy") {
-	case kustomizev1.DeletionPolicyOrphan:
-		policy.Orphans = true
-	case "", kustomizev1.DeletionPolicyMirrorPrune:
-		policy.Orphans = !policy.Prunes
-	}
+	policy := cluster.PolicyOf(k.definition.Fields)
+	policy.HasDecryption = k.spec.Decryption != nil
+	policy.HasPostBuild = k.spec.PostBuild != nil
+	policy.TargetNamespace = k.spec.TargetNamespace
+	policy.IsRemote = k.isRemote
 	return policy
 }

@@ -73,6 +73,14 @@ func (u *unit) placeholders() unknowns {
 	return all
 }
 
+// hasPlaceholderIn reports whether a part of one of the unit's objects holds a variable whose value is not known.
+func (u *unit) hasPlaceholderIn(value any) bool {
+	if u.leavesVariables {
+		return placeholder.MatchString(fmt.Sprint(value))
+	}
+	return u.placeholders().firstIn(value) != ""
+}
+
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 
 // loadVariables reads substituteFrom in order, and then substitute. A later value replaces an earlier one.

@@ -39,6 +39,8 @@ type Reconciler struct {
 	Raw bool
 	// IsPublished is true if Flux will read an artifact, and so builds nothing from Git.
 	IsPublished bool
+	// InspectsReleases is true if HelmReleases are expanded only to be looked at, and helm-controller installs them.
+	InspectsReleases bool
 
 	builds  memo.Map[string, *Build]
 	folders memo.Map[string, sourceFolder]
@@ -50,7 +52,7 @@ type Plan struct{ round *round }
 // Apply returns the Plan of a plain target, whose objects are given.
 func (f *Reconciler) Apply(drafts []manifest.Draft) Plan {
 	r := newRound(f, "", nil)
-	r.units = []*unit{{objects: drafts}}
+	r.units = []*unit{{objects: drafts, leavesVariables: f.InspectsReleases}}
 	return Plan{r}
 }
 
@@ -60,8 +62,8 @@ const maxRounds = 12
 // Follow builds the directory that Flux is bootstrapped on, each Kustomization in the result, and so on.
 //
 // A Kustomization may take its source or its variables from any other, and the root its own settings from itself.
-// So, like Flux, we go round until nothing that was looked up has changed. If a Kustomization fails, the Plan still
-// has the others.
+// So, like Flux, we go round until nothing that was looked up has changed. If a Kustomization fails, the Plan has
+// the others, and its Failures say why.
 func (f *Reconciler) Follow(ctx context.Context, rootDir string) (Plan, error) {
 	var last *round
 	for range maxRounds {
@@ -72,7 +74,7 @@ func (f *Reconciler) Follow(ctx context.Context, rootDir string) (Plan, error) {
 		}
 		if r.isSettled() {
 			r.settle()
-			return Plan{r}, r.firstError()
+			return Plan{r}, nil
 		}
 		last = r
 	}
@@ -105,12 +107,12 @@ func (p Plan) Built() []manifest.Draft {
 	return drafts
 }
 
-// IsBlocked reports whether a unit could not be followed although its source is available.
+// IsBlocked reports whether a unit has failed, or could not be followed although its source is available.
 func (p Plan) IsBlocked() bool {
-	return slices.ContainsFunc(p.round.units, func(u *unit) bool { return u.isBlocked })
+	return slices.ContainsFunc(p.round.units, func(u *unit) bool { return u.isBlocked || u.err != nil })
 }
 
-// FollowsAny reports whether the repository defines a unit whose objects are known.
+// FollowsAny reports whether the repository defines a unit whose directory is in it.
 func (p Plan) FollowsAny() bool {
 	return slices.ContainsFunc(p.round.units, func(u *unit) bool { return u.parent != nil && u.build != nil })
 }

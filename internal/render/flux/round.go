@@ -137,15 +137,6 @@ func (r *round) settle() {
 	}
 }
 
-func (r *round) firstError() error {
-	for _, u := range r.units {
-		if u.err != nil {
-			return u.explain(u.err)
-		}
-	}
-	return nil
-}
-
 // explain names the unit's definition in an error, if it has one.
 func (u *unit) explain(err error) error {
 	if !u.isDefined() {

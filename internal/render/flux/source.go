@@ -72,7 +72,7 @@ func (r *round) filesOf(id manifest.ID) (sourceFolder, error) {
 		kind, _, err := r.Files.Stat(dir)
 		if err == nil && kind != workspace.Dir {
 			err = fault.Errorf("%s, which --local-sources gives for %s, is not a directory",
-				r.Files.Name(dir), nameOf(id)).WithFix("correct the path")
+				r.Files.Name(dir), nameOf(id)).OfKind(fault.ErrUsage).WithFix("correct the path")
 		}
 		if err != nil {
 			return sourceFolder{}, err

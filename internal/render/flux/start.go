@@ -17,6 +17,9 @@ import (
 // bootstrapName is the name that flux bootstrap and the Flux Operator give the root and its source.
 const bootstrapName = "flux-system"
 
+// DefaultRoot returns the root Kustomization of a cluster that does not define one.
+func DefaultRoot(namespace string) manifest.ID { return kustomizationID(namespace, bootstrapName) }
+
 // start is where a round begins.
 type start struct {
 	// root is the Kustomization that applies the target's directory, or nil if the repository does not define it.
@@ -36,7 +39,7 @@ func (s start) equal(other start) bool {
 
 // newRoot returns the root as the last round has found it defined, or else as flux bootstrap would name it.
 func (r *round) newRoot() *fluxKustomization {
-	root := &fluxKustomization{unit: &unit{id: kustomizationID(r.Namespace, bootstrapName)}, round: r}
+	root := &fluxKustomization{unit: &unit{id: DefaultRoot(r.Namespace)}, round: r}
 	if defined := r.start.root; defined != nil {
 		root.unit = &unit{
 			id: defined.id, definition: defined.definition, inherited: defined.inherited, isRemote: defined.isRemote,

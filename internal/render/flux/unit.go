@@ -47,6 +47,8 @@ type unit struct {
 	appliedBy []string
 	// inherited holds the variables that stayed as placeholders in the definition.
 	inherited unknowns
+	// leavesVariables is true for a plain target whose variables an unknown Kustomization may replace.
+	leavesVariables bool
 	// isRemote is true if the objects go to another cluster.
 	isRemote bool
 
@@ -66,6 +68,10 @@ type unit struct {
 	releases  []helm.Rendered
 	// lacksValues is true if any of its objects may be missing, for want of a key or an object.
 	lacksValues bool
+	// omitsValues is true if some of its values are made in the cluster, or encrypted without a key.
+	omitsValues bool
+	// excused is the error of templates whose values were all known, except for some variables.
+	excused error
 }
 
 // newUnit returns the unit for one of a parent's objects. It has no controller yet.

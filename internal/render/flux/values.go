@@ -70,15 +70,15 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	if ok {
 		fields, err = r.round.open(object)
 	}
-	if r.round.isCluster() && (!ok || errors.Is(err, secret.ErrNoDataKey)) {
-		r.isIncomplete = true
+	if r.round.InspectsReleases && (!ok || errors.Is(err, secret.ErrNoDataKey)) {
+		r.omitsValues = true
 		r.inexact("it is rendered without some of its values: %v", err)
 		return "", false, nil
 	}
 	if err != nil {
 		return "", false, err
 	}
-	r.isIncomplete = r.isIncomplete || object.hasPlaceholder()
+	r.hasPlaceholder = r.hasPlaceholder || object.hasPlaceholder()
 	key := ref.GetValuesKey()
 	if text, ok := manifest.Get(fields, "stringData", key).(string); ok && id.IsCore("Secret") {
 		return text, true, nil

@@ -47,9 +47,9 @@ func newLoader() *loader {
 	return &loader{loaded: map[string]*Kustomization{}, files: map[string]*File{}}
 }
 
-// fail keeps the first error.
+// fail keeps the first error. A mistake in the files goes before a download that has failed, which would hide it.
 func (l *loader) fail(err error) {
-	if l.err == nil {
+	if l.err == nil || fault.IsUnavailable(l.err) && err != nil && !fault.IsUnavailable(err) {
 		l.err = err
 	}
 }

@@ -197,6 +197,7 @@ func (p *Patch) Unmatched() finding.Finding {
 		unmatched = unmatched.At("", 0).
 			WithFix("correct its target, or remove it; a namespace that the chart leaves out is not there yet")
 	}
+	unmatched.Field = p.describe()
 	// Only its owners can change a remote base.
 	if p.IsRemote {
 		unmatched.Severity = finding.Note

@@ -1,0 +1,65 @@
+package validate
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"gitops-build/internal/manifest"
+)
+
+// bootstrapName is that of the source which flux bootstrap and the Flux Operator make.
+const bootstrapName = "flux-system"
+
+// referFromFlux notes what a HelmRelease or a Kustomization reads. It goes by the fields, since a CRD may be available
+// in place of the Go type.
+func (in *inspection) referFromFlux() {
+	spec := manifest.GetMap(in.fields, "spec")
+	a := at{in, field.NewPath("spec")}
+	switch {
+	case !isFlux(in.id.Group):
+	case in.id.Kind == "HelmRelease":
+		referFromRelease(a, spec)
+	case in.id.Kind == "Kustomization":
+		referFromKustomization(a, spec)
+	}
+}
+
+func fluxReference(ref manifest.Map) reference {
+	return reference{
+		kind: manifest.GetString(ref, "kind"), namespace: manifest.GetString(ref, "namespace"),
+		name: manifest.GetString(ref, "name"), optional: new(ref["optional"] == true), isForFlux: true,
+	}
+}
+
+func referFromRelease(a at, spec manifest.Map) {
+	for _, name := range []string{"chartRef", "chart.spec.sourceRef"} {
+		source := fluxReference(manifest.GetMap(spec, strings.Split(name, ".")...))
+		// An ExternalArtifact, and often the bootstrap source, is made in the cluster.
+		source.needsBase = source.kind == "ExternalArtifact" || source.name == bootstrapName
+		a.in(name).refer("name", source)
+	}
+	for i, ref := range manifest.GetMaps(spec, "valuesFrom") {
+		values := fluxReference(ref)
+		values.key = cmp.Or(manifest.GetString(ref, "valuesKey"), "values.yaml")
+		a.in("valuesFrom").item(i).refer("name", values)
+	}
+	for i, ref := range manifest.GetMaps(spec, "dependsOn") {
+		dependency := fluxReference(ref)
+		dependency.kind = "HelmRelease"
+		dependency.needsBase = true
+		a.in("dependsOn").item(i).refer("name", dependency)
+	}
+}
+
+func referFromKustomization(a at, spec manifest.Map) {
+	source := fluxReference(manifest.GetMap(spec, "sourceRef"))
+	source.needsBase = true
+	a.in("sourceRef").refer("name", source)
+	for i, ref := range manifest.GetMaps(spec, "postBuild", "substituteFrom") {
+		variables := fluxReference(ref)
+		variables.needsBase = true
+		a.in("postBuild.substituteFrom").item(i).refer("name", variables)
+	}
+}

@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"gitops-build/internal/baseline"
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/fault"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/render"
+)
+
+// renderedPair is both sides of a target. A side that does not render has a State whose root has failed.
+type renderedPair struct {
+	baseline.Pair
+	before, after *cluster.State
+	// sameReleases holds the HelmReleases whose inputs are the same on both sides.
+	sameReleases map[manifest.ID]bool
+}
+
+// renderPair plans both sides, compares the digests of their HelmReleases, and expands them.
+func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedPair, error) {
+	// The work tree goes first, so that the base finds the directories that have not changed in the cache of units.
+	afterPlan, err := pair.PlanWorkTree(ctx, s.renderer)
+	if render.EndsTarget(err) {
+		return renderedPair{}, err
+	} else if err != nil {
+		afterPlan = render.PlanFailure(pair.After, err)
+	}
+	side, isAtBase := pair.Base(s.renderer)
+	beforePlan := render.PlanNothing(pair.Before)
+	if isAtBase {
+		if beforePlan, err = side.Renderer.PlanBeside(ctx, side.Target, afterPlan); err != nil {
+			beforePlan = render.PlanFailure(side.Target, err)
+		}
+	}
+	p := renderedPair{Pair: pair, sameReleases: render.Unchanged(ctx, beforePlan, afterPlan)}
+	// The checks need the CRDs and the objects of every release. To show the changes, those that differ are enough.
+	skip := p.sameReleases
+	if pair.After.Strict {
+		skip = nil
+	}
+
+	var expandingBase errgroup.Group
+	expandingBase.Go(func() error {
+		return fault.Guard(func() (err error) {
+			p.before, err = beforePlan.Expand(ctx, skip)
+			return err
+		})
+	})
+	after, err := afterPlan.Expand(ctx, skip)
+	baseErr := expandingBase.Wait()
+	switch {
+	case render.EndsTarget(err):
+		return p, err
+	case err != nil:
+		after = render.Failed(pair.After, err, s.renderer.Inputs(ctx, pair.After).Paths)
+	}
+	p.after = after
+	return p.withBaseError(after.Mask.Error(baseErr))
+}
+
+// withBaseError settles what the base is if it has not rendered. err may be nil.
+func (p renderedPair) withBaseError(err error) (renderedPair, error) {
+	switch {
+	case err == nil:
+	case p.MayBeNew() && p.after.RootFailure() == nil:
+		p.Pair = baseline.NewPair(p.After)
+		p.before = render.Empty(p.After)
+	case render.EndsTarget(err):
+		return p, p.AtBase(err)
+	default:
+		p.before = render.Failed(p.Before, err, nil)
+	}
+	return p, nil
+}
+
+// isUnchanged reports whether the change leaves alone a unit that has failed on both sides.
+func (p renderedPair) isUnchanged(before, after cluster.Gap) bool {
+	if after.Unit == nil {
+		return p.sameReleases[after.Object]
+	}
+	return bytes.Equal(before.Unit.Definition.YAML, after.Unit.Definition.YAML) && !p.Touches(after.Inputs)
+}

@@ -1,0 +1,5 @@
+namespace: shop
+resources:
+- settings.yaml
+- claim.yaml
+- web.yaml
