@@ -28,7 +28,8 @@ func unstableOutput(p *Pass) error {
 		}
 		f := unstableObject(fields[:count], checksums[id], p.After.Origin.Hints)
 		// helm-controller keeps what a chart has generated, which only matters if the objects are committed too.
-		if object, exists := objects[id]; exists && p.After.IsInstalledByHelm(object) && !p.After.Settings.IsCommitted {
+		object, exists := objects[id]
+		if exists && p.After.IsInstalledByHelm(object) && !p.After.Settings.CommitsReleases {
 			f.Severity = finding.Note
 		}
 		p.Report(f)

@@ -54,8 +54,8 @@ type Settings struct {
 	TargetNamespace, FluxNamespace string
 	// IsPublished is true if Flux reads the objects from an artifact, and so builds nothing from Git.
 	IsPublished bool
-	// IsCommitted is true if the objects are also kept as manifests in the repository.
-	IsCommitted bool
+	// CommitsReleases is true if the objects of expanded HelmReleases are also kept as manifests in the repository.
+	CommitsReleases bool
 	// InspectsReleases is true if HelmReleases are expanded only to be looked at. Flux still gets them as they are.
 	InspectsReleases bool
 	// KeepsRemoved is true if the Kustomization that applies a plain target or an artifact does not prune.

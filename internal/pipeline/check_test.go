@@ -138,7 +138,7 @@ func randomKustomization(random *rand.Rand, app string) string {
 	return kustomization(app, often(app, "lost"), often("flux-system", "typo"), pick(random,
 		"", "", "dependsOn: [{name: "+pick(random, "a", "b", "gone")+"}]",
 		"postBuild: {substitute: {OTHER: a}}", "postBuild: {substituteFrom: [{kind: Secret, name: variables}]}",
-		`patches: [{target: {name: gone}, patch: "[{op: remove, path: /a}]"}]`))
+		`patches: [{target: {name: gone}, patch: "- {op: remove, path: /a}"}]`))
 }
 
 func randomObject(random *rand.Rand, name string) string {

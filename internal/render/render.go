@@ -165,7 +165,8 @@ func Settings(t config.Target) cluster.Settings {
 	return cluster.Settings{
 		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions),
 		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
-		IsPublished: t.To != "", IsCommitted: t.Manifests != "", InspectsReleases: t.InspectsReleases(),
+		IsPublished: t.To != "", CommitsReleases: t.Manifests != "" && t.AsConfigured().ExpandHelmReleases,
+		InspectsReleases: t.InspectsReleases(),
 		KeepsRemoved: t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
 	}
 }
