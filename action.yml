@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: The command to run, such as verify, diff, push or promote. With none, the action only installs gitops-build.
+    description: The command to run, such as check, push or promote. With none, the action only installs gitops-build.
     default: ''
   targets:
     description: Names or paths of targets, separated by spaces or lines, or the source for promote. With none, every target of the config.

@@ -71,7 +71,11 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 			r.log(report.Run{Targets: []report.Target{{Label: "comment", Findings: finding.List{warning}}}})
 		}
 	}
-	return r.finish(run, answerIsNo)
+	code := r.finish(run, answerIsNo)
+	if r.format == "text" && run.Err == nil {
+		return cmp.Or(r.print(r.stdout, report.Answer(run, r.style(r.stdout))), code)
+	}
+	return code
 }
 
 // commitOrRun matches what changes from one run of a step to the next: a commit, a digest or a run's number.

@@ -1,7 +1,7 @@
-# Before a merge: comment with what the pull request changes, and fail on drift.
+# Before a merge: comment with what the change does, and fail on the errors that it introduces.
 name: Check
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -14,10 +14,5 @@ jobs:
       - uses: actions/checkout@v6
       - uses: OWNER/gitops-build@v1.0.0
         with:
-          command: diff
-          args: --no-decrypt
+          command: check
           comment: true
-      - uses: OWNER/gitops-build@v1.0.0
-        with:
-          command: verify
-          args: --strict --no-decrypt

@@ -19,6 +19,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # push reads the Gitops-Allow lines of the commits since the last release.
+          fetch-depth: 0
       - uses: OWNER/gitops-build@v1.0.0
         with:
           command: push

@@ -11,10 +11,7 @@ check:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    # Exit code 1 only means that there are changes.
-    # A merged results pipeline has merged the tip of the target branch, so that is its base.
-    - gitops-build diff --no-decrypt --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" || [ $? -eq 1 ]
-    - gitops-build verify --strict --no-decrypt
+    - gitops-build check
 
 release:
   rules:

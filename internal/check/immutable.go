@@ -31,7 +31,11 @@ func immutableFields(p *Pass) error {
 			On(object).About(danger.ID).In(danger.Field).
 			WithFix("rename the object, or let Flux delete and recreate it with the annotation " +
 				"kustomize.toolkit.fluxcd.io/force: enabled")
-		if p.After.IsInstalledByHelm(object) {
+		switch {
+		case object.ID.IsCore("PersistentVolumeClaim"):
+			// Recreating a claim would delete its data.
+			f = f.WithFix("keep the value that it had, or add another claim and copy the data to it")
+		case p.After.IsInstalledByHelm(object):
 			f = f.WithFix("keep the value that it had, or have the chart give the object another name")
 		}
 		// A variable that is known on one side only may have the same value on both.

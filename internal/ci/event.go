@@ -41,7 +41,7 @@ func ReadEvent(h host.Host) Event {
 
 // ReadAnyEvent is ReadEvent, and gives the same of a pipeline of GitLab.
 func ReadAnyEvent(h host.Host) Event {
-	if h.Getenv("GITLAB_CI") != "true" {
+	if InGitHubActions(h) {
 		return ReadEvent(h)
 	}
 	var event Event

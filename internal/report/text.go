@@ -69,10 +69,15 @@ func Text(r Run, style Style) string {
 	for _, line := range r.closingLines() {
 		put(0, "", line)
 	}
-	if r.Command == Check {
-		put(0, bold, r.answer())
-	}
 	return b.String()
+}
+
+// Answer returns the last line of a check, which comes after its errors. Other commands have none.
+func Answer(r Run, style Style) string {
+	if r.Command != Check {
+		return ""
+	}
+	return style.paint(bold, r.answer()) + "\n"
 }
 
 func (b block) write(indent int, put func(indent int, color, text string)) {
