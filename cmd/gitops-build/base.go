@@ -33,7 +33,7 @@ func (a *app) baseOfChange(ctx context.Context, ref string) (baseline.Base, erro
 	case ref != "" && ref != eventRef:
 		return baseline.Base{Ref: ref}, nil
 	case repo.Top == "":
-		return baseline.Base{}, fault.Errorf("check compares with a Git commit, and this directory is not in a repository").
+		return baseline.Base{}, fault.Errorf("check needs a Git repository, and this directory is not in one").
 			WithFix("run it in a clone; verify --strict needs none")
 	}
 	if commit := event.Base(repo.Parents(ctx)); commit != "" {

@@ -36,7 +36,7 @@ func weighDependency(p *Pass, f finding.Finding) finding.Finding {
 	mayBeProvided := p.After.CouldProvide(id.Namespace, p.Unit.Definition)
 	if p.Before == nil {
 		// A unit that has failed may define any other.
-		f.IsUncertain = p.After.UnitErrors() != nil
+		f.IsUncertain = p.After.HasFailedUnit()
 		return f
 	}
 	dependsOnIt := func(unit *cluster.Unit) bool { return unit != nil && dependsOn(unit, id) }

@@ -15,7 +15,7 @@ func movedSource(p *Pass) error {
 		return nil
 	}
 	// The guess rests on the root's objects.
-	if p.Before.RootFailure() != nil || p.After.RootFailure() != nil {
+	if p.Before.HasFailedRoot() || p.After.HasFailedRoot() {
 		return nil
 	}
 	before := cmp.Or(p.Before.Bootstrap.GuessedTop, "the top")

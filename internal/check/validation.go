@@ -33,7 +33,9 @@ func validateObjects(p *Pass) error {
 	}
 	if base != nil && !p.Policy.Strict {
 		isAffected := after.Affected(base.cluster)
-		objects = slices.DeleteFunc(objects, func(o manifest.Object) bool { return !base.isChanged(o) && !isAffected(o.ID) })
+		objects = slices.DeleteFunc(objects, func(object manifest.Object) bool {
+			return !base.isChanged(object) && !isAffected(object.ID)
+		})
 	}
 	v := &validation{
 		Pass: p, inspector: newInspector(p, after, large), base: base,

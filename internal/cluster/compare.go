@@ -35,7 +35,7 @@ func (s *State) LostToMissingValues(earlier manifest.Set) []verify.SkippedField 
 // Flux keeps those, or applies others in their place.
 func LostToGaps(before, after *Index) []verify.SkippedField {
 	earlier := slices.Concat(before.Objects, before.Installed())
-	if after.RootFailure() != nil {
+	if after.HasFailedRoot() {
 		return after.missing(earlier, func(manifest.Object) bool { return true })
 	}
 	if after.Root().Kind != Kustomization && !after.Settings.InspectsReleases {

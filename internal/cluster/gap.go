@@ -60,6 +60,12 @@ func (s *State) UnitErrors() error {
 	return errs
 }
 
+// HasFailedUnit reports whether UnitErrors has any.
+func (s *State) HasFailedUnit() bool { return len(s.GapsOf(Failed)) > 0 }
+
+// HasFailedRoot reports whether RootFailure has one.
+func (s *State) HasFailedRoot() bool { return s.RootFailure() != nil }
+
 // RootFailure returns the error that has left the State without any object, or nil.
 func (s *State) RootFailure() error {
 	for _, gap := range s.GapsOf(Failed) {

@@ -15,7 +15,8 @@ func IsPruneDisabled(object manifest.Object) bool {
 // PolicyOf returns what the fields of a Flux Kustomization say of applying and deleting its objects.
 func PolicyOf(kustomization manifest.Map) Policy {
 	spec := manifest.GetMap(kustomization, "spec")
-	policy := Policy{Prunes: spec["prune"] != false, Forces: spec["force"] == true, IsSuspended: spec["suspend"] == true}
+	policy := Policy{Prunes: spec["prune"] != false, Forces: spec["force"] == true}
+	policy.IsSuspended = spec["suspend"] == true
 	switch manifest.GetString(spec, "deletionPolicy") {
 	case "Orphan":
 		policy.Orphans = true

@@ -42,7 +42,8 @@ func (d Drift) AsFindings() finding.List {
 			findings = append(findings, describe("belongs to another Kustomization or stage in %s", d.Against))
 		}
 		for _, field := range change.Fields {
-			findings = append(findings, describe("differs from %s in %s", d.Against, field.Path).In(field.Path.String()))
+			path := field.Path.String()
+			findings = append(findings, describe("differs from %s in %s", d.Against, path).In(path))
 		}
 	}
 	return findings

@@ -39,7 +39,8 @@ type Request struct {
 func (r Request) In(top, dir string) Request {
 	r.top, r.Lenient = dir, true
 	r.move = func(path string) string {
-		if other := git.Top(path); other != top && other != "" && disk.IsMissing(filepath.Join(dir, disk.Rel(top, other))) {
+		other := git.Top(path)
+		if other != top && other != "" && disk.IsMissing(filepath.Join(dir, disk.Rel(top, other))) {
 			return path
 		}
 		if resolved := disk.Real(filepath.Dir(path)); disk.Within(top, filepath.Join(resolved, filepath.Base(path))) {

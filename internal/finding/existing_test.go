@@ -28,7 +28,9 @@ func TestAFindingIsKnownByItsCodeObjectAndField(t *testing.T) {
 		"another field":      {finding.List{invalid("a", "name", "second")}, []bool{false}},
 		"another object":     {finding.List{invalid("b", "port", "second")}, []bool{false}},
 		"another code":       {finding.List{unknown}, []bool{false}},
-		"one more":           {finding.List{invalid("a", "port", "first"), invalid("a", "port", "second")}, []bool{false, true}},
+		"one more": {
+			finding.List{invalid("a", "port", "first"), invalid("a", "port", "second")}, []bool{false, true},
+		},
 	} {
 		var got []bool
 		for _, f := range base.Mark(test.findings) {

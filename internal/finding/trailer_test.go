@@ -44,7 +44,8 @@ func TestATrailerNamesAnObjectWithItsVariablesReplaced(t *testing.T) {
 }
 
 func TestEachErrorPrintsTheLineThatItNeeds(t *testing.T) {
-	got := judge("", removed("a", "data").Because("x"), removed("b", "data").Because("x"), removed("a", "logs").Because("x"))
+	got := judge("",
+		removed("a", "data").Because("x"), removed("b", "data").Because("x"), removed("a", "logs").Because("x"))
 	const key = "Gitops-Allow: dangerous-removal:Claim/"
 	if want := key + "a/data\n" + key + "b/data\n" + key + "logs\n"; got.Grouped()[0].Trailers != want {
 		t.Errorf("got %q, want %q", got.Grouped()[0].Trailers, want)

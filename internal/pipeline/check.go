@@ -77,14 +77,14 @@ func (s *Session) checkAsVerify(ctx context.Context, t *targetRun, inspected *cl
 	manifests, manifestsErr := store.Read(ctx, t.AsConfigured())
 	t.noteFilesRead(manifests.Origin)
 	state, err := s.renderAsConfigured(ctx, t, inspected.State, manifests)
-	if err != nil || state.RootFailure() != nil {
+	if err != nil || state.HasFailedRoot() {
 		return err
 	}
 	err = cmp.Or(s.checkAsPush(ctx, t, state), manifestsErr, store.CheckSettings(t.Target, manifests))
 	if err != nil || t.Manifests == "" {
 		return err
 	}
-	if state.UnitErrors() != nil {
+	if state.HasFailedUnit() {
 		t.outcome.Gaps = append(t.outcome.Gaps, report.Gap{Kind: report.NotCompared, Reason: "a part does not build"})
 		return nil
 	}
@@ -101,7 +101,7 @@ func (s *Session) renderAsConfigured(
 	isStored := t.Manifests != "" || !t.Recursive
 	hasAddedParts := settings.Recursive != t.Recursive || !settings.ExpandHelmReleases && len(inspected.Replaced) > 0
 	differs := isStored && hasAddedParts || settings.IncludeCRDs != t.IncludeCRDs
-	if inspected.RootFailure() != nil || !differs {
+	if inspected.HasFailedRoot() || !differs {
 		return inspected, nil
 	}
 	return s.renderer.RenderPartly(ctx, settings)

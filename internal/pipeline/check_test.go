@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
@@ -77,7 +76,8 @@ func checkChange(t *testing.T, before, after map[string]string) report.Run {
 }
 
 func errorsOf(run report.Run) finding.List {
-	return slices.DeleteFunc(run.Targets[0].Findings, func(f finding.Finding) bool { return f.Severity != finding.Error })
+	isMilder := func(f finding.Finding) bool { return f.Severity != finding.Error }
+	return slices.DeleteFunc(run.Targets[0].Findings, isMilder)
 }
 
 var apps = []string{"a", "b", "c", "d"}
@@ -146,7 +146,7 @@ func randomObject(random *rand.Rand, name string) string {
 	shared := pick(random, "x", "y")
 	pod := fmt.Sprintf("{containers: [{name: %s, image: a, envFrom: [{%sRef: {name: %s}}]}]}",
 		pick(random, "a", "a", "Invalid"), pick(random, "configMap", "secret"), shared)
-	label := pick(random, "a", "b")
+	labels := pick(random, "{app: a}", "{app: b}")
 	return pick(random,
 		object("v1", "ConfigMap", shared, namespace, `data: {a: "${VARIABLE}"}`),
 		object("v1", "Namespace", "shop", "", ""),
@@ -154,13 +154,13 @@ func randomObject(random *rand.Rand, name string) string {
 		object("v1", "Service", name, pick(random, namespace, ""), "spec: {prots: [], ports: [{port: 80}]}"),
 		object("v1", "PersistentVolumeClaim", name, namespace,
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"),
-		object("apps/v1", "Deployment", name, namespace, strings.ReplaceAll(
-			"spec: {selector: {matchLabels: {a: L}}, template: {metadata: {labels: {a: L}}, spec: ", "a: L", "a: "+label)+
-			pod+"}}"),
+		object("apps/v1", "Deployment", name, namespace, fmt.Sprintf(
+			"spec: {selector: {matchLabels: %s}, template: {metadata: {labels: %[1]s}, spec: %s}}", labels, pod)),
 		object(pick(random, "one", "two")+".example.com/v1", "Widget", name, namespace, ""),
 		object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, "spec: {interval: 5m, values: {"+
 			pick(random, "b: c", "b: c", "")+"}, chart: {spec: {chart: chart, "+
 			"sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}}"),
-		pick(random, "{broken", object("v1", "Secret", shared, namespace, ""), object("v1", "Secret", name, namespace, "")),
+		pick(random, "{broken", object("v1", "Secret", shared, namespace, ""),
+			object("v1", "Secret", name, namespace, "")),
 	)
 }

@@ -118,7 +118,7 @@ func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, c
 // findingsAtBase runs the checks of one side on the base.
 func (s *Session) findingsAtBase(ctx context.Context, t *targetRun, p renderedPair, checks sideChecks) finding.List {
 	side, exists := p.Base(s.renderer)
-	if !exists || p.before.RootFailure() != nil {
+	if !exists || p.before.HasFailedRoot() {
 		return nil
 	}
 	base := &targetRun{Target: side.Target, policy: t.policy, isBase: true}

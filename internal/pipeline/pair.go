@@ -67,7 +67,7 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 func (p renderedPair) withBaseError(err error) (renderedPair, error) {
 	switch {
 	case err == nil:
-	case p.MayBeNew() && p.after.RootFailure() == nil:
+	case p.MayBeNew() && !p.after.HasFailedRoot():
 		p.Pair = baseline.NewPair(p.After)
 		p.before = render.Empty(p.After)
 	case render.EndsTarget(err):

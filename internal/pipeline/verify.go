@@ -78,11 +78,11 @@ func (s *Session) verifyTarget(ctx context.Context, t *targetRun, acceptsAll boo
 	if err != nil || t.Manifests == "" {
 		return result, err
 	}
-	if err := state.UnitErrors(); err != nil && !t.outcome.Findings.Blocking() {
-		// The objects that it lacks would pass for drift.
-		return result, err
-	} else if err != nil {
+	// The objects of a unit that has failed would pass for drift.
+	if state.HasFailedUnit() && t.outcome.Findings.Blocking() {
 		return result, nil
+	} else if state.HasFailedUnit() {
+		return result, state.UnitErrors()
 	}
 	t.report(after.Mask, manifests.Findings...)
 	drift, err := store.CompareAccepting(t.Target, after.State, manifests, acceptsAll)

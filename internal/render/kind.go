@@ -55,7 +55,8 @@ func (p *pass) load(ctx context.Context) ([]manifest.Draft, error) {
 		return p.renderChart(ctx, path)
 	case len(p.ChartOnly) > 0:
 		return nil, fault.Errorf("%s is for a chart, and this target is not one", p.ChartOnly[0]).
-			At(p.File, p.Line).OfKind(fault.ErrUsage).WithFix("remove it; a kustomization takes such settings in helmCharts")
+			At(p.File, p.Line).OfKind(fault.ErrUsage).
+			WithFix("remove it; a kustomization takes such settings in helmCharts")
 	case kind == cluster.FromKustomization:
 		return p.buildKustomization(ctx, path)
 	}

@@ -32,8 +32,8 @@ type pass struct {
 
 func (j *job) newPass(vault *secret.Vault) *pass {
 	return &pass{job: j, vault: vault, helm: helm.Renderer{
-		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions, Outputs: j.outputs,
-		HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
+		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions,
+		Outputs: j.outputs, HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
 	}}
 }
 

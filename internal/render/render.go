@@ -167,7 +167,7 @@ func Settings(t config.Target) cluster.Settings {
 		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
 		IsPublished: t.To != "", CommitsReleases: t.Manifests != "" && t.AsConfigured().ExpandHelmReleases,
 		InspectsReleases: t.InspectsReleases(),
-		KeepsRemoved: t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
+		KeepsRemoved:     t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
 	}
 }
 

@@ -78,7 +78,8 @@ func (in *inspection) addUnlisted(problem Problem, apiVersion string) {
 	} else if newTyped(apiVersion, in.id.Kind) != nil || problem.Fix == "" {
 		problem.Code = finding.KindUnknown
 		problem.Text = fmt.Sprintf("is %s, which a cluster serves only if it is turned on", apiVersion)
-		problem.Need = Need{Field: "apiVersion", ID: manifest.ID{Group: in.id.Group, Kind: "APIService", Name: apiVersion}}
+		service := manifest.ID{Group: in.id.Group, Kind: "APIService", Name: apiVersion}
+		problem.Need = Need{Field: "apiVersion", ID: service}
 		problem.Fix = cmp.Or(problem.Fix, "if yours does, name it with --api-versions")
 	}
 	in.add(problem)
