@@ -158,7 +158,9 @@ func pullRequestScenarios(t *testing.T) []scenario {
 		{name: "base expanded", dirs: dirs, steps: lifeCycle("--expand-helmreleases", edit)},
 	}
 	for _, patch := range patches {
-		steps := commands("--expand-helmreleases --offline --strict --format json", "verify", "diff --base HEAD")
+		// A diff that is both strict and expands counts the objects of unchanged releases, which "base expanded" shows.
+		steps := commands("--offline --format json",
+			"verify --expand-helmreleases --strict", "diff --base HEAD --expand-helmreleases", "diff --base HEAD --strict")
 		scenarios = append(scenarios, scenario{
 			name: filepath.Base(patch), dirs: dirs, steps: append([]string{"git apply " + patch}, steps...),
 		})

@@ -17,10 +17,6 @@ import (
 // lastRelease is the commit whose results every later one must still give.
 const lastRelease = "b8d2086"
 
-// corrections lists the commands whose result differs from that of the last release on purpose, each with its reason.
-// A key is the name of a scenario, a colon and a space, and the command. An entry that no longer differs is an error.
-var corrections = map[string]string{}
-
 // scenario is a repository, and what a user does in it.
 type scenario struct {
 	name string
@@ -65,7 +61,7 @@ func (s scenario) compare(t *testing.T, released string) {
 	want := s.play(t, work, released)
 	got := s.play(t, work, filepath.Dir(program))
 	for i, step := range s.steps {
-		reason, isCorrected := corrections[s.name+": "+step]
+		reason, isCorrected := correctionOf(s.name, step)
 		switch {
 		case isCorrected && got[i] == want[i]:
 			t.Errorf("%s is listed as corrected (%s), and has not changed", step, reason)
@@ -77,6 +73,15 @@ func (s scenario) compare(t *testing.T, released string) {
 
 // randomHookName matches the random end that some charts give the name of a test hook. A note names that hook.
 var randomHookName = regexp.MustCompile(`-test-[a-z0-9]{5}\b`)
+
+// additions matches what reports have gained since the last release: two keys of a finding, and the line of a trailer.
+var additions = regexp.MustCompile(`,\n +"existing": true|,\n +"trailers": \[[^\]]*\]|` +
+	`\n +if it is intended, add this to a commit message:(\n +Gitops-Allow: .*)+`)
+
+// withoutAdditions returns the part of a command's output that both programs must agree on.
+func withoutAdditions(output string) string {
+	return additions.ReplaceAllString(randomHookName.ReplaceAllString(output, "-test-RANDOM"), "")
+}
 
 // play runs the steps in a fresh copy of the repository, with the gitops-build that is in bin.
 func (s scenario) play(t *testing.T, work, bin string) []testkit.Outcome {
@@ -107,8 +112,8 @@ func (s scenario) play(t *testing.T, work, bin string) []testkit.Outcome {
 		if outcome.Code > 2 || strings.Contains(outcome.Stderr, "--help") {
 			t.Fatalf("%s did not run:\n%s", step, outcome.Stderr)
 		}
-		outcome.Stdout = randomHookName.ReplaceAllString(outcome.Stdout, "-test-RANDOM")
-		outcome.Stderr = randomHookName.ReplaceAllString(outcome.Stderr, "-test-RANDOM")
+		outcome.Stdout = withoutAdditions(outcome.Stdout)
+		outcome.Stderr = withoutAdditions(outcome.Stderr)
 		outcomes = append(outcomes, outcome)
 	}
 	return outcomes

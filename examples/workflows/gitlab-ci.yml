@@ -13,6 +13,17 @@ check:
   script:
     - gitops-build check
 
+# On request: only the changes, without the checks.
+changes:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: manual
+      allow_failure: true
+  script:
+    # Exit code 1 only means that there are changes.
+    # A merged results pipeline has merged the tip of the target branch, so that is its base.
+    - gitops-build diff --no-decrypt --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" || [ $? -eq 1 ]
+
 release:
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
