@@ -72,7 +72,7 @@ func (r *reporter) report(ctx context.Context, run report.Run, answerIsNo bool) 
 		}
 	}
 	code := r.finish(run, answerIsNo)
-	if r.format == "text" && run.Err == nil {
+	if r.format == "text" {
 		return cmp.Or(r.print(r.stdout, report.Answer(run, r.style(r.stdout))), code)
 	}
 	return code

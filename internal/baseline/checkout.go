@@ -149,7 +149,12 @@ func (c *checkout) pair(targets []config.Target, top string) []Pair {
 		pairs = append(pairs, Pair{Before: c.targets[index], After: t, base: c})
 	}
 	for index, t := range c.targets {
-		if !isPaired[index] {
+		if isPaired[index] {
+			continue
+		}
+		if i := c.movedTo(t, pairs, top); i >= 0 {
+			pairs[i] = Pair{Before: t, After: pairs[i].After, base: c}
+		} else {
 			pairs = append(pairs, Pair{Before: t, After: t, IsGone: true, base: c})
 		}
 	}

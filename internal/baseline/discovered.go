@@ -1,7 +1,6 @@
 package baseline
 
 import (
-	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/config"
@@ -11,9 +10,9 @@ import (
 // discover returns the entries for a directory of the base. Both sides get the same ones, so that a directory does
 // not pass for removed just because another target has started to use it.
 //
-// They are the work tree's, and those that only the base would have: each cluster, which a change may have broken past
-// recognition, and each target that is deleted. Beside a cluster, a deleted directory that it did not use was never
-// deployed.
+// They are the work tree's, and those that only the base would have. A change may have broken a cluster past
+// recognition, deleted a target, or built another on it. Beside a cluster, a directory that it did not use was never
+// deployed, and is left out.
 func (c *checkout) discover(w WorkTree, dir string) ([]config.StarterEntry, error) {
 	entries := slices.Clone(w.Project.Found)
 	if w.Project.File != "" && len(entries) == 0 || disk.IsMissing(dir) {
@@ -24,11 +23,10 @@ func (c *checkout) discover(w WorkTree, dir string) ([]config.StarterEntry, erro
 	hasClusters := slices.ContainsFunc(earlier, isCluster)
 	for _, entry := range earlier {
 		i := slices.IndexFunc(entries, func(other config.StarterEntry) bool { return other.Path == entry.Path })
-		isDeleted := disk.IsMissing(filepath.Join(w.Top, disk.Rel(c.top, dir), entry.Path))
 		switch {
 		case i >= 0:
 			entries[i].IsRecursive = entries[i].IsRecursive || entry.IsRecursive
-		case entry.IsRecursive || isDeleted && !hasClusters:
+		case entry.IsRecursive || !hasClusters:
 			if slices.ContainsFunc(entries, func(other config.StarterEntry) bool { return other.Name == entry.Name }) {
 				entry.Name = entry.Path
 			}
@@ -49,5 +47,9 @@ func (w WorkTree) withEntriesOf(c *checkout) ([]config.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return project.Targets, nil
+	// A target that is deleted is only the base's, unless the base lacks it too.
+	return slices.DeleteFunc(project.Targets, func(t config.Target) bool {
+		isAtBase := slices.ContainsFunc(c.targets, func(earlier config.Target) bool { return earlier.Name == t.Name })
+		return isAtBase && isGone(w.Request.Checkouts, t)
+	}), nil
 }

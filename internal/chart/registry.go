@@ -3,7 +3,6 @@ package chart
 import (
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"strings"
 
@@ -57,11 +56,8 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 // explainRegistry tells a registry that has no such chart from one that could not be asked.
 func explainRegistry(err error) error {
 	explained := oci.Explain(err)
-	switch {
-	case oci.IsNotFound(err), errors.Is(err, errNoVersion), errors.Is(err, oci.ErrForeign):
+	if oci.IsNotFound(err) || errors.Is(err, errNoVersion) || errors.Is(err, oci.ErrForeign) {
 		return explained
-	case errors.As(err, new(*net.OpError)):
-		return fault.Mark(explained, fault.ErrUnreachable)
 	}
 	return fault.Mark(explained, fault.ErrEnvironment)
 }

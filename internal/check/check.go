@@ -5,10 +5,13 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
 
@@ -109,7 +112,23 @@ func (p *Pass) run(phase Phase) error {
 }
 
 func (p *Pass) result() Result {
+	for i, f := range p.findings {
+		if f.RelatedFile == "" && p.Before != nil {
+			p.findings[i].RelatedFile = cmp.Or(releaseFile(p.After, f.Object), releaseFile(p.Before, f.Object))
+		}
+	}
 	return Result{Findings: p.findings, Unvalidated: p.unvalidated}
+}
+
+// releaseFile returns the file of the HelmRelease that installs an object, or "".
+func releaseFile(x *cluster.Index, id manifest.ID) string {
+	for _, object := range x.Find(id) {
+		release, _ := object.HelmRelease()
+		if definitions := x.Find(release); len(definitions) > 0 {
+			return definitions[0].Origin
+		}
+	}
+	return ""
 }
 
 // Judge is the one way for findings to reach the user: with the severity that was asked for, grouped, and masked.

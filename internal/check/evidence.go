@@ -23,7 +23,8 @@ type evidence struct {
 	earlier map[manifest.ID]manifest.Object
 	// lost holds the objects of the base that are missing now only because of a gap, and found the reverse.
 	lost, found func() map[manifest.ID]bool
-	isUsed      memo.Map[validate.Need, bool]
+	// unmet holds all that the base needs and does not define, without the fields that ask for it.
+	unmet func() map[validate.Need]bool
 }
 
 // newEvidence returns nil if there is no base.
@@ -38,6 +39,7 @@ func newEvidence(p *Pass) *evidence {
 		lost:    sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.Before, p.After)) }),
 		found:   sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.After, p.Before)) }),
 	}
+	e.unmet = sync.OnceValue(e.findUnmet)
 	for was, id := range p.Comparison.Renamed() {
 		if object, existed := e.earlier[was]; existed {
 			e.earlier[id] = object
@@ -72,7 +74,7 @@ func (e *evidence) baselineOf(object manifest.Object) finding.Baseline {
 	var baseline finding.Baseline
 	for _, problem := range e.resultOf(object).Problems {
 		if problem.Need == (validate.Need{}) {
-			baseline.Findings = append(baseline.Findings, problemFinding(object, problem))
+			baseline.Findings = append(baseline.Findings, problemFinding(object, e.earlier[object.ID], problem))
 		}
 	}
 	return baseline
@@ -90,24 +92,23 @@ func (e *evidence) weigh(after *validate.Validator, r reference, f finding.Findi
 	need := r.problem.Need
 	provider, wasProvided := e.Provider(need)
 	makers := after.Makers(need)
+	isMade := slices.ContainsFunc(makers, e.isKnownToMake(need))
+	isCluster := e.After.Root().Kind == cluster.Kustomization
 	switch {
-	case wasProvided && e.lost()[provider.ID], e.movedToOtherTarget(need):
-		return f.As(finding.Off)
-	case wasProvided && slices.ContainsFunc(makers, e.takesOver(need)):
+	case wasProvided && (e.lost()[provider.ID] || isMade || !isCluster && e.Repository.Gained[need.ID]):
 		return f.As(finding.Off)
 	case wasProvided:
+		f.RelatedFile = provider.Origin
 		return f.WithFix("restore it, or change this reference too")
 	case hasProblemWith(e.resultOf(r.object), need):
 		f = weighWithoutBase(e.After, r.object, r.problem, f)
 		f.IsExisting = true
 		return f
-	case e.isPresumed(need):
+	case e.unmet()[validate.Need{ID: need.ID, Key: need.Key}]:
 		return f.As(finding.Off)
-	case len(makers) > 0 && e.After.Root().Kind != cluster.Kustomization && e.mayMake(need, makers):
-		return f.As(finding.Off)
-	case e.wasResolved(r) && !e.mayMake(need, makers):
+	case e.wasResolved(r) && !isMade && (isCluster || !e.isInOtherTarget(need)):
 		return f
-	case e.After.Root().Kind != cluster.Kustomization:
+	case !isCluster || r.problem.IsOftenOutside:
 		return weighWithoutBase(e.After, r.object, r.problem, f)
 	}
 	return e.weighNew(r, makers, f)
@@ -132,31 +133,22 @@ func (e *evidence) weighNew(r reference, makers []validate.Maker, f finding.Find
 	return f
 }
 
-// takesOver returns a test of whether a controller now makes what the base has defined itself.
-func (e *evidence) takesOver(need validate.Need) func(validate.Maker) bool {
+// isKnownToMake returns a test of whether a maker explains a reference that no longer leads to an object of the
+// repository. One that was there before, and only shares the start of a name with it, does not.
+func (e *evidence) isKnownToMake(need validate.Need) func(validate.Maker) bool {
 	return func(maker validate.Maker) bool {
-		return e.isChanged(maker.Object) || maker.NamesIt && need.ID.Kind == "Secret"
+		earlier, existed := e.earlier[maker.ID]
+		namesItNow := maker.NamesIt && !earlier.MayHold(need.ID.Name)
+		return !existed || namesItNow || maker.NamesIt && need.ID.Kind == "Secret"
 	}
 }
 
-// mayMake reports whether makers explain a reference that has left an object of the repository. A resource that only
-// shares the start of a name explains a Secret, which operators make under many names.
-func (e *evidence) mayMake(need validate.Need, makers []validate.Maker) bool {
-	return slices.ContainsFunc(makers, func(maker validate.Maker) bool {
-		return e.isChanged(maker.Object) || maker.NamesIt || need.ID.Kind == "Secret"
+// isInOtherTarget reports whether another plain target, which may go to the same cluster, has what is needed.
+func (e *evidence) isInOtherTarget(need validate.Need) bool {
+	isNeeded := func(object manifest.Object) bool { return validate.NeedOf(object.ID) == need.ID }
+	return need.Key == "" && slices.ContainsFunc(e.Repository.Targets(), func(other *cluster.State) bool {
+		return other.Root().Kind != cluster.Kustomization && slices.ContainsFunc(other.Objects, isNeeded)
 	})
-}
-
-// movedToOtherTarget reports whether another target has what a plain target needs.
-func (e *evidence) movedToOtherTarget(need validate.Need) bool {
-	isThere := func(other *cluster.Index) bool {
-		isPlain := other.Root().Kind != cluster.Kustomization
-		return isPlain && slices.ContainsFunc(other.Named(need.ID.Kind, need.ID.Name), func(o manifest.Object) bool {
-			return o.ID.Namespace == need.ID.Namespace
-		})
-	}
-	isPlain := e.After.Root().Kind != cluster.Kustomization
-	return isPlain && need.Key == "" && slices.ContainsFunc(e.Repository.Targets, isThere)
 }
 
 func hasProblemWith(result validate.Result, need validate.Need) bool {
@@ -165,18 +157,18 @@ func hasProblemWith(result validate.Result, need validate.Need) bool {
 	})
 }
 
-// isPresumed reports whether some object of the base has the same need, which the base does not meet either.
-func (e *evidence) isPresumed(need validate.Need) bool {
-	need.Field = ""
-	isUsed, _ := e.isUsed.Do(need, func() (bool, error) {
-		for _, object := range e.earlier {
-			if object.MayHold(need.ID.Name) && !object.ID.IsCRD() && hasProblemWith(e.inspect(object), need) {
-				return true, nil
-			}
+func (e *evidence) findUnmet() map[validate.Need]bool {
+	objects := slices.Concat(e.Before.Objects, e.Before.Installed())
+	objects = slices.DeleteFunc(objects, func(object manifest.Object) bool { return object.ID.IsCRD() })
+	results := make([]validate.Result, len(objects))
+	memo.Each(len(objects), func(i int) { results[i] = e.inspect(objects[i]) })
+	unmet := map[validate.Need]bool{}
+	for _, result := range results {
+		for _, problem := range result.Problems {
+			unmet[validate.Need{ID: problem.Need.ID, Key: problem.Need.Key}] = true
 		}
-		return false, nil
-	})
-	return isUsed
+	}
+	return unmet
 }
 
 // usesGroupOf reports whether the base uses another kind of a missing CRD's group, and lacks that CRD too.
@@ -184,10 +176,8 @@ func (e *evidence) usesGroupOf(need validate.Need) bool {
 	if !need.IsDefinition() {
 		return false
 	}
-	for _, object := range e.earlier {
-		other := need
-		other.ID.Name = object.ID.Kind
-		if object.ID.Group == need.ID.Group && e.isPresumed(other) {
+	for other := range e.unmet() {
+		if other.IsDefinition() && other.ID.Group == need.ID.Group {
 			return true
 		}
 	}

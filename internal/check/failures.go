@@ -1,7 +1,9 @@
 package check
 
 import (
+	"bytes"
 	"errors"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
 )
 
 func init() {
@@ -35,7 +38,7 @@ func failedUnits(p *Pass) error {
 		return nil
 	}
 	for _, gap := range p.After.GapsOf(cluster.MissingValues) {
-		if gap.Err != nil && renderedWithSameVariables(p, gap.Object) {
+		if gap.Err != nil && renderedWithSameVariables(p, gap.Object) && hasSameValuesFrom(p, gap.Object) {
 			p.Report(failure(gap, "%v"))
 		}
 	}
@@ -57,19 +60,22 @@ func failure(gap cluster.Gap, format string) finding.Finding {
 	}
 	f := finding.New(code, format, gap.Err).About(gap.Object).At(fault.Position(gap.Err)).
 		WithFix("%s", fault.Fix(gap.Err))
-	// The error is masked already.
-	f.Wording = f.Message + " " + f.Fix
+	f.Wording += " " + fault.Wording(gap.Err)
 	return f
 }
 
-// failureAtBase lets the change that repairs a unit pass, also if it replaces an address that is gone.
-// Any other download must succeed, or a removal would go unseen.
+// failureAtBase lets the change that repairs a unit pass, also if it replaces a download that the server does not have.
+// After any other failed download the base may well work, and a removal from it would go unseen.
 func failureAtBase(gap cluster.Gap) finding.Finding {
 	f := failure(gap, "at the base: %v").At("", 0)
-	if f.Code == finding.BuildFailed || errors.Is(gap.Err, fault.ErrUnreachable) {
-		f.Code = finding.BaseFailed
-		f.Severity = finding.Warning
-		f.Fix = "nothing, if this change repairs it; its objects count as added, and no removal from it is seen"
+	if f.Code == finding.NotCached {
+		return f
+	}
+	isBroken := f.Code == finding.BuildFailed || errors.Is(gap.Err, fault.ErrNotFound)
+	f.Code = finding.BaseFailed
+	if isBroken {
+		f = f.As(finding.Warning).
+			WithFix("check by hand that the change removes none of its objects, since they are not known")
 	}
 	return f
 }
@@ -94,18 +100,19 @@ func hasFailedBefore(p *Pass, gap cluster.Gap) bool {
 	case fault.IsUnavailable(gap.Err):
 		return p.IsUnchanged != nil && p.IsUnchanged(earlier, gap)
 	}
-	return causeOf(p.Before, earlier) == causeOf(p.After, gap)
+	return causeOf(earlier) == causeOf(gap)
 }
 
-var lineNumber = regexp.MustCompile(`(\.\w+)(:\d+)+|\b(lines?|column) \d+( and \d+)?`)
+// place matches the position that starts a message, a line's number, and the directories of a path.
+var place = regexp.MustCompile(`[\w.-]+(:\d+)+:|\b(lines?|column) \d+( and \d+)?|[\w.-]*/`)
 
-// causeOf returns what stays the same of a failure when lines move, or the checkout or the unit's definition does.
-func causeOf(x *cluster.Index, gap cluster.Gap) string {
+// causeOf returns what stays the same of a failure when lines, files or the whole checkout move.
+func causeOf(gap cluster.Gap) string {
 	cause := gap.Err.Error()
 	if strings.HasPrefix(cause, gap.Object.String()+" (") {
 		_, cause, _ = strings.Cut(cause, "): ")
 	}
-	return lineNumber.ReplaceAllString(strings.ReplaceAll(cause, x.Origin.Root, ""), "$1")
+	return place.ReplaceAllString(cause, "")
 }
 
 // renderedWithSameVariables reports whether a release rendered at the base, with each placeholder that it has now.
@@ -123,4 +130,21 @@ func renderedWithSameVariables(p *Pass, release manifest.ID) bool {
 		}
 	}
 	return wasExpanded && p.After.Root().Kind == cluster.Kustomization
+}
+
+// hasSameValuesFrom reports whether a release takes its values from the same objects on both sides. The change has
+// then put nothing into one that cannot be read. One that only the cluster has may have been changed by hand.
+func hasSameValuesFrom(p *Pass, release manifest.ID) bool {
+	before := manifest.GetMaps(p.Before.Find(release)[0].Fields(), "spec", "valuesFrom")
+	after := manifest.GetMaps(p.After.Find(release)[0].Fields(), "spec", "valuesFrom")
+	return slices.EqualFunc(before, after, func(had, ref manifest.Map) bool {
+		id := manifest.ID{Namespace: release.Namespace}
+		id.Kind = manifest.GetString(ref, "kind")
+		id.Name = manifest.GetString(ref, "name")
+		source := p.After.Find(id)
+		isKnown := len(source) > 0 || ref["optional"] == true
+		isEncrypted := secret.NeedsDecryption(source)
+		isSame := bytes.Equal(source.YAML(), p.Before.Find(id).YAML())
+		return reflect.DeepEqual(had, ref) && isKnown && (isSame || !isEncrypted)
+	})
 }

@@ -10,40 +10,50 @@ import (
 	"gitops-build/internal/verify"
 )
 
-func init() { register("immutable", Changes, immutableFields, finding.ImmutableChanged) }
+func init() {
+	register("immutable", Changes, immutableFields, finding.ImmutableChanged, finding.DangerousRemoval)
+}
 
-// immutableFields reports each change that the cluster refuses to make in place.
+// immutableFields reports each change that the cluster refuses to make in place, unless Flux gets round that safely.
 func immutableFields(p *Pass) error {
-	if !slices.ContainsFunc(p.Comparison.Dangers, func(d verify.Danger) bool { return d.Kind == verify.Immutable }) {
+	isOther := func(danger verify.Danger) bool { return danger.Kind != verify.Immutable }
+	dangers := slices.DeleteFunc(slices.Clone(p.Comparison.Dangers), isOther)
+	if len(dangers) == 0 {
 		return nil
 	}
 	objects := map[manifest.ID]manifest.Object{}
 	for _, object := range p.After.Objects {
 		// A Comparison has masked names.
-		objects[p.After.Mask.ID(object.ID)] = object
+		objects[p.Mask().ID(object.ID)] = object
 	}
-	for _, danger := range p.Comparison.Dangers {
+	for _, danger := range dangers {
 		object := objects[danger.ID]
-		if danger.Kind != verify.Immutable || !p.After.IsUpdatedInPlace(object) {
-			continue
-		}
-		f := finding.New(finding.ImmutableChanged, "%s %s, so Flux would stop at it", danger.ID, danger.Message).
-			On(object).About(danger.ID).In(danger.Field).
-			WithFix("rename the object, or let Flux delete and recreate it with the annotation " +
-				"kustomize.toolkit.fluxcd.io/force: enabled")
-		switch {
-		case object.ID.IsCore("PersistentVolumeClaim"):
-			// Recreating a claim would delete its data.
-			f = f.WithFix("keep the value that it had, or add another claim and copy the data to it")
-		case p.After.IsInstalledByHelm(object):
-			f = f.WithFix("keep the value that it had, or have the chart give the object another name")
-		}
+		f := immutableField(p.After, object, danger).On(object).About(danger.ID).In(danger.Field)
 		// A variable that is known on one side only may have the same value on both.
 		wasUnknown := hasPlaceholderIn(p.Before, object.ID, danger.Field)
 		f.IsUncertain = wasUnknown != hasPlaceholderIn(p.After, object.ID, danger.Field)
 		p.Report(f)
 	}
 	return nil
+}
+
+func immutableField(x *cluster.Index, object manifest.Object, danger verify.Danger) finding.Finding {
+	const replace = "keep the value that it had, or add another object and move the data to it"
+	lost := verify.LostWith(object.ID)
+	f := finding.New(finding.ImmutableChanged, "%s %s, so Flux would stop at it", danger.ID, danger.Message)
+	switch {
+	case cluster.IsOnlyCreated(object), x.Recreates(object) && lost == "":
+		return f.As(finding.Off)
+	case x.Recreates(object):
+		return finding.New(finding.DangerousRemoval, "%s %s, so it is recreated, which deletes %s",
+			danger.ID, danger.Message, lost).WithFix(replace)
+	case lost != "":
+		return f.WithFix(replace)
+	case x.IsInstalledByHelm(object):
+		return f.WithFix("keep the value that it had, or have the chart give the object another name")
+	}
+	return f.WithFix("rename the object, or let Flux delete and recreate it with the annotation " +
+		"kustomize.toolkit.fluxcd.io/force: enabled")
 }
 
 func hasPlaceholderIn(x *cluster.Index, id manifest.ID, field string) bool {

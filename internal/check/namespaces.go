@@ -50,11 +50,18 @@ func reportWithoutNamespace(p *Pass, bare manifest.Set, isExisting bool) {
 	if len(bare) == 0 {
 		return
 	}
+	// A trailer is for one object, so each error needs a finding of its own.
+	if len(bare) > 1 && p.Policy.Severities[finding.NamespaceMissing] == finding.Error {
+		for _, object := range bare {
+			reportWithoutNamespace(p, manifest.Set{object}, isExisting)
+		}
+		return
+	}
 	message := fmt.Sprintf("%s has no namespace", bare[0].ID)
 	if len(bare) > 1 {
 		message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
 	}
-	f := finding.New(finding.NamespaceMissing, "%s", message).On(bare[0]).
+	f := finding.New(finding.NamespaceMissing, "%s", message).On(bare[0]).Because("namespace").
 		WithFix("give the target a namespace, or give Flux one with --target-namespace")
 	if p.After.Root().Kind == cluster.Kustomization {
 		f = f.WithFix("set metadata.namespace, or targetNamespace in its Kustomization")

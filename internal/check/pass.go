@@ -65,8 +65,10 @@ type RepositoryInput struct {
 	Schemas *validate.Schemas
 	// CRDs holds those of all the run's targets, and EarlierCRDs those at their base.
 	CRDs, EarlierCRDs manifest.Set
-	// Targets holds the State of each target that has rendered.
-	Targets []*cluster.Index
+	// Targets gives the State of each target, and renders those that were skipped.
+	Targets func() []*cluster.State
+	// Gained holds the objects that the change adds to a plain target, as validate.NeedOf gives them.
+	Gained map[manifest.ID]bool
 	// Unread holds a finding for each path of --with-objects that could not be read.
 	Unread finding.List
 	// ReadFile reads one of After's files. GitIgnored tells which paths Git ignores.

@@ -28,7 +28,9 @@ func plaintextSecrets(p *Pass) error {
 		}
 		f := finding.New(finding.PlaintextSecret, "%s shows a decrypted value in %s",
 			mask.ID(object.ID), exposedFields(found, mask)).On(object).WithFix("%s", exposureFix(found))
-		f.Field = exposedFields(found, mask)
+		for _, e := range found {
+			f.Field += e.Path.Shape() + " "
+		}
 		// Each name in it is masked already.
 		f.Wording = f.Message + " " + f.Fix
 		p.Report(f)

@@ -8,11 +8,13 @@ func init() { register("unset_variables", UnitObjects, unsetVariables, finding.V
 func unsetVariables(p *Pass) error {
 	for _, use := range p.Unit.Build.UnsetVariables {
 		name := use.Variable
-		p.Report(aboutUnit(p.Unit, finding.VariableUnset,
+		f := aboutUnit(p.Unit, finding.VariableUnset,
 			"has no value for ${%s} in %s, so Flux fails, or before 2.9 leaves it empty", name, use.ID).
-			At(use.File, use.Line).In(name).Because(name+use.File).
+			At(use.File, use.Line).Because(name+use.File).
 			WithFix("set it in postBuild, give it a default as in ${%s:=value}, or write $${%s} to keep it",
-				name, name))
+				name, name)
+		f.Missing.Name = name
+		p.Report(f)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/check/locate"
 	"gitops-build/internal/check/validate"
@@ -68,7 +69,7 @@ type validation struct {
 func (v *validation) findingsOf(object manifest.Object, result validate.Result) finding.List {
 	var findings finding.List
 	for _, problem := range result.Problems {
-		f := problemFinding(object, problem)
+		f := problemFinding(object, object, problem)
 		switch {
 		case problem.Need == validate.Need{}:
 		case v.base == nil:
@@ -146,10 +147,24 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 // withoutIndexes returns what stays the same of a field when its item moves in a list.
 func withoutIndexes(field string) string { return listIndex.ReplaceAllString(field, "") }
 
-// problemFinding returns a finding that still lacks its place.
-func problemFinding(object manifest.Object, problem validate.Problem) finding.Finding {
+// withNames returns a field with the name of each item in place of its index. Not every item has one.
+func withNames(object manifest.Object, field string) string {
+	var value any = object.Fields()
+	steps := validate.Steps(field)
+	for i, step := range steps {
+		_, isItem := value.([]any)
+		value = locate.StepInto(value, step)
+		if item, _ := value.(manifest.Map); isItem {
+			steps[i] = manifest.GetString(item, "name")
+		}
+	}
+	return strings.Join(steps, ".")
+}
+
+// problemFinding returns a finding that still lacks its place. The problem is that of one version of the object.
+func problemFinding(object, version manifest.Object, problem validate.Problem) finding.Finding {
 	f := finding.New(problem.Code, "%s %s", cmp.Or(problem.Field, "the object"), problem.Text).
-		About(object.ID).In(withoutIndexes(problem.Field)).WithFix("%s", problem.Fix)
+		About(object.ID).In(withNames(version, problem.Field)).WithFix("%s", problem.Fix)
 	f.IsUncertain = problem.IsUncertain
 	f.Missing = problem.Need.ID
 	if problem.Need.Key != "" {
@@ -168,6 +183,10 @@ func (v *validation) locate(f finding.Finding, object manifest.Object, problem v
 	f.Message = fmt.Sprintf("%s (%s): %s", object.ID, place, f.Message)
 	if problem.Need != (validate.Need{}) {
 		return f.At(file, line).Because(problem.Text)
+	}
+	if v.base != nil && !v.base.isChanged(object) {
+		crd, _ := v.Provider(validate.DefinitionNeed(object.ID))
+		f.RelatedFile = crd.Origin
 	}
 	return f.At(file, line).Because(place + " " + withoutIndexes(problem.Field) + " " + problem.Text)
 }

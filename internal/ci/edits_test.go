@@ -15,12 +15,15 @@ func TestAnAnnotationGoesOnTheLikeliestEdit(t *testing.T) {
 		{Path: "/r/shop/web.yaml", Line: 12},
 		{Path: "/r/shop/web.yaml", Line: 30},
 		{Path: "/r/shop/web.yaml", Line: 9},
+		{Path: "/r/crds/queue.yaml", Line: 8, Text: "  name: settings"},
+		{Path: "/r/crds/queue.yaml", Line: 2},
 		{Path: "/r/base/config.yaml", Line: 4, Text: "  name: settings"},
 		{Path: "/r/shop/kustomization.yaml", Line: 2},
 		{Path: "/r/blog/all.yaml", Line: 1},
 		{Path: "/r/shop/README.md", Line: 1, Text: "settings"},
 	}
 	m := report.Message{Code: "reference-missing", Root: "/r", File: "shop/web.yaml", Line: 10}
+	m.RelatedFile = "crds/queue.yaml"
 	m.Subjects = []string{"settings", ""}
 	for i, want := range edits {
 		reversed := slices.Clone(edits[i:])

@@ -41,8 +41,8 @@ type Gap struct {
 	Path   manifest.Path
 	// Name is that of the variable or the tag.
 	Name string
-	// Err, which is masked, says why a unit has failed. With MissingValues, it is set if the templates have failed
-	// although nothing but variables was unknown.
+	// Err, which is masked, says why a unit has failed. With MissingValues, it is set if the chart has failed,
+	// perhaps only for want of them.
 	Err error
 	// Inputs holds the paths that a failed unit has read. A path maps to true if all that is under it counts too.
 	Inputs map[string]bool

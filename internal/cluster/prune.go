@@ -30,7 +30,7 @@ func PolicyOf(kustomization manifest.Map) Policy {
 func Outlives(before, after *Index) func(manifest.Object) bool {
 	keeps := byKustomization(before, after,
 		func(remaining *Unit) bool { return !remaining.Policy.Prunes },
-		func(removed *Unit) bool { return removed.Policy.Orphans })
+		func(removed *Unit) bool { return removed.Policy.Orphans || removed.Policy.IsSuspended })
 	isKeptByFlux := func(object manifest.Object) bool {
 		isUnpruned := before.Settings.KeepsRemoved && after.Settings.KeepsRemoved && after.Root().Kind != Kustomization
 		return isUnpruned || keeps[object.Owner] || IsPruneDisabled(object)
@@ -50,16 +50,15 @@ func isKeptByHelm(object manifest.Object) bool {
 	return object.NoPrune || len(object.Hook()) > 0 || strings.EqualFold(policy, "keep")
 }
 
-// IsUpdatedInPlace reports whether a change to an object reaches the API server as an update. It does not if the
-// object is created only once, or is deleted and created again.
-func (x *Index) IsUpdatedInPlace(object manifest.Object) bool {
+// Recreates reports whether an object is deleted and created again if it cannot be changed in place.
+func (x *Index) Recreates(object manifest.Object) bool {
 	if x.IsInstalledByHelm(object) {
-		return len(object.Hook()) == 0
+		return len(object.Hook()) > 0
 	}
-	isForced := slices.ContainsFunc(x.kustomizations(), func(unit *Unit) bool {
+	hasForcingUnit := slices.ContainsFunc(x.kustomizations(), func(unit *Unit) bool {
 		return unit.Name == object.Owner && unit.Policy.Forces
 	})
-	return !isForced && !IsOnlyCreated(object)
+	return hasForcingUnit || strings.EqualFold(object.FluxSetting("force"), "enabled")
 }
 
 // IsOnlyCreated reports whether an object asks Flux to leave it alone once it exists.

@@ -16,8 +16,9 @@ import (
 // Project is the targets of a run.
 type Project struct {
 	// File is the config file, or "" if there is none.
-	File    string
-	Targets []Target
+	File string
+	// Targets holds those that are asked for, and Configured all that the config lists.
+	Targets, Configured []Target
 	// All is true if the targets were not picked by arguments.
 	All bool
 	// Found holds the entries that were discovered, since no config file lists any.
@@ -73,18 +74,29 @@ func Resolve(request Request) (*Project, error) {
 			return nil, err
 		}
 	}
-	for i, t := range r.Targets {
-		if r.Adjust != nil {
-			r.Targets[i] = r.Adjust(t)
-		}
+	r.Targets = r.adjusted(r.Targets)
+	r.Configured = r.Targets
+	if !r.All {
+		r.Configured = r.adjusted(configured)
 	}
 	return r.Project, r.checkTargets()
+}
+
+func (r *resolver) adjusted(targets []Target) []Target {
+	if r.Adjust == nil {
+		return targets
+	}
+	adjusted := make([]Target, len(targets))
+	for i, t := range targets {
+		adjusted[i] = r.Adjust(t)
+	}
+	return adjusted
 }
 
 // home returns the directory from which the entries give their paths.
 func (r *resolver) home() string {
 	if r.Project.File == "" {
-		return r.dir
+		return cmp.Or(r.Project.top, r.dir)
 	}
 	return filepath.Dir(r.Project.File)
 }
@@ -233,7 +245,7 @@ func (r *resolver) unconfigured(arg string, configured []Target) (Target, error)
 	for i, c := range configured {
 		names[i] = c.Name
 	}
-	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, cmp.Or(r.fileName, "this directory")).
+	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, cmp.Or(r.fileName, "this repository")).
 		WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
 }
 

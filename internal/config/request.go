@@ -26,6 +26,8 @@ type Request struct {
 	IsForOutput bool
 	// Discover, if not nil, finds the targets in a directory when no config file lists any.
 	Discover func(dir string) ([]StarterEntry, error)
+	// PairsMoved compares a target whose directory is renamed with what it was under its old name.
+	PairsMoved bool
 	// Adjust, if not nil, has the last word on each target.
 	Adjust func(Target) Target
 

@@ -99,7 +99,10 @@ func Rewrite(err error, edit func(string) string) error {
 		return nil
 	}
 	file, line := Position(err)
-	return &Error{err: errors.New(edit(err.Error())), fix: edit(Fix(err)), file: file, line: line, kind: err}
+	return &Error{
+		err: errors.New(edit(err.Error())), fix: edit(Fix(err)), file: file, line: line, kind: err,
+		wording: Wording(err),
+	}
 }
 
 // Bare strips the operation and absolute path from a file system error, for a

@@ -6,17 +6,17 @@ import "errors"
 var (
 	// ErrOffline is a download that --offline forbids.
 	ErrOffline = errors.New("offline")
-	// ErrUnreachable is a download from an address at which nothing answers, or nothing is found.
-	ErrUnreachable = errors.New("unreachable")
-	// ErrEnvironment is anything else that this machine lacks, such as a program, credentials or a working server.
+	// ErrNotFound is a download that the server does not have.
+	ErrNotFound = errors.New("not found")
+	// ErrEnvironment is anything else that this machine lacks, such as a program, credentials or the network.
 	ErrEnvironment = errors.New("environment")
-	// ErrUsage is a mistake in a target's settings, which is there at any commit.
+	// ErrUsage is a mistake in a target's settings, and not in its files.
 	ErrUsage = errors.New("usage")
 )
 
 // IsUnavailable reports whether an input could not be had here, so that another run may succeed with the same files.
 func IsUnavailable(err error) bool {
-	return errors.Is(err, ErrOffline) || errors.Is(err, ErrUnreachable) || errors.Is(err, ErrEnvironment)
+	return errors.Is(err, ErrOffline) || errors.Is(err, ErrNotFound) || errors.Is(err, ErrEnvironment)
 }
 
 // Mark gives an error a kind, and keeps its message. It returns nil for nil.

@@ -11,6 +11,8 @@ type Baseline struct {
 	Findings List
 	// Renamed gives the present identity of each object that had another at the base, as when its hash has changed.
 	Renamed map[manifest.ID]manifest.ID
+	// MayHide, if not nil, reports whether a finding may be in a part of the base that does not build.
+	MayHide func(Finding) bool
 }
 
 // identity is what stays the same of a finding when lines move, files are renamed or a message is reworded.
@@ -25,7 +27,7 @@ func (f Finding) identity() identity { return identity{f.Code, f.Object, f.Missi
 // Mark returns some findings, with IsExisting set on those that the base has too. Each finding of the base stands for
 // only one, so a second fault in the same field of a list is new.
 func (b Baseline) Mark(findings List) List {
-	if len(b.Findings) == 0 {
+	if len(b.Findings) == 0 && b.MayHide == nil {
 		return findings
 	}
 	earlier := map[identity][]string{}
@@ -52,6 +54,7 @@ func (b Baseline) Mark(findings List) List {
 	marked := slices.Clone(findings)
 	for i, f := range marked {
 		marked[i].IsExisting = f.IsExisting || isOld[f]
+		marked[i].IsUncertain = f.IsUncertain || b.MayHide != nil && b.MayHide(f)
 	}
 	return marked
 }

@@ -24,6 +24,8 @@ type Finding struct {
 	Fix     string
 	File    string
 	Line    int
+	// RelatedFile is another file in which the cause may lie, or "".
+	RelatedFile string
 	// IsExisting is true if the base has the finding too.
 	IsExisting bool
 	// Allowed is true once --allow or a trailer has turned the finding into a note. IsAcknowledged says which.
@@ -32,7 +34,7 @@ type Finding struct {
 	Trailers string
 	// IsFatal is true for an error that means that the command could not do its work.
 	IsFatal bool
-	// IsUncertain keeps a warning from becoming an error under --strict.
+	// IsUncertain makes the finding a warning at most, even under --strict.
 	IsUncertain bool
 	// Cause, if not empty, is shared by the findings that one fix would settle.
 	Cause string

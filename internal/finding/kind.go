@@ -70,6 +70,9 @@ func (c Code) kind() Kind {
 	return Kind{Code: c, Severity: Error}
 }
 
+// RefusesTrailer is as in Kind.
+func (c Code) RefusesTrailer() bool { return c.kind().RefusesTrailer }
+
 // StrictCodes returns the codes whose warnings --strict turns into errors.
 func StrictCodes() []Code {
 	var codes []Code

@@ -35,7 +35,7 @@ func (p Policy) Judge(findings List) List {
 			continue
 		case p.Allows(f.Code, f.Object):
 			f = f.allowed()
-		case f.IsExisting && f.Severity == Error:
+		case (f.IsExisting || f.IsUncertain) && f.Severity == Error:
 			f.Severity = Warning
 		case p.Strict && f.Severity == Warning && f.Code.kind().IsStrict && !f.IsUncertain && !f.IsExisting:
 			f.Severity = Error
@@ -52,6 +52,7 @@ func (p Policy) Judge(findings List) List {
 func (f Finding) allowed() Finding {
 	f.Severity = Note
 	f.Allowed = true
+	f.IsFatal = false
 	return f
 }
 

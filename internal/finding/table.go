@@ -11,7 +11,7 @@ var (
 	})
 	InputUnavailable = define(Kind{
 		Code: "input-unavailable", Severity: Error, RefusesTrailer: true, Topic: Clusters,
-		Varies: "error with exit 2; a warning if the change leaves that part alone",
+		Varies: "error with exit 2; an old finding if the change leaves that part alone",
 		When:   "A download fails, or a plugin cannot run here",
 		Fix:    "Repair the network or the credentials, or install the plugin, and run again",
 	})
@@ -23,8 +23,9 @@ var (
 	})
 	BaseFailed = define(Kind{
 		Code: "base-failed", Severity: Warning, Topic: Clusters,
-		When: "A part builds now, and did not at the base. Its objects count as added, and removals from it are unseen",
-		Fix:  "Nothing, if the change repairs it",
+		Varies: "warning; an error with exit 2 if a download or a plugin fails there",
+		When:   "A part does not build at the base only. Its objects count as added, and no removal from it is seen",
+		Fix:    "Nothing, if the change repairs it. If an address is gone for good, acknowledge the error",
 	})
 	VariableUnset = define(Kind{
 		Code: "variable-unset", Severity: Warning, IsStrict: true, Topic: Clusters,
@@ -150,8 +151,9 @@ var (
 	DangerousRemoval = define(Kind{
 		Code: "dangerous-removal", Severity: Warning, IsStrict: true, Topic: Publishing,
 		Varies: "strict; `diff` reports it only under `--strict`",
-		When:   "Flux would delete a Namespace, CRD or PersistentVolumeClaim, or a push replaces what cannot be read",
-		Fix:    "To keep the object, first give it `kustomize.toolkit.fluxcd.io/prune: disabled`",
+		When: "Flux would delete or recreate a Namespace, CRD or PersistentVolumeClaim, or a push replaces " +
+			"something that cannot be read",
+		Fix: "To keep the object, first give it `kustomize.toolkit.fluxcd.io/prune: disabled`",
 	})
 	StageMoved = define(Kind{
 		Code: "stage-moved", Severity: Warning, IsStrict: true, Topic: Publishing,
@@ -162,7 +164,8 @@ var (
 		Code: "immutable-changed", Severity: Warning, IsStrict: true, Topic: Publishing,
 		Varies: "strict; `diff` reports it only under `--strict`",
 		When:   "A field changes that cannot be changed in place, so Flux would stop at it",
-		Fix:    "Rename the object, or annotate it `kustomize.toolkit.fluxcd.io/force: enabled`",
+		Fix: "Rename the object. If it holds no data, you can also annotate it " +
+			"`kustomize.toolkit.fluxcd.io/force: enabled`",
 	})
 	Resealed = define(Kind{
 		Code: "resealed", Severity: Warning, Topic: Publishing,

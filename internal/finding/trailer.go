@@ -46,7 +46,7 @@ func (t Trailer) whyVoid() string {
 	switch {
 	case t.Code.Row() < 0:
 		return "it does not start with the code of a finding"
-	case t.Code.kind().RefusesTrailer:
+	case t.Code.RefusesTrailer():
 		return "no trailer lets " + string(t.Code) + " pass"
 	case !strings.Contains(t.Object, "/") || strings.Contains(t.Object, "*"):
 		return "it does not name one object as KIND/NAME"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -65,11 +64,11 @@ func Get(ctx context.Context, client *http.Client, request Request) ([]byte, err
 	return data, nil
 }
 
-// kindOf tells an address that leads nowhere from a server that is busy, refuses us, or breaks off.
+// kindOf tells a file that the server does not have from a server that cannot be asked.
 func kindOf(err error) error {
 	status, _ := errors.AsType[StatusError](err)
-	if status.Code == http.StatusNotFound || status.Code == http.StatusGone || errors.As(err, new(*net.OpError)) {
-		return fault.ErrUnreachable
+	if status.Code == http.StatusNotFound || status.Code == http.StatusGone {
+		return fault.ErrNotFound
 	}
 	return fault.ErrEnvironment
 }

@@ -22,6 +22,7 @@ import (
 func ForCheck(ctx context.Context, request config.Request) config.Request {
 	repository := discover.RepositoryAt(ctx, request.Dir)
 	request.Lenient = true
+	request.PairsMoved = true
 	request.Discover = func(dir string) ([]config.StarterEntry, error) { return discover.Targets(ctx, dir, repository) }
 	isLeftToUs := func(flag string) bool { return !request.Flags.Has(flag) }
 	request.Adjust = func(t config.Target) config.Target {
@@ -43,8 +44,8 @@ func (s *Session) Check(ctx context.Context, base baseline.Base) report.Run {
 	run := s.againstCommit(ctx, commandCheck, base, s.checkTarget)
 	if len(s.project.Found) == 0 && s.project.File == "" && s.project.All && run.HasNothing() {
 		return failed(commandCheck,
-			fault.Errorf("there is no cluster, kustomization, chart or manifest in this directory or beneath it").
-				WithFix("run check at the top of your repository"))
+			fault.Errorf("there is no cluster, kustomization, chart or manifest in this repository").
+				WithFix("run check in the repository that Flux reads"))
 	}
 	return run
 }

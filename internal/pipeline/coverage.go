@@ -24,7 +24,9 @@ func (s *Session) noteUnchecked(r *run, selection baseline.Selection) {
 	}
 	slices.Sort(leftOut)
 	r.outcome.LeftOut = slices.Compact(leftOut)
-	if !selection.HasChanges() {
+	// It is not known what a broken target would have read.
+	isBroken := func(t *targetRun) bool { return t.outcome.IsBroken }
+	if !selection.HasChanges() || slices.ContainsFunc(r.targets, isBroken) {
 		return
 	}
 	var outputs []manifestdir.Output

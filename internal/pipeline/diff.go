@@ -101,6 +101,7 @@ func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, c
 	t.isUnchanged = p.isUnchanged
 	t.existing.Findings = s.findingsAtBase(ctx, t, p, checks)
 	t.existing.Renamed = comparison.Renamed()
+	t.existing.MayHide = p.mayBeOld(before, after)
 	if !p.IsGone {
 		if err := checks(s, ctx, t, after); err != nil {
 			return sides{}, err
@@ -124,6 +125,14 @@ func (s *Session) findingsAtBase(ctx context.Context, t *targetRun, p renderedPa
 	base := &targetRun{Target: side.Target, policy: t.policy, isBase: true}
 	// A check that cannot run there finds nothing, so that whatever it finds in the work tree counts as new.
 	_ = checks(s.at(side), ctx, base, t.before)
-	// Whether a unit fails in the same way is for its own check to say.
-	return slices.DeleteFunc(base.existing.Findings, check.IsFailure)
+	earlier := t.situation
+	earlier.target = side.Target
+	severities := earlier.policy().Severities
+	return slices.DeleteFunc(base.existing.Findings, func(f finding.Finding) bool {
+		// The change may turn a warning into an error, as when it starts to publish the target.
+		severity, wasMilder := severities[f.Code]
+		wasMilder = wasMilder && severity != finding.Error && t.policy.Severities[f.Code] != severity
+		// Whether a unit fails in the same way is for its own check to say.
+		return wasMilder || check.IsFailure(f)
+	})
 }

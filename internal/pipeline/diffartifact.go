@@ -8,6 +8,7 @@ import (
 	"gitops-build/internal/baseline"
 	"gitops-build/internal/check"
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/oci"
@@ -26,10 +27,12 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) report.R
 			WithFix("put {name} in --base, or name one target"))
 	}
 	rendered := each(ctx, r, func(ctx context.Context, t *targetRun) (sides, error) {
-		repo, err := publish.Open(ctx, strings.ReplaceAll(base.Ref, "{name}", t.Name), s.options.Access)
+		url := strings.ReplaceAll(base.Ref, "{name}", t.Name)
+		repo, err := publish.Open(ctx, url, s.options.Access)
 		if err != nil {
 			return sides{}, err
 		}
+		s.honourCommitsSince(ctx, t, url)
 		after, err := s.renderAsArtifact(ctx, t, base.Ref)
 		if err != nil {
 			return sides{}, err
@@ -48,6 +51,16 @@ func (s *Session) diffArtifact(ctx context.Context, base baseline.Base) report.R
 	r.warnOfIdleRules()
 	s.validate(ctx, r, rendered)
 	return r.report()
+}
+
+// honourCommitsSince lets the same trailers count as in a push to url. No push goes to a digest.
+func (s *Session) honourCommitsSince(ctx context.Context, t *targetRun, url string) {
+	var pushed config.Target
+	pushed.To = url
+	destination, err := publish.DestinationOf(pushed, s.publisher.Head(ctx, t.Target))
+	if err == nil && destination.Location.Digest == "" {
+		t.honourReleasedCommits(ctx, s.publisher, destination)
+	}
 }
 
 // renderAsArtifact returns what a push to url would publish. As in what is published, its variables are left for Flux.

@@ -102,7 +102,7 @@ var disagreements = []disagreement{
 func (s situation) policy() finding.Policy {
 	policy := finding.Policy{Strict: s.target.Strict, Allow: s.target.Allow}
 	policy.CountsExisting = s.is(commandCheck)
-	policy.Fatal = codes(finding.InputUnavailable, finding.NotCached)
+	policy.Fatal = codes(finding.InputUnavailable, finding.NotCached, finding.BaseFailed)
 	if !s.is(commandCheck) {
 		policy.Fatal = append(policy.Fatal, finding.BuildFailed)
 	}

@@ -8,14 +8,17 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/report"
+	"gitops-build/internal/secret"
 )
 
 // gapsOf returns what a report says was not checked of a State.
-func gapsOf(state *cluster.State) []report.Gap {
+func gapsOf(state *cluster.State, mask secret.Mask) []report.Gap {
 	var gaps []report.Gap
+	isListed := map[report.Gap]bool{}
 	for _, gap := range state.Gaps {
-		described := report.Gap{Kind: gapKind(gap), Name: gapName(state, gap), Reason: state.Mask.Text(gap.Reason)}
-		if !slices.Contains(gaps, described) {
+		described := report.Gap{Kind: gapKind(gap), Name: gapName(gap, mask), Reason: mask.Text(gap.Reason)}
+		if !isListed[described] {
+			isListed[described] = true
 			gaps = append(gaps, described)
 		}
 	}
@@ -25,8 +28,9 @@ func gapsOf(state *cluster.State) []report.Gap {
 // gapsOfBase returns the units that are known now, and were not at the base. Their changes were not checked.
 func gapsOfBase(before, after *cluster.State) []report.Gap {
 	var gaps []report.Gap
-	remaining := gapsOf(after)
-	for _, gap := range gapsOf(before) {
+	mask := after.Mask.Join(before.Mask)
+	remaining := gapsOf(after, mask)
+	for _, gap := range gapsOf(before, mask) {
 		remains := slices.ContainsFunc(remaining, func(other report.Gap) bool { return other.Name == gap.Name })
 		if !remains && gap.Kind != report.UnknownVariable && gap.Kind != report.PartialValues {
 			gap.Kind = report.UnknownAtBase
@@ -54,7 +58,7 @@ func gapKind(gap cluster.Gap) report.GapKind {
 	return report.NotBuilt
 }
 
-func gapName(state *cluster.State, gap cluster.Gap) string {
+func gapName(gap cluster.Gap, mask secret.Mask) string {
 	id := gap.Object
 	if gap.Unit != nil {
 		id = gap.Unit.ID
@@ -65,5 +69,5 @@ func gapName(state *cluster.State, gap cluster.Gap) string {
 	case id == manifest.ID{}:
 		return ""
 	}
-	return state.Mask.ID(id).String()
+	return mask.ID(id).String()
 }

@@ -3,12 +3,16 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"errors"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"gitops-build/internal/baseline"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render"
 )
@@ -65,13 +69,15 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 
 // withBaseError settles what the base is if it has not rendered. err may be nil.
 func (p renderedPair) withBaseError(err error) (renderedPair, error) {
+	// The work tree's settings have not failed, so they are not at fault.
+	endsTarget := render.EndsTarget(err) && !errors.Is(err, fault.ErrUsage)
 	switch {
 	case err == nil:
-	case p.MayBeNew() && !p.after.HasFailedRoot():
+	case endsTarget:
+		return p, p.AtBase(err)
+	case p.MayBeNew() && !fault.IsUnavailable(err) && !p.after.HasFailedRoot():
 		p.Pair = baseline.NewPair(p.After)
 		p.before = render.Empty(p.After)
-	case render.EndsTarget(err):
-		return p, p.AtBase(err)
 	default:
 		p.before = render.Failed(p.Before, err, nil)
 	}
@@ -84,4 +90,27 @@ func (p renderedPair) isUnchanged(before, after cluster.Gap) bool {
 		return p.sameReleases[after.Object]
 	}
 	return bytes.Equal(before.Unit.Definition.YAML, after.Unit.Definition.YAML) && !p.Touches(after.Inputs)
+}
+
+// mayBeOld returns a test of whether a base that does not build may hide a finding that it has too. It may if the
+// finding is about an object that is unknown there, and the change has not touched the files that it comes from.
+func (p renderedPair) mayBeOld(before, after *cluster.Index) func(finding.Finding) bool {
+	isBroken := func(gap cluster.Gap) bool { return !fault.IsUnavailable(gap.Err) }
+	if !slices.ContainsFunc(before.GapsOf(cluster.Failed), isBroken) {
+		return nil
+	}
+	isUnknown := map[manifest.ID]bool{{}: true}
+	for _, mark := range cluster.LostToGaps(after, before) {
+		isUnknown[mark.ID] = true
+	}
+	return func(f finding.Finding) bool {
+		files := map[string]bool{filepath.Join(p.After.Root, f.File): false}
+		for _, object := range after.Find(f.Object) {
+			release, _ := object.HelmRelease()
+			for _, source := range append(after.Find(release), object) {
+				files[filepath.Join(p.After.Root, source.Origin)] = false
+			}
+		}
+		return f.File != "" && isUnknown[f.Object] && !f.Code.RefusesTrailer() && !p.Touches(files)
+	}
 }

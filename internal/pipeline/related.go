@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/config"
 	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -15,28 +16,27 @@ import (
 	"gitops-build/internal/secret"
 )
 
-// renderRelated adds the skipped targets to those that have rendered, if skipping them could hide an error. That is so
-// if they may have the CRD of a changed target's object, or objects of a changed target's CRD. Only the second kind is
+// renderRelated fills in the sides of the skipped targets, if skipping them could hide an error. That is so if they
+// may have the CRD of a changed target's object, or objects of a changed target's CRD. Only the second kind is
 // validated again, and so is no longer skipped.
-func (s *Session) renderRelated(ctx context.Context, r *run, all []sides) []sides {
+func (s *Session) renderRelated(ctx context.Context, r *run, all []sides) {
 	skipped := slices.DeleteFunc(slices.Clone(r.targets), func(t *targetRun) bool { return !t.outcome.Skipped })
-	if len(skipped) == 0 || !slices.ContainsFunc(r.targets, func(t *targetRun) bool { return t.Strict }) {
-		return all
+	if len(skipped) == 0 || !r.isStrict() {
+		return
 	}
 	changedGroups := groupsOfChangedCRDs(all)
 	if len(changedGroups) == 0 && !slices.ContainsFunc(all, lacksCRD) {
-		return all
+		return
 	}
-	hasBase := r.outcome.Command != report.Verify
 	memo.Parallel(r.jobs, len(skipped), func(i int) {
 		t := skipped[i]
-		state, err := s.renderRelatedTarget(ctx, t)
+		state, err := s.renderAside(ctx, t.Target)
 		if err != nil {
 			t.outcome.Gaps = []report.Gap{{Kind: report.NotBuilt, Reason: err.Error()}}
 			return
 		}
 		all[t.index].after = state
-		if hasBase {
+		if r.hasBase() {
 			all[t.index].before = state
 			all[t.index].beforeTarget = t.Target
 		}
@@ -45,14 +45,62 @@ func (s *Session) renderRelated(ctx context.Context, r *run, all []sides) []side
 			t.outcome.Objects = len(state.Objects)
 		}
 	})
-	return all
 }
 
-// renderRelatedTarget needs no key, since no CRD depends on a secret.
-func (s *Session) renderRelatedTarget(ctx context.Context, t *targetRun) (*cluster.State, error) {
-	state, err := s.renderOrPull(ctx, t.Target)
+func (r *run) isStrict() bool {
+	return slices.ContainsFunc(r.targets, func(t *targetRun) bool { return t.Strict })
+}
+
+func (r *run) hasBase() bool {
+	return r.outcome.Command == report.Check || r.outcome.Command == report.Diff
+}
+
+// crdsOfUnnamed returns the CRDs of the project's targets that the command line leaves out, if a change may need them.
+// Without them, an object is reported as not validated.
+func (s *Session) crdsOfUnnamed(ctx context.Context, r *run, all []sides) manifest.Set {
+	if s.project.All || !r.hasBase() || !r.isStrict() || !slices.ContainsFunc(all, lacksCRD) {
+		return nil
+	}
+	isNamed := func(t config.Target) bool {
+		return slices.ContainsFunc(r.targets, func(named *targetRun) bool { return named.Name == t.Name })
+	}
+	var crds manifest.Set
+	for _, state := range s.renderAllAside(ctx, slices.DeleteFunc(slices.Clone(s.project.Configured), isNamed)) {
+		crds = append(crds, crdsOf(state)...)
+	}
+	return crds
+}
+
+// allStates returns the State of each target of a run that renders, whether or not it was skipped.
+func (s *Session) allStates(ctx context.Context, r *run, all []sides) []*cluster.State {
+	var states []*cluster.State
+	var remaining []config.Target
+	for i, rendered := range all {
+		if rendered.after == nil {
+			remaining = append(remaining, r.targets[i].Target)
+		} else {
+			states = append(states, rendered.after)
+		}
+	}
+	return append(states, s.renderAllAside(ctx, remaining)...)
+}
+
+// renderAllAside leaves out a target that does not render. It then provides nothing.
+func (s *Session) renderAllAside(ctx context.Context, targets []config.Target) []*cluster.State {
+	states := make([]*cluster.State, len(targets))
+	memo.Parallel(s.options.Jobs, len(targets), func(i int) {
+		if state, err := s.renderAside(ctx, targets[i]); err == nil {
+			states[i] = state
+		}
+	})
+	return slices.DeleteFunc(states, func(state *cluster.State) bool { return state == nil })
+}
+
+// renderAside renders a target for the sake of others. That needs no key.
+func (s *Session) renderAside(ctx context.Context, t config.Target) (*cluster.State, error) {
+	state, err := s.renderOrPull(ctx, t)
 	if errors.Is(err, secret.ErrNoDataKey) {
-		return s.withoutKeys().renderOrPull(ctx, t.Target)
+		return s.withoutKeys().renderOrPull(ctx, t)
 	}
 	return state, err
 }

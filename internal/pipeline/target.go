@@ -18,9 +18,10 @@ import (
 type targetRun struct {
 	config.Target
 	// index is its position among the run's targets.
-	index   int
-	policy  finding.Policy
-	outcome report.Target
+	index     int
+	situation situation
+	policy    finding.Policy
+	outcome   report.Target
 	// before is the State of the base, and existing holds its findings. Both are empty until it has been checked.
 	before   *cluster.Index
 	existing finding.Baseline
@@ -47,7 +48,7 @@ type sides struct {
 func newTargetRun(index int, s situation) *targetRun {
 	t := s.target
 	return &targetRun{
-		Target: t, index: index, policy: s.policy(),
+		Target: t, index: index, situation: s, policy: s.policy(),
 		outcome: report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label, Root: t.Root},
 	}
 }
@@ -89,13 +90,14 @@ func (t *targetRun) check(ctx context.Context, phase check.Phase, pass check.Pas
 func (t *targetRun) checkRendered(ctx context.Context, state *cluster.Index) error {
 	t.noteFilesRead(state.Origin)
 	t.outcome.Objects = len(state.Objects)
+	t.outcome.IsBroken = state.HasFailedRoot()
 	t.outcome.HasPlaceholders = state.HasPlaceholders
-	t.outcome.Gaps = gapsOf(state.State)
 	for _, gap := range state.UnknownVariables() {
 		placeholder := report.Placeholder{ID: gap.Object, Path: gap.Path, Variable: gap.Name, Reason: gap.Reason}
 		t.outcome.Placeholders = append(t.outcome.Placeholders, placeholder)
 	}
 	pass := check.Pass{Policy: t.policy, Before: t.before, After: state, IsUnchanged: t.isUnchanged}
+	t.outcome.Gaps = gapsOf(state.State, pass.Mask())
 	result, err := check.Rendered(ctx, pass)
 	t.report(state.Mask, result.Findings...)
 	return err

@@ -15,19 +15,23 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render"
+	"gitops-build/internal/verify"
 )
 
 // validate runs the checks of the Admission phase. It is a stage of its own, since the CRDs of one target serve all.
 func (s *Session) validate(ctx context.Context, r *run, all []sides) {
-	all = s.renderRelated(ctx, r, all)
-	repository := check.RepositoryInput{Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx)}
+	s.renderRelated(ctx, r, all)
+	repository := check.RepositoryInput{
+		Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx), Gained: gainedBy(all),
+		Targets: sync.OnceValue(func() []*cluster.State { return s.allStates(ctx, r, all) }),
+	}
 	for _, rendered := range all {
 		repository.CRDs = append(repository.CRDs, crdsOf(rendered.after)...)
 		repository.EarlierCRDs = append(repository.EarlierCRDs, crdsOf(rendered.before)...)
-		if rendered.after != nil {
-			repository.Targets = append(repository.Targets, cluster.NewIndex(rendered.after))
-		}
 	}
+	unnamed := s.crdsOfUnnamed(ctx, r, all)
+	repository.CRDs = append(repository.CRDs, unnamed...)
+	repository.EarlierCRDs = append(repository.EarlierCRDs, unnamed...)
 	outside := &outsideReader{renderer: s.renderer}
 	r.do(ctx, func(ctx context.Context, t *targetRun) error {
 		rendered := all[t.index]
@@ -43,6 +47,19 @@ func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 		}
 		return t.check(ctx, check.Admission, pass)
 	})
+}
+
+// gainedBy returns the objects that a change adds to plain targets.
+func gainedBy(all []sides) map[manifest.ID]bool {
+	gained := map[manifest.ID]bool{}
+	for _, rendered := range all {
+		for _, change := range rendered.comparison.Changes {
+			if change.Type == verify.Added && rendered.after.Root().Kind != cluster.Kustomization {
+				gained[validate.NeedOf(change.ID)] = true
+			}
+		}
+	}
+	return gained
 }
 
 func crdsOf(state *cluster.State) manifest.Set {

@@ -20,8 +20,9 @@ type Message struct {
 	Line      int
 	// Trailers holds the lines of a commit message that would acknowledge it.
 	Trailers string
-	// Subjects names the objects that a finding is about.
-	Subjects []string
+	// Subjects names the objects that a finding is about. RelatedFile is as in the finding.
+	Subjects    []string
+	RelatedFile string
 	// Root is the directory that File is relative to.
 	Root string
 }
@@ -74,7 +75,7 @@ func (t Target) messages(prefix string) []Message {
 func findingMessage(prefix string, f finding.Finding) Message {
 	return Message{
 		Severity: f.Severity, Code: f.Code, Text: prefix + f.Message, Fix: f.Fix, File: f.File, Line: f.Line,
-		Trailers: f.Trailers, Subjects: []string{f.Missing.Name, f.Object.Name},
+		Trailers: f.Trailers, Subjects: []string{f.Missing.Name, f.Object.Name}, RelatedFile: f.RelatedFile,
 	}
 }
 

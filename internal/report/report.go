@@ -54,7 +54,9 @@ type Target struct {
 	Root string
 	// Skipped is true if the target's inputs have not changed, so that it was not rendered.
 	Skipped bool
-	Objects int
+	// IsBroken is true if a check has found that no part of it builds.
+	IsBroken bool
+	Objects  int
 	// Unvalidated counts the objects for which no schema is available.
 	Unvalidated int
 	Findings    finding.List
@@ -174,6 +176,8 @@ func (r Run) verdict(t Target) string {
 		return "refused"
 	case t.Err != nil, t.failure() != nil && r.Command == Verify:
 		return "failed"
+	case t.IsBroken:
+		return "does not build"
 	case t.Artifact != nil:
 		return strings.TrimSuffix(t.Artifact.summary(r.Command == Promote && changes != "")+"; "+changes, "; ")
 	case r.Command == Push:
@@ -270,6 +274,9 @@ func (t Target) remarks(c Command) []string {
 	for _, f := range t.Findings {
 		if f.IsAcknowledged {
 			lines = append(lines, fmt.Sprintf("acknowledged in a commit: %s [%s]", f.Message, f.Code))
+		} else if f.Allowed && c == Check {
+			// The change may have allowed it itself.
+			lines = append(lines, fmt.Sprintf("allowed by a setting: %s [%s]", f.Message, f.Code))
 		}
 	}
 	if c == Check {

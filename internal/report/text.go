@@ -1,6 +1,9 @@
 package report
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Style says how text is shown.
 type Style struct {
@@ -65,6 +68,9 @@ func Text(r Run, style Style) string {
 	}
 	if unread := r.unread(); unread != "" && r.Command != List {
 		put(0, yellow, unread)
+	}
+	if r.Command == Check {
+		put(0, "", fmt.Sprintf("compared with %s (%.7s)", r.Base, r.Commit))
 	}
 	for _, line := range r.closingLines() {
 		put(0, "", line)

@@ -124,8 +124,10 @@ func (r Run) answer() string {
 // closingLines returns what a report says of the whole run, except for the answer of a check.
 func (r Run) closingLines() []string {
 	var lines []string
-	hasSkippedGap := slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Skipped && len(t.Gaps) > 0 })
-	if r.Command == Check || hasSkippedGap {
+	// The other commands have a finding or a remark for each other kind of gap.
+	isFailure := func(gap Gap) bool { return gap.Kind == NotBuilt || gap.Kind == Unavailable || gap.Kind == NotCached }
+	hasFailure := slices.ContainsFunc(r.Targets, func(t Target) bool { return slices.ContainsFunc(t.Gaps, isFailure) })
+	if r.Command == Check || hasFailure && !r.Failed() {
 		lines = append(lines, r.existing(), r.notChecked())
 	}
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })

@@ -18,7 +18,8 @@ func (m Mask) Text(text string) string { return m.textWith(text, "") }
 func (m Mask) Finding(f finding.Finding) finding.Finding {
 	f.Message, f.Fix, f.Object = m.textWith(f.Message, f.Wording), m.textWith(f.Fix, f.Wording), m.ID(f.Object)
 	f.Missing = m.ID(f.Missing)
-	f.Field = m.Text(f.Field)
+	// It has served to match the finding, and no report shows it.
+	f.Field = ""
 	// A trailer is of no use without the whole name of its object.
 	if m.Text(f.Trailers) != f.Trailers || m.hasFailed() {
 		f.Trailers = ""

@@ -38,6 +38,9 @@ var lostWith = map[manifest.ID]string{
 	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: "every object of its kind",
 }
 
+// LostWith says what else is deleted with an object, or returns "".
+func LostWith(id manifest.ID) string { return lostWith[id.GroupKind()] }
+
 // immutableFields lists, by built-in kind, the fields that a cluster refuses to change.
 var immutableFields = map[string][]string{
 	"Deployment":               {"spec.selector"},
@@ -68,7 +71,7 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 		message := fmt.Sprintf("changes %s, which cannot be changed in place", field)
 		dangers = append(dangers, Danger{Kind: Immutable, ID: change.ID, Message: message, Field: field})
 	}
-	if lost := lostWith[manifest.ID{Group: change.ID.Group, Kind: change.ID.Kind}]; lost != "" && change.Type == Removed && !change.IsOrphaned {
+	if lost := LostWith(change.ID); lost != "" && change.Type == Removed && !change.IsOrphaned {
 		add(Removal, "is removed, and pruning it deletes %s", lost)
 	}
 	touchesAccess := change.Type == Added
@@ -135,7 +138,7 @@ func immutableIn(change Change, before, after manifest.Map) []string {
 	switch {
 	case strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"), change.Was != manifest.ID{} && !isRBAC(change.ID):
 		return nil
-	case isForced(before) || isForced(after):
+	case (isForced(before) || isForced(after)) && LostWith(change.ID) == "":
 		return nil // Flux replaces the object.
 	case before["immutable"] == true:
 		return []string{"data", "binaryData", "stringData", "type", "immutable"}

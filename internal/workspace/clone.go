@@ -31,7 +31,7 @@ func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string,
 		dir = disk.Real(dir)
 		r.workspace.cloneDirs.Store(dir, nil)
 		commit, err := git.Clone(ctx, remote, dir)
-		return clone{dir: dir, commit: commit}, fault.Mark(err, fault.ErrUnreachable)
+		return clone{dir: dir, commit: commit}, fault.Mark(err, fault.ErrEnvironment)
 	})
 	if err != nil {
 		return nil, "", err
@@ -45,7 +45,7 @@ func (r *Reader) Tags(ctx context.Context, url string) ([]string, error) {
 		return nil, err
 	}
 	tags, err := git.Tags(ctx, url)
-	return tags, fault.Mark(err, fault.ErrUnreachable)
+	return tags, fault.Mark(err, fault.ErrEnvironment)
 }
 
 // Close removes the clones.

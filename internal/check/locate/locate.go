@@ -124,7 +124,7 @@ func inPatch(root *yaml.Node, id manifest.ID, fields manifest.Map, steps []strin
 func inCommonMetadata(root *yaml.Node, fields manifest.Map, steps []string) int {
 	var holder any = fields
 	for _, step := range steps[:len(steps)-1] {
-		holder = stepInto(holder, step)
+		holder = StepInto(holder, step)
 	}
 	mappings := []*yaml.Node{manifest.Child(root, "commonLabels"), manifest.Child(root, "commonAnnotations")}
 	for _, entry := range cmp.Or(manifest.Child(root, "labels"), &yaml.Node{}).Content {
@@ -174,7 +174,7 @@ func inOperation(operation *yaml.Node, fields manifest.Map, steps []string) int 
 		if step != "-" && pointerEscapes.Replace(step) != steps[i] {
 			return 0
 		}
-		value = stepInto(value, steps[i])
+		value = StepInto(value, steps[i])
 	}
 	if line, isExact := follow(given, value, steps[len(pointer):]); isExact {
 		return line
@@ -187,7 +187,7 @@ func inOperation(operation *yaml.Node, fields manifest.Map, steps []string) int 
 func follow(node *yaml.Node, value any, steps []string) (line int, isExact bool) {
 	line = node.Line
 	for _, step := range steps {
-		value = stepInto(value, step)
+		value = StepInto(value, step)
 		key, next := entry(node, step, value)
 		if next == nil {
 			return line, false
@@ -203,7 +203,8 @@ func follow(node *yaml.Node, value any, steps []string) (line int, isExact bool)
 	return line, node.Kind == yaml.ScalarNode && (node.Value == fmt.Sprint(value) || node.Tag != "!!str" && value != nil)
 }
 
-func stepInto(value any, step string) any {
+// StepInto returns the item or the field that a step of a path leads to, or nil.
+func StepInto(value any, step string) any {
 	if list, isList := value.([]any); isList {
 		if i, err := strconv.Atoi(step); err == nil && i < len(list) {
 			return list[i]

@@ -21,8 +21,9 @@ type Problem struct {
 	Text, Fix string
 	// Need is what the cluster must have beside this object, and is not known to have. It is zero for other problems.
 	Need Need
-	// NeedsBase is true if that is often made outside the repository, so that only a base can show that it is missing.
-	NeedsBase bool
+	// NeedsBase is true if that may be made outside the repository, so that only a base can show that it is missing.
+	// IsOftenOutside is true if that is so usual that even a new reference shows nothing.
+	NeedsBase, IsOftenOutside bool
 	// MayBeProvided is true if that may come from a HelmRelease whose objects are not known.
 	MayBeProvided bool
 	// IsUncertain is true if the problem depends on a guess about the cluster.

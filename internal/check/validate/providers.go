@@ -74,8 +74,10 @@ func (p *providers) addGenerator(generator manifest.Object) {
 
 // isProvider reports whether a reference, which names no group, may mean an object.
 func isProvider(id manifest.ID) bool {
-	return id.Group == "" || id.Kind == "Role" || id.Kind == "HelmRelease" || isSource(id)
+	return id.Group == "" || id.Kind == "Role" || id.Kind == "HelmRelease" || isClass(id.Kind) || isSource(id)
 }
+
+func isClass(kind string) bool { return kind == "StorageClass" || kind == "PriorityClass" }
 
 // first returns the first object of a kind and a name that passes a test.
 func (p *providers) first(id manifest.ID, fits func(manifest.Object) bool) (manifest.Object, bool) {
@@ -134,6 +136,9 @@ func isMaker(id manifest.ID) bool {
 // makersOf returns the makers for which a controller may make an object.
 func (p *providers) makersOf(id manifest.ID) manifest.Set {
 	makers, _ := p.made.Do(id, func() (manifest.Set, error) {
+		if isClass(id.Kind) {
+			return nil, nil
+		}
 		candidates := slices.Concat(p.makers[id.Namespace], p.makers[""])
 		if id.Namespace == "" {
 			candidates = slices.Concat(slices.Collect(maps.Values(p.makers))...)

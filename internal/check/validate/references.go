@@ -23,8 +23,15 @@ type Need struct {
 
 const crdKind = "CustomResourceDefinition"
 
-func definitionNeed(id manifest.ID) Need {
+// DefinitionNeed returns the need of an object for its CRD.
+func DefinitionNeed(id manifest.ID) Need {
 	return Need{Field: "kind", ID: manifest.ID{Group: id.Group, Kind: crdKind, Name: id.Kind}}
+}
+
+// NeedOf returns the ID under which an object that is not a CRD is needed.
+func NeedOf(id manifest.ID) manifest.ID {
+	id.Group = ""
+	return id
 }
 
 // IsDefinition reports whether the need is for the CRD of a kind.
@@ -47,14 +54,16 @@ type reference struct {
 	field    string
 	// isForFlux is true if a HelmRelease or a Kustomization needs the object before it can make any.
 	isForFlux bool
-	// needsBase is as in Problem.
-	needsBase bool
+	// needsBase and isOftenOutside are as in Problem.
+	needsBase, isOftenOutside bool
 }
 
 // refer notes a reference in a field, unless it is optional or not known.
 func (a at) refer(name string, r reference) {
 	r.field = a.in(name).path.String()
-	r.namespace = cmp.Or(r.namespace, a.id.Namespace)
+	if !isClass(r.kind) {
+		r.namespace = cmp.Or(r.namespace, a.id.Namespace)
+	}
 	isUnknown := slices.ContainsFunc([]string{r.kind, r.namespace, r.name, r.key}, a.settings.isUnknown)
 	if r.name != "" && !ptr.Deref(r.optional, false) && !isUnknown {
 		a.references = append(a.references, r)
@@ -89,14 +98,14 @@ func (v *Validator) checkReferences(in *inspection) {
 
 // check returns the problem with a reference, if it has one.
 func (p *providers) check(r reference, need Need) (Problem, bool) {
-	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Need: need, NeedsBase: r.needsBase}
+	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Need: need, IsOftenOutside: r.isOftenOutside}
 	object, exists := p.find(need.ID)
 	if !exists {
 		problem.Need.Key = ""
 		problem.Text = fmt.Sprintf("names %s, which nothing provides", need.ID)
 		problem.Fix = "correct the name; if the cluster has it already, pass it with --with-objects"
 		problem.MayBeProvided = !r.isForFlux && (p.releases[r.namespace] || p.releases[""])
-		problem.NeedsBase = r.needsBase || len(p.makersOf(need.ID)) > 0
+		problem.NeedsBase = r.needsBase || r.isOftenOutside || len(p.makersOf(need.ID)) > 0
 		return problem, true
 	}
 	what := "key"
@@ -110,6 +119,7 @@ func (p *providers) check(r reference, need Need) (Problem, bool) {
 
 var alwaysThere = []string{
 	"ServiceAccount/default", "ConfigMap/kube-root-ca.crt", "ConfigMap/istio-ca-root-cert", "Service/kubernetes",
+	"PriorityClass/system-cluster-critical", "PriorityClass/system-node-critical",
 }
 
 // isGiven reports whether an object exists although no repository need define it.

@@ -21,8 +21,10 @@ func (in *inspection) referFromFlux() {
 	case !isFlux(in.id.Group):
 	case in.id.Kind == "HelmRelease":
 		referFromRelease(a, spec)
+		referToAccount(a, spec)
 	case in.id.Kind == "Kustomization":
 		referFromKustomization(a, spec)
+		referToAccount(a, spec)
 	}
 }
 
@@ -57,9 +59,19 @@ func referFromKustomization(a at, spec manifest.Map) {
 	source := fluxReference(manifest.GetMap(spec, "sourceRef"))
 	source.needsBase = true
 	a.in("sourceRef").refer("name", source)
+	key := manifest.GetString(spec, "decryption", "secretRef", "name")
+	a.refer("decryption.secretRef.name", reference{kind: "Secret", name: key, isForFlux: true, isOftenOutside: true})
 	for i, ref := range manifest.GetMaps(spec, "postBuild", "substituteFrom") {
 		variables := fluxReference(ref)
 		variables.needsBase = true
 		a.in("postBuild.substituteFrom").item(i).refer("name", variables)
+	}
+}
+
+// referToAccount notes the account that Flux applies as, unless that is in another cluster.
+func referToAccount(a at, spec manifest.Map) {
+	if spec["kubeConfig"] == nil {
+		name := manifest.GetString(spec, "serviceAccountName")
+		a.refer("serviceAccountName", reference{kind: "ServiceAccount", name: name, needsBase: true})
 	}
 }

@@ -50,6 +50,7 @@ func checkPodSpec(a at, s *corev1.PodSpec) {
 		a.named("runtimeClassName", *s.RuntimeClassName, subdomain)
 	}
 	a.labels("nodeSelector", s.NodeSelector)
+	a.refer("priorityClassName", reference{kind: "PriorityClass", name: s.PriorityClassName, isOftenOutside: true})
 	a.refer("serviceAccountName", reference{kind: "ServiceAccount", name: s.ServiceAccountName})
 	for i, secret := range s.ImagePullSecrets {
 		a.in("imagePullSecrets").item(i).refer("name", reference{kind: "Secret", name: secret.Name})

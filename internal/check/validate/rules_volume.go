@@ -119,7 +119,9 @@ func checkClaim(a at, s *corev1.PersistentVolumeClaimSpec) {
 	storage, isRequested := s.Resources.Requests["storage"]
 	a.in("resources.requests").key("storage").require(isRequested, "")
 	a.in("resources.requests").key("storage").refuse(isRequested && storage.Sign() <= 0, "", "must be more than 0")
-	a.form("storageClassName", ptr.Deref(s.StorageClassName, ""), subdomain)
+	class := ptr.Deref(s.StorageClassName, "")
+	a.form("storageClassName", class, subdomain)
+	a.refer("storageClassName", reference{kind: "StorageClass", name: class, isOftenOutside: true})
 	oneOf(a, "volumeMode", ptr.Deref(s.VolumeMode, ""), "Filesystem", "Block")
 }
 

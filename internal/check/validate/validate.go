@@ -107,7 +107,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 			Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, "+
 				"and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
 			Fix:  "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
-			Need: definitionNeed(in.id), MayBeProvided: len(v.providers().releases) > 0,
+			Need: DefinitionNeed(in.id), MayBeProvided: len(v.providers().releases) > 0,
 		})
 	}
 	return false

@@ -56,7 +56,7 @@ func (r *release) reconcile(ctx context.Context) error {
 		r.inexact("it is not expanded, so its objects are unchecked: %v", err)
 		r.notFollowed = err.Error()
 		r.lacksValues = true
-		if !r.omitsValues && !isAbsent && !fault.IsUnavailable(err) && !strings.Contains(err.Error(), "${") {
+		if !isAbsent && !fault.IsUnavailable(err) && !strings.Contains(err.Error(), "${") {
 			r.excused = r.explain(err)
 		}
 	default:

@@ -70,7 +70,7 @@ type unit struct {
 	lacksValues bool
 	// omitsValues is true if some of its values are made in the cluster, or encrypted without a key.
 	omitsValues bool
-	// excused is the error of templates whose values were all known, except for some variables.
+	// excused is the error of a chart that may have failed only because some of its values are not known.
 	excused error
 }
 
