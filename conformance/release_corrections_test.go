@@ -25,4 +25,54 @@ func correctionOf(scenario, step string) (reason string, ok bool) {
 	return "", false
 }
 
-var corrections = []correction{}
+// The commands that run on each pull request.
+const (
+	strictVerify = "verify --expand-helmreleases --strict --offline --format json"
+	expandedDiff = "diff --base HEAD --expand-helmreleases --offline --format json"
+	strictDiff   = "diff --base HEAD --strict --offline --format json"
+)
+
+// The reasons that several commands share.
+const (
+	brokenReference   = "a reference that the change breaks or adds is judged by what the base has"
+	presumedNamespace = "a namespace that the base uses is presumed to exist"
+	validatedRelease  = "an expanded HelmRelease is validated like any other object"
+	suspendedPath     = "Flux does not read the path of a suspended Kustomization"
+)
+
+func pullRequests(names ...string) []string {
+	for i := range names {
+		names[i] += ".patch"
+	}
+	return names
+}
+
+var corrections = []correction{
+	{"a dangerous removal or a changed immutable field is an error", strictDiff, pullRequests(
+		"crd-scope-changed", "drop-crd", "drop-helm-namespace", "drop-namespace", "job-image", "labels-reach-selector",
+		"path-to-partial-overlay", "role-ref-changed", "service-becomes-headless", "storage-class-parameters")},
+	{brokenReference, strictDiff, pullRequests(
+		"config-from-release", "config-key-renamed", "kind-misspelled-group", "release-depends-on-nothing",
+		"release-source-missing", "resource-after-its-operator", "resource-beside-its-operator",
+		"secret-missing-beside-release", "secret-named-like-resource", "source-misspelled",
+		"tenant-account-misspelled", "variable-source-renamed")},
+	{brokenReference, expandedDiff, pullRequests(
+		"config-key-renamed", "drop-crd", "drop-namespace", "path-to-partial-overlay", "release-depends-on-nothing",
+		"release-source-missing", "secret-named-like-resource", "source-misspelled", "tenant-account-misspelled",
+		"variable-source-renamed")},
+	{presumedNamespace, "diff --base HEAD -v", []string{"exec-plugin"}},
+	{presumedNamespace, "diff --base HEAD --strict --format json", []string{"exec-plugin"}},
+	{presumedNamespace, "diff --base $LAYOUT --format json", []string{"exec-plugin"}},
+	{validatedRelease, strictVerify, pullRequests("drop-helm-namespace", "release-values-missing")},
+	{validatedRelease, expandedDiff, pullRequests("drop-helm-namespace", "release-values-missing")},
+	{suspendedPath, strictVerify, pullRequests("suspended-placeholder")},
+	{suspendedPath, strictDiff, pullRequests("suspended-placeholder")},
+	{
+		"a strict diff expands the unchanged releases too, and counts their objects",
+		"diff --base HEAD --strict --format json --expand-helmreleases", []string{"base expanded"},
+	},
+	{
+		"an object is validated although several targets have its CRD",
+		"verify --format json apps/* clusters/*", []string{"apps"},
+	},
+}

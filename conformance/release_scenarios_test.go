@@ -160,7 +160,8 @@ func pullRequestScenarios(t *testing.T) []scenario {
 	for _, patch := range patches {
 		// A diff that is both strict and expands counts the objects of unchanged releases, which "base expanded" shows.
 		steps := commands("--offline --format json",
-			"verify --expand-helmreleases --strict", "diff --base HEAD --expand-helmreleases", "diff --base HEAD --strict")
+			"verify --expand-helmreleases --strict", "diff --base HEAD --expand-helmreleases",
+			"diff --base HEAD --strict")
 		scenarios = append(scenarios, scenario{
 			name: filepath.Base(patch), dirs: dirs, steps: append([]string{"git apply " + patch}, steps...),
 		})

@@ -11,8 +11,8 @@ import (
 	"gitops-build/internal/report"
 )
 
-// onEdit moves a finding to the edit that is most likely its cause. That is the nearest one in its own file, else one in
-// a related file, else one that names what it is about, else one in the nearest directory.
+// onEdit moves a finding to the edit that is most likely its cause. That is the nearest one in its own file, else
+// one in a related file, else one that names what it is about, else one in the nearest directory.
 func onEdit(h host.Host, m report.Message, edits []git.Edit) report.Message {
 	if m.Code == "" || len(edits) == 0 {
 		return m

@@ -91,6 +91,8 @@ func (s *Session) inspectReleases(ctx context.Context, t *targetRun) (*cluster.I
 
 // honourReleasedCommits lets the trailers count of the commits since those that a destination has now.
 func (t *targetRun) honourReleasedCommits(ctx context.Context, publisher *publish.Publisher, d publish.Destination) {
+	// A later stage may be the first to ask, when the context of this one has ended.
+	ctx = context.WithoutCancel(ctx)
 	t.honour(baseline.NewTrailers(ctx, git.Top(t.Root), func() ([]baseline.Span, error) {
 		commit, earlier, err := publisher.Replaced(ctx, d)
 		var spans []baseline.Span
