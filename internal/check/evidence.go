@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"sync"
 
@@ -19,8 +20,8 @@ type evidence struct {
 	*Pass
 	inspector
 	cluster validate.Cluster
-	// earlier holds the objects of the base by their present identities.
-	earlier map[manifest.ID]manifest.Object
+	// earlier holds the objects of the base by their present identities. Several units may apply one.
+	earlier map[manifest.ID]manifest.Set
 	// lost holds the objects of the base that are missing now only because of a gap, and found the reverse.
 	lost, found func() map[manifest.ID]bool
 	// unmet holds all that the base needs and does not define, without the fields that ask for it.
@@ -35,15 +36,15 @@ func newEvidence(p *Pass) *evidence {
 	c := validate.ClusterOf(p.Before, p.Repository.EarlierCRDs)
 	e := &evidence{
 		Pass: p, inspector: newInspector(p, c, nil), cluster: c,
-		earlier: slices.Concat(p.Before.Objects, p.Before.Installed()).ByID(),
+		earlier: map[manifest.ID]manifest.Set{},
 		lost:    sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.Before, p.After)) }),
 		found:   sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.After, p.Before)) }),
 	}
 	e.unmet = sync.OnceValue(e.findUnmet)
-	for was, id := range p.Comparison.Renamed() {
-		if object, existed := e.earlier[was]; existed {
-			e.earlier[id] = object
-		}
+	renamed := p.Comparison.Renamed()
+	for _, object := range slices.Concat(p.Before.Objects, p.Before.Installed()) {
+		id := cmp.Or(renamed[object.ID], object.ID)
+		e.earlier[id] = append(e.earlier[id], object)
 	}
 	return e
 }
@@ -56,13 +57,27 @@ func idsOf(marks []verify.SkippedField) map[manifest.ID]bool {
 	return ids
 }
 
+// versionOf returns what an object was at the base: an equal copy, else that of its unit, else any.
+func (e *evidence) versionOf(object manifest.Object) (earlier manifest.Object, existed bool) {
+	copies := e.earlier[object.ID]
+	if len(copies) == 0 {
+		return earlier, false
+	}
+	i := slices.IndexFunc(copies, func(other manifest.Object) bool { return bytes.Equal(other.YAML, object.YAML) })
+	if i < 0 {
+		i = slices.IndexFunc(copies, func(other manifest.Object) bool { return other.Owner == object.Owner })
+	}
+	return copies[max(i, 0)], true
+}
+
 func (e *evidence) isChanged(object manifest.Object) bool {
-	return !bytes.Equal(object.YAML, e.earlier[object.ID].YAML)
+	earlier, _ := e.versionOf(object)
+	return !bytes.Equal(object.YAML, earlier.YAML)
 }
 
 // resultOf validates what an object was at the base.
 func (e *evidence) resultOf(object manifest.Object) validate.Result {
-	earlier, existed := e.earlier[object.ID]
+	earlier, existed := e.versionOf(object)
 	if !existed {
 		return validate.Result{}
 	}
@@ -72,9 +87,10 @@ func (e *evidence) resultOf(object manifest.Object) validate.Result {
 // baselineOf returns the problems that an object had at the base. Those of its needs are a matter for weigh.
 func (e *evidence) baselineOf(object manifest.Object) finding.Baseline {
 	var baseline finding.Baseline
+	earlier, _ := e.versionOf(object)
 	for _, problem := range e.resultOf(object).Problems {
 		if problem.Need == (validate.Need{}) {
-			baseline.Findings = append(baseline.Findings, problemFinding(object, e.earlier[object.ID], problem))
+			baseline.Findings = append(baseline.Findings, problemFinding(object, earlier, problem))
 		}
 	}
 	return baseline
@@ -137,7 +153,7 @@ func (e *evidence) weighNew(r reference, makers []validate.Maker, f finding.Find
 // repository. One that was there before, and only shares the start of a name with it, does not.
 func (e *evidence) isKnownToMake(need validate.Need) func(validate.Maker) bool {
 	return func(maker validate.Maker) bool {
-		earlier, existed := e.earlier[maker.ID]
+		earlier, existed := e.versionOf(maker.Object)
 		namesItNow := maker.NamesIt && !earlier.MayHold(need.ID.Name)
 		return !existed || namesItNow || maker.NamesIt && need.ID.Kind == "Secret"
 	}

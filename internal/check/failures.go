@@ -16,8 +16,7 @@ import (
 )
 
 func init() {
-	register("failures", Units, failedUnits,
-		finding.BuildFailed, finding.InputUnavailable, finding.NotCached, finding.BaseFailed)
+	register("failures", Units, failedUnits, finding.BuildFailed, finding.InputUnavailable, finding.NotCached)
 }
 
 // IsFailure reports whether a finding is about a unit that has failed.
@@ -25,7 +24,7 @@ func IsFailure(f finding.Finding) bool {
 	return f.Code == finding.BuildFailed || f.Code == finding.InputUnavailable || f.Code == finding.NotCached
 }
 
-// failedUnits reports each unit that does not build, on either side.
+// failedUnits reports each unit that does not build.
 func failedUnits(p *Pass) error {
 	for _, gap := range p.After.GapsOf(cluster.Failed) {
 		f := failure(gap, "%v")
@@ -42,11 +41,6 @@ func failedUnits(p *Pass) error {
 			p.Report(failure(gap, "%v"))
 		}
 	}
-	for _, gap := range p.Before.GapsOf(cluster.Failed) {
-		if _, stillFails := failureOf(p.After, gap); !stillFails {
-			p.Report(failureAtBase(gap))
-		}
-	}
 	return nil
 }
 
@@ -61,22 +55,6 @@ func failure(gap cluster.Gap, format string) finding.Finding {
 	f := finding.New(code, format, gap.Err).About(gap.Object).At(fault.Position(gap.Err)).
 		WithFix("%s", fault.Fix(gap.Err))
 	f.Wording += " " + fault.Wording(gap.Err)
-	return f
-}
-
-// failureAtBase lets the change that repairs a unit pass, also if it replaces a download that the server does not have.
-// After any other failed download the base may well work, and a removal from it would go unseen.
-func failureAtBase(gap cluster.Gap) finding.Finding {
-	f := failure(gap, "at the base: %v").At("", 0)
-	if f.Code == finding.NotCached {
-		return f
-	}
-	isBroken := f.Code == finding.BuildFailed || errors.Is(gap.Err, fault.ErrNotFound)
-	f.Code = finding.BaseFailed
-	if isBroken {
-		f = f.As(finding.Warning).
-			WithFix("check by hand that the change removes none of its objects, since they are not known")
-	}
 	return f
 }
 

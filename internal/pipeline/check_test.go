@@ -150,7 +150,7 @@ func randomObject(random *rand.Rand, name string) string {
 	return pick(random,
 		object("v1", "ConfigMap", shared, namespace, `data: {a: "${VARIABLE}"}`),
 		object("v1", "Namespace", "shop", "", ""),
-		object("v1", "Pod", name, namespace, "spec: "+pod),
+		object("v1", "Pod", pick(random, name, "twice"), namespace, "spec: "+pod),
 		object("v1", "Service", name, pick(random, namespace, ""), "spec: {prots: [], ports: [{port: 80}]}"),
 		object("v1", "PersistentVolumeClaim", name, namespace,
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"),

@@ -136,8 +136,8 @@ func TestDiffShowsTheWorkTreesFindingsBesideABrokenBase(t *testing.T) {
 	fixture.WriteIn(t, dir, map[string]string{"all.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"})
 	ctx, session := open(t, dir, pipeline.Options{})
 	target := session.Diff(ctx, baseline.Base{Ref: "HEAD"}).Targets[0]
-	isReported := len(target.Findings) == 2 && target.Findings[0].Code == "base-failed"
-	if target.Err != nil || !isReported || target.Findings[1].Code != "namespace-missing" {
+	isReported := len(target.Findings) == 2 && target.Findings[1].Code == "base-failed"
+	if target.Err != nil || !isReported || target.Findings[0].Code != "namespace-missing" {
 		t.Errorf("got the findings %+v", target.Findings)
 	}
 }
