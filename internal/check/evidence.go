@@ -127,12 +127,13 @@ func (e *evidence) weigh(after *validate.Validator, r reference, f finding.Findi
 	case !isCluster || r.problem.IsOftenOutside:
 		return weighWithoutBase(e.After, r.object, r.problem, f)
 	}
-	return e.weighNew(r, makers, f)
+	return e.weighNew(after, r, f)
 }
 
 // weighNew is weigh for a reference of a cluster about which the base says nothing.
-func (e *evidence) weighNew(r reference, makers []validate.Maker, f finding.Finding) finding.Finding {
+func (e *evidence) weighNew(after *validate.Validator, r reference, f finding.Finding) finding.Finding {
 	need := r.problem.Need
+	makers := after.Makers(need)
 	if need.Key != "" {
 		// The object is known, and lacks the key.
 		return f
@@ -140,7 +141,7 @@ func (e *evidence) weighNew(r reference, makers []validate.Maker, f finding.Find
 	if len(makers) > 0 {
 		f = f.WithFix("check that the controller of %s makes it", makers[0].ID)
 	}
-	isLikelyThere := len(makers) > 0 || r.problem.MayBeProvided
+	isLikelyThere := len(makers) > 0 || r.problem.MayBeProvided || after.ReleaseMayCreate(r.object, need)
 	if isLikelyThere && !e.Policy.Strict {
 		f.Severity = finding.Note
 	}

@@ -177,8 +177,29 @@ func hasValue(object manifest.Object, value string) bool {
 func (p *providers) mayCreateSecrets(job manifest.Object) bool {
 	account := manifest.GetString(job.Fields(), "spec", "template", "spec", "serviceAccountName")
 	role, exists := p.first(manifest.ID{Kind: "Role", Name: account}, inNamespace(job.ID.Namespace))
-	return exists && slices.ContainsFunc(manifest.GetMaps(role.Fields(), "rules"), func(rule manifest.Map) bool {
-		return slices.Contains(manifest.GetList(rule, "resources"), "secrets") && slices.Contains(manifest.GetList(rule, "verbs"), "create")
+	return exists && allowsCreatingSecrets(role)
+}
+
+func allowsCreatingSecrets(role manifest.Object) bool {
+	return slices.ContainsFunc(manifest.GetMaps(role.Fields(), "rules"), func(rule manifest.Map) bool {
+		return slices.Contains(manifest.GetList(rule, "resources"), "secrets") &&
+			slices.Contains(manifest.GetList(rule, "verbs"), "create")
+	})
+}
+
+// ReleaseMayCreate reports whether the release of an object has a role to create the Secret that the object needs.
+// Operators make their own certificates in that way.
+func (v *Validator) ReleaseMayCreate(object manifest.Object, need Need) bool {
+	release, hasRelease := object.HelmRelease()
+	if !hasRelease || need.ID.Kind != "Secret" {
+		return false
+	}
+	return slices.ContainsFunc(v.cluster.Index.Objects, func(role manifest.Object) bool {
+		if role.ID.Kind != "Role" && role.ID.Kind != "ClusterRole" {
+			return false
+		}
+		own, _ := role.HelmRelease()
+		return own == release && allowsCreatingSecrets(role)
 	})
 }
 
