@@ -156,7 +156,7 @@ func randomObject(random *rand.Rand, name string) string {
 			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"),
 		object("apps/v1", "Deployment", name, namespace, fmt.Sprintf(
 			"spec: {selector: {matchLabels: %s}, template: {metadata: {labels: %[1]s}, spec: %s}}", labels, pod)),
-		object(pick(random, "one", "two")+".example.com/v1", "Widget", name, namespace, ""),
+		object(pick(random, "one", "two", name)+".example.com/v1", "Widget", name, namespace, ""),
 		object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, "spec: {interval: 5m, values: {"+
 			pick(random, "b: c", "b: c", "")+"}, chart: {spec: {chart: chart, "+
 			"sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}}"),
