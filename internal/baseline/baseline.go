@@ -48,7 +48,7 @@ type WorkTree struct {
 	Jobs int
 	// AlsoChanged, if not nil, may keep a target selected for a reason of the caller's.
 	AlsoChanged func(*Changes, config.Target) bool
-	// DiscoverAt finds the targets in a directory of the base, whose top is given. It is set if Request.Discover is.
+	// DiscoverAt finds the targets in a directory of the base, whose top is given.
 	DiscoverAt func(top, dir string) ([]config.StarterEntry, error)
 }
 

@@ -19,11 +19,11 @@ import (
 
 // checkout is the project as it was at the base, in a temporary directory.
 type checkout struct {
-	dir, top, commit string
-	changes          *Changes
-	request          config.Request
-	project          *config.Project
-	targets          []config.Target
+	dir, top string
+	changes  *Changes
+	request  config.Request
+	project  *config.Project
+	targets  []config.Target
 	// charts follows the base's lock.
 	charts *chart.Source
 	// borrowsConfig is true if the base has no config file that can be used, and has been given the work tree's.
@@ -38,7 +38,7 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 	}
 	// A target at the top takes its name from the directory's.
 	top := filepath.Join(disk.Real(dir), filepath.Base(w.Top))
-	c := &checkout{dir: dir, top: top, commit: changes.commit, changes: changes}
+	c := &checkout{dir: dir, top: top, changes: changes}
 	export := git.Export{Commit: changes.commit, Dir: top, MayFetch: changes.mayFetch}
 	err = w.Request.Checkouts.Export(ctx, changes.repo, export)
 	if err == nil {

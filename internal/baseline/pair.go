@@ -81,7 +81,7 @@ func (w WorkTree) Pair(ctx context.Context, base Base) (Pairing, error) {
 		pairs[i] = w.examine(pair)
 	}
 	selection = selection.withoutReconfigured(pairs)
-	return Pairing{Pairs: pairs, Selection: selection, Commit: c.commit, Remove: c.remove}, nil
+	return Pairing{Pairs: pairs, Selection: selection, Commit: c.changes.commit, Remove: c.remove}, nil
 }
 
 // examine looks whether the work tree has a Pair's target, and whether the two sides can be compared.
@@ -152,7 +152,7 @@ func (p Pair) MayBeNew() bool { return p.base.borrowsConfig && !p.After.Recursiv
 
 // AtBase says of an error that it is the base's.
 func (p Pair) AtBase(err error) error {
-	return fmt.Errorf("at the base, %.12s: %w", p.base.commit, err)
+	return fmt.Errorf("at the base, %.12s: %w", p.base.changes.commit, err)
 }
 
 // comparable returns the base's target with the settings under which it can be compared with the work tree's.

@@ -33,7 +33,6 @@ func missingDependencies(p *Pass) error {
 // weighDependency takes the base as evidence, as for any other reference.
 func weighDependency(p *Pass, f finding.Finding) finding.Finding {
 	id := f.Missing
-	mayBeProvided := p.After.CouldProvide(id.Namespace, p.Unit.Definition)
 	if p.Before == nil {
 		// A unit that has failed may define any other.
 		f.IsUncertain = p.After.HasFailedUnit()
@@ -42,7 +41,7 @@ func weighDependency(p *Pass, f finding.Finding) finding.Finding {
 	dependsOnIt := func(unit *cluster.Unit) bool { return unit != nil && dependsOn(unit, id) }
 	earlier := p.Before.Unit(p.Unit.ID)
 	switch {
-	case p.Before.Unit(id) != nil && idsOf(cluster.LostToGaps(p.Before, p.After))[id]:
+	case p.Before.Unit(id) != nil && cluster.IDsLostToGaps(p.Before, p.After)[id]:
 		return f.As(finding.Off)
 	case p.Before.Unit(id) != nil:
 	case dependsOnIt(earlier):
@@ -50,7 +49,8 @@ func weighDependency(p *Pass, f finding.Finding) finding.Finding {
 	case slices.ContainsFunc(p.Before.Units, dependsOnIt):
 		return f.As(finding.Off)
 	case earlier == nil || !hasDroppedDependency(p, earlier):
-		f.IsUncertain = mayBeProvided || idsOf(cluster.LostToGaps(p.After, p.Before))[p.Unit.ID]
+		mayBeProvided := p.After.CouldProvide(id.Namespace, p.Unit.Definition)
+		f.IsUncertain = mayBeProvided || cluster.IDsLostToGaps(p.After, p.Before)[p.Unit.ID]
 	}
 	return f
 }

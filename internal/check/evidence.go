@@ -11,7 +11,6 @@ import (
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
-	"gitops-build/internal/verify"
 )
 
 // evidence is what a base tells about the cluster. A repository never defines all that a cluster has, but the base is
@@ -37,8 +36,8 @@ func newEvidence(p *Pass) *evidence {
 	e := &evidence{
 		Pass: p, inspector: newInspector(p, c, nil), cluster: c,
 		earlier: map[manifest.ID]manifest.Set{},
-		lost:    sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.Before, p.After)) }),
-		found:   sync.OnceValue(func() map[manifest.ID]bool { return idsOf(cluster.LostToGaps(p.After, p.Before)) }),
+		lost:    sync.OnceValue(func() map[manifest.ID]bool { return cluster.IDsLostToGaps(p.Before, p.After) }),
+		found:   sync.OnceValue(func() map[manifest.ID]bool { return cluster.IDsLostToGaps(p.After, p.Before) }),
 	}
 	e.unmet = sync.OnceValue(e.findUnmet)
 	renamed := p.Comparison.Renamed()
@@ -47,14 +46,6 @@ func newEvidence(p *Pass) *evidence {
 		e.earlier[id] = append(e.earlier[id], object)
 	}
 	return e
-}
-
-func idsOf(marks []verify.SkippedField) map[manifest.ID]bool {
-	ids := map[manifest.ID]bool{}
-	for _, mark := range marks {
-		ids[mark.ID] = true
-	}
-	return ids
 }
 
 // versionOf returns what an object was at the base: an equal copy, else that of its unit, else any.
@@ -85,10 +76,10 @@ func (e *evidence) resultOf(object manifest.Object) validate.Result {
 }
 
 // baselineOf returns the problems that an object had at the base. Those of its needs are a matter for weigh.
-func (e *evidence) baselineOf(object manifest.Object) finding.Baseline {
+func (e *evidence) baselineOf(object manifest.Object, atBase validate.Result) finding.Baseline {
 	var baseline finding.Baseline
 	earlier, _ := e.versionOf(object)
-	for _, problem := range e.resultOf(object).Problems {
+	for _, problem := range atBase.Problems {
 		if problem.Need == (validate.Need{}) {
 			baseline.Findings = append(baseline.Findings, problemFinding(object, earlier, problem))
 		}
@@ -98,9 +89,10 @@ func (e *evidence) baselineOf(object manifest.Object) finding.Baseline {
 
 // reference is an object that needs something which the cluster is not known to have.
 type reference struct {
-	object  manifest.Object
-	result  validate.Result
-	problem validate.Problem
+	object manifest.Object
+	// result is that of the object now, and atBase that of what it was.
+	result, atBase validate.Result
+	problem        validate.Problem
 }
 
 // weigh gives the finding of a reference its severity. after validates the work tree.
@@ -116,24 +108,25 @@ func (e *evidence) weigh(after *validate.Validator, r reference, f finding.Findi
 	case wasProvided:
 		f.RelatedFile = provider.Origin
 		return f.WithFix("restore it, or change this reference too")
-	case hasProblemWith(e.resultOf(r.object), need):
+	case hasProblemWith(r.atBase, need):
 		f = weighWithoutBase(e.After, r.object, r.problem, f)
 		f.IsExisting = true
 		return f
 	case e.unmet()[validate.Need{ID: need.ID, Key: need.Key}]:
 		return f.As(finding.Off)
-	case e.wasResolved(r) && !isMade && (isCluster || !e.isInOtherTarget(need)):
+	case r.wasResolved() && !isMade && (isCluster || !e.isInOtherTarget(need)):
 		return f
 	case !isCluster || r.problem.IsOftenOutside:
 		return weighWithoutBase(e.After, r.object, r.problem, f)
 	}
-	return e.weighNew(after, r, f)
+	return e.weighNew(after, r, makers, f)
 }
 
 // weighNew is weigh for a reference of a cluster about which the base says nothing.
-func (e *evidence) weighNew(after *validate.Validator, r reference, f finding.Finding) finding.Finding {
+func (e *evidence) weighNew(
+	after *validate.Validator, r reference, makers []validate.Maker, f finding.Finding,
+) finding.Finding {
 	need := r.problem.Need
-	makers := after.Makers(need)
 	if need.Key != "" {
 		// The object is known, and lacks the key.
 		return f
@@ -202,9 +195,9 @@ func (e *evidence) usesGroupOf(need validate.Need) bool {
 }
 
 // wasResolved reports whether the same field named something at the base that was there, and no longer names it.
-func (e *evidence) wasResolved(r reference) bool {
+func (r reference) wasResolved() bool {
 	field := withoutIndexes(r.problem.Need.Field)
-	return slices.ContainsFunc(e.resultOf(r.object).Met, func(had validate.Need) bool {
+	return slices.ContainsFunc(r.atBase.Met, func(had validate.Need) bool {
 		isSame := func(has validate.Need) bool {
 			return has.ID == had.ID && has.Key == had.Key && withoutIndexes(has.Field) == field
 		}

@@ -21,10 +21,11 @@ func immutableFields(p *Pass) error {
 	if len(dangers) == 0 {
 		return nil
 	}
+	mask := p.Mask()
 	objects := map[manifest.ID]manifest.Object{}
 	for _, object := range p.After.Objects {
 		// A Comparison has masked names.
-		objects[p.Mask().ID(object.ID)] = object
+		objects[mask.ID(object.ID)] = object
 	}
 	for _, danger := range dangers {
 		object := objects[danger.ID]

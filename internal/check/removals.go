@@ -27,7 +27,7 @@ func dangerousRemovals(p *Pass) error {
 		return nil
 	}
 	outlives := cluster.Outlives(p.Before, p.After)
-	lost := idsOf(cluster.LostToGaps(p.Before, p.After))
+	lost := cluster.IDsLostToGaps(p.Before, p.After)
 	for _, danger := range dangers {
 		object := p.Before.Find(danger.ID)[0]
 		if outlives(object) || lost[object.ID] {

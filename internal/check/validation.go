@@ -67,6 +67,13 @@ type validation struct {
 }
 
 func (v *validation) findingsOf(object manifest.Object, result validate.Result) finding.List {
+	if len(result.Problems) == 0 {
+		return nil
+	}
+	var atBase validate.Result
+	if v.base != nil {
+		atBase = v.base.resultOf(object)
+	}
 	var findings finding.List
 	for _, problem := range result.Problems {
 		f := problemFinding(object, object, problem)
@@ -75,12 +82,12 @@ func (v *validation) findingsOf(object manifest.Object, result validate.Result) 
 		case v.base == nil:
 			f = weighWithoutBase(v.After, object, problem, f)
 		default:
-			f = v.base.weigh(v.Validator, reference{object, result, problem}, f)
+			f = v.base.weigh(v.Validator, reference{object, result, atBase, problem}, f)
 		}
 		findings = append(findings, f)
 	}
-	if v.base != nil && len(findings) > 0 {
-		findings = v.base.baselineOf(object).Mark(findings)
+	if v.base != nil {
+		findings = v.base.baselineOf(object, atBase).Mark(findings)
 	}
 	var reported finding.List
 	for i, f := range findings {

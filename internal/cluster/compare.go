@@ -50,6 +50,15 @@ func LostToGaps(before, after *Index) []verify.SkippedField {
 	return append(marks, after.LostToMissingValues(before.Objects)...)
 }
 
+// IDsLostToGaps is LostToGaps as a set.
+func IDsLostToGaps(before, after *Index) map[manifest.ID]bool {
+	ids := map[manifest.ID]bool{}
+	for _, mark := range LostToGaps(before, after) {
+		ids[mark.ID] = true
+	}
+	return ids
+}
+
 // missing marks the earlier objects that the State lacks, and that are excused.
 func (s *State) missing(earlier manifest.Set, isExcused func(manifest.Object) bool) []verify.SkippedField {
 	var marks []verify.SkippedField

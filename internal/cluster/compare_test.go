@@ -37,6 +37,22 @@ func TestAGapExcusesOnlyTheObjectsOfItsUnit(t *testing.T) {
 	}
 }
 
+func TestIDsLostToGapsHoldsWhatAnUnfollowedUnitHad(t *testing.T) {
+	lost := configMap(t, "lost")
+	before := newCluster()
+	addKustomization(before, before.Root(), "vendor", cluster.Policy{}, lost)
+	addKustomization(before, before.Root(), "deleted", cluster.Policy{}, configMap(t, "deleted"))
+
+	after := newCluster()
+	unknown := addKustomization(after, after.Root(), "vendor", cluster.Policy{})
+	after.Gaps = []cluster.Gap{{Kind: cluster.UnavailableSource, Unit: unknown}}
+
+	got := cluster.IDsLostToGaps(cluster.NewIndex(before), cluster.NewIndex(after))
+	if len(got) != 1 || !got[lost.ID] {
+		t.Errorf("got %v, want only %s", got, lost.ID)
+	}
+}
+
 func TestMissingValuesExcuseOnlyTheObjectsOfTheirRelease(t *testing.T) {
 	kept := configMap(t, "kept", installedBy("web"))
 	earlier := manifest.Set{

@@ -17,7 +17,7 @@ const (
 	// Blocked is a unit whose objects are unknown although its source may be available. It lacks a key, a variable
 	// or its path.
 	Blocked GapKind = "blocked"
-	// Failed is a unit that does not build, or for which a download or a program is not to be had.
+	// Failed is a unit that does not build, or for which a download or a program is not available.
 	Failed GapKind = "failed"
 	// UnknownVariable is a field that holds a Flux variable whose value is not known.
 	UnknownVariable GapKind = "unknown variable"

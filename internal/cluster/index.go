@@ -82,8 +82,8 @@ func (x *Index) Owner(object manifest.Object) *Unit {
 	return x.Root()
 }
 
-// IsInstalledByHelm reports whether helm-controller applies an object. The HelmReleases that a plain target expands
-// for good do not count, since their objects take their place.
+// IsInstalledByHelm reports whether helm-controller applies an object. It does not if a plain target is published
+// with its HelmReleases expanded, since their objects then take their place.
 func (x *Index) IsInstalledByHelm(object manifest.Object) bool {
 	if x.Owner(object).Kind != Kustomization && !x.Settings.InspectsReleases {
 		return false

@@ -245,7 +245,7 @@ func (r *resolver) unconfigured(arg string, configured []Target) (Target, error)
 	for i, c := range configured {
 		names[i] = c.Name
 	}
-	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, cmp.Or(r.fileName, "this repository")).
+	return t, fault.Errorf("%s is neither a path nor a target in %s", arg, r.fileName).
 		WithFix("did you mean %q? gitops-build list names them all", nearest(arg, names))
 }
 

@@ -99,10 +99,9 @@ func (p renderedPair) mayBeOld(before, after *cluster.Index) func(finding.Findin
 	if !slices.ContainsFunc(before.GapsOf(cluster.Failed), isBroken) {
 		return nil
 	}
-	isUnknown := map[manifest.ID]bool{{}: true}
-	for _, mark := range cluster.LostToGaps(after, before) {
-		isUnknown[mark.ID] = true
-	}
+	isUnknown := cluster.IDsLostToGaps(after, before)
+	// A finding about no object may be old too.
+	isUnknown[manifest.ID{}] = true
 	return func(f finding.Finding) bool {
 		files := map[string]bool{filepath.Join(p.After.Root, f.File): false}
 		for _, object := range after.Find(f.Object) {

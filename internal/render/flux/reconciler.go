@@ -63,7 +63,7 @@ const maxRounds = 12
 //
 // A Kustomization may take its source or its variables from any other, and the root its own settings from itself.
 // So, like Flux, we go round until nothing that was looked up has changed. If a Kustomization fails, the Plan has
-// the others, and its Failures say why.
+// the others, and the Failures of its Expansion say why.
 func (f *Reconciler) Follow(ctx context.Context, rootDir string) (Plan, error) {
 	var last *round
 	for range maxRounds {
