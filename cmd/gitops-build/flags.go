@@ -38,7 +38,7 @@ func bindTargets(cmd *cobra.Command, options ...string) *targetFlags {
 func bindRendering(cmd *cobra.Command, options ...string) *targetFlags {
 	f, set := bindTargets(cmd, append(options, "Render", "Chart")...), cmd.Flags()
 	set.BoolVar(&f.options.NoCache, "no-cache", false, "neither read nor write cached renders")
-	set.BoolVar(&f.options.Locked, "locked", false, "fail if a chart is not pinned in gitops-build.lock")
+	set.BoolVar(&f.options.Locked, "locked", false, "fail if a download is not pinned in gitops-build.lock")
 	set.BoolVar(&f.options.NoDecrypt, "no-decrypt", false,
 		"use placeholders for encrypted values, so that no key is needed (check, verify, diff and flux only)")
 	for _, name := range []string{"enable-helm", "enable-alpha-plugins", "enable-exec"} {

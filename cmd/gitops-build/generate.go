@@ -28,7 +28,8 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
   gitops-build generate --rotate Secret/db-postgresql`,
 	}
 	f := bindRendering(cmd, "Seal")
-	rotate := cmd.Flags().StringArray("rotate", nil, "generate new values for the object `KIND/NAME`, or for all objects")
+	rotate := cmd.Flags().StringArray("rotate", nil,
+		"generate new values for the object `KIND/NAME`, for KIND/NAME:KEY, or for all")
 	cmd.Flags().Lookup("rotate").NoOptDefVal = allValues
 
 	var rotation render.Rotation

@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"fault", "memo", "version", "kubeapi", "gctune", "host"},
 	{"manifest"},
 	{"disk", "finding"},
-	{"httpclient", "cache", "plugin"},
+	{"httpclient", "cache", "plugin", "lock"},
 	{"git"},
 	{"config"},
 	{"workspace", "oci", "verify"},

@@ -59,7 +59,7 @@ func changed(
 		t.Fatal(err)
 	}
 	renderer := render.Renderer{
-		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}, nil), Keys: new(secret.Keys),
+		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}), Keys: new(secret.Keys),
 	}
 	return ctx, baseline.WorkTree{Request: request, Project: project, Renderer: renderer, Top: dir, Jobs: 1}
 }

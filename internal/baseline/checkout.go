@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/render"
 	"gitops-build/internal/workspace"
 )
@@ -25,7 +25,7 @@ type checkout struct {
 	project  *config.Project
 	targets  []config.Target
 	// charts follows the base's lock.
-	charts *chart.Source
+	lock *lock.File
 	// borrowsConfig is true if the base has no config file that can be used, and has been given the work tree's.
 	borrowsConfig bool
 }
@@ -55,7 +55,7 @@ func (c *checkout) remove() { _ = os.RemoveAll(c.dir) }
 
 // renderer returns the work tree's renderer as it reads the base.
 func (c *checkout) renderer(r render.Renderer) render.Renderer {
-	r.Charts = c.charts
+	r.Lock.File = c.lock
 	r.Equivalence = func(record *workspace.Reader, root string) bool {
 		isSamePlace := disk.Rel(c.changes.repo.Top, record.Root()) == disk.Rel(c.top, root)
 		return isSamePlace && !c.changes.changesIgnoreRules && !c.changes.AffectsAny(record.Touched())
@@ -78,12 +78,10 @@ func (c *checkout) readProject(w WorkTree) error {
 	c.project = project
 	isGoneThere := func(t config.Target) bool { return isGone(w.Request.Checkouts, t) }
 	c.targets = slices.DeleteFunc(slices.Clone(project.Targets), isGoneThere)
-	lock, err := chart.ReadLock(project.Beside(chart.LockName))
-	if err != nil {
+	if c.lock, err = lock.Read(project.Beside(lock.Name)); err != nil {
 		// The change repairs the lock, or the run would not have started.
-		lock = w.Renderer.Charts.Lock
+		c.lock = w.Renderer.Lock.File
 	}
-	c.charts = w.Renderer.Charts.WithLock(lock)
 	return nil
 }
 

@@ -28,6 +28,9 @@ func (p Pair) Compare(
 		Ignore: ignore, ClusterKinds: before.Kinds.ClusterScoped,
 		Outlives: cluster.Outlives(before, after), Unchecked: cluster.LostToGaps(before, after),
 	}
+	if before.HasPlaceholders && after.HasPlaceholders {
+		options.Reencrypted = verify.Reencrypted(after.Unchecked, before.PlaceholderRender, after.PlaceholderRender)
+	}
 	return verify.Compare(from, to, after.CompareOptions(options, before.Mask)), nil
 }
 

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"gitops-build/internal/chart"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/git"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render"
@@ -64,8 +64,8 @@ func (w WorkTree) Select(ctx context.Context, base Base) (Selection, error) {
 
 // selectByInputs finds the targets that read nothing that has changed.
 func (w WorkTree) selectByInputs(ctx context.Context, changes *Changes) Selection {
-	touchesAll := changes.Affects(w.Project.Beside(chart.LockName), false) ||
-		changes.hasDeleted(w.Request.Dir, config.FileName, chart.LockName)
+	touchesAll := changes.Affects(w.Project.Beside(lock.Name), false) ||
+		changes.hasDeleted(w.Request.Dir, config.FileName, lock.Name)
 	targets := w.Project.Targets
 	paths := make([]map[string]bool, len(targets))
 	isTouched := make([]bool, len(targets))

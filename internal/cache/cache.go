@@ -119,6 +119,9 @@ func (c *Cache) Trim(limit int64) {
 	if c == nil || !c.written.Load() {
 		return
 	}
+	for _, path := range disk.Leftovers(c.dir, "") {
+		disk.RemoveIfAbandoned(path)
+	}
 	entries, _ := os.ReadDir(c.dir)
 	var files []os.FileInfo
 	for _, entry := range entries {

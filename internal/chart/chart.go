@@ -12,6 +12,7 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 )
 
@@ -22,7 +23,7 @@ type Chart struct {
 	// Folder is the chart's directory as messages give it, or "" for an archive.
 	Folder string
 	// Pin is where the chart was downloaded from, or nil if it is local.
-	Pin *Pin
+	Pin *lock.Chart
 
 	// loaded has no dependencies. They are in the lists below.
 	loaded *helmchart.Chart
@@ -74,8 +75,8 @@ func (c *Chart) File(name string) ([]byte, bool) {
 }
 
 // Pins returns every download that the chart depends on.
-func (c *Chart) Pins() []Pin {
-	var pins []Pin
+func (c *Chart) Pins() []lock.Chart {
+	var pins []lock.Chart
 	if c.Pin != nil {
 		pins = append(pins, *c.Pin)
 	}

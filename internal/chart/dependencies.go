@@ -21,6 +21,12 @@ func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *
 		if err != nil {
 			wanted = declared.Version // A copy that fits Chart.yaml serves, and a download reports the error.
 		}
+		if declared.Repository != "" && !strings.HasPrefix(declared.Repository, "file://") {
+			ref := Ref{Repository: declared.Repository, Name: declared.Name, Version: wanted}
+			if err := c.dropStrayCopies(ctx, r, dir, ref); err != nil {
+				return err
+			}
+		}
 		copies := named(c.contained, declared.Name)
 		if i := slices.IndexFunc(copies, func(has *Chart) bool { return wanted == "" || Satisfies(has.Version(), wanted) }); i >= 0 {
 			needed[copies[i]] = true

@@ -23,13 +23,30 @@ func init() {
 	loader.MaxDecompressedFileSize = manifest.MaxSize
 }
 
+// unpacking limits what one chart may unpack to, together with the archives that it holds.
+type unpacking struct{ size, depth int }
+
+// maxDepth is far more subcharts within subcharts than any real chart has.
+const maxDepth = 30
+
 func fromArchive(name string, archive []byte) (*Chart, error) {
+	return new(unpacking).fromArchive(name, archive)
+}
+
+func (u *unpacking) fromArchive(name string, archive []byte) (*Chart, error) {
 	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
 	if err != nil {
 		return nil, fault.Errorf("%s is not a chart archive that can be unpacked: %w", name, err).
 			WithFix("package the chart again with helm package; it may unpack to 256 MiB at most")
 	}
-	c, err := load(name, files)
+	for _, file := range files {
+		u.size += len(file.Data)
+	}
+	if u.size > manifest.MaxSize {
+		return nil, fault.Errorf("with %s the chart unpacks to more than the limit of 256 MiB", name).
+			WithFix("remove what is not needed from its subcharts")
+	}
+	c, err := u.load(name, files)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +60,7 @@ func fromFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
 		fmt.Fprintf(hash, "%s\x00%d\x00", file.Name, len(file.Data))
 		hash.Write(file.Data)
 	}
-	c, err := load(name, files)
+	c, err := new(unpacking).load(name, files)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +70,13 @@ func fromFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
 
 // load gives Helm's loader one chart at a time. Given them all, it would take
 // subcharts in the random order of a map, and forget where each one lay.
-func load(name string, files []*loader.BufferedFile) (*Chart, error) {
+func (u *unpacking) load(name string, files []*loader.BufferedFile) (*Chart, error) {
+	u.depth++
+	defer func() { u.depth-- }()
+	if u.depth > maxDepth {
+		return nil, fault.Errorf("%.200s has subcharts more than %d levels deep", name, maxDepth).
+			WithFix("check that the chart does not hold a copy of itself")
+	}
 	var own []*loader.BufferedFile
 	entries := map[string][]*loader.BufferedFile{}
 	for _, file := range files {
@@ -75,9 +98,9 @@ func load(name string, files []*loader.BufferedFile) (*Chart, error) {
 	for _, entry := range slices.Sorted(maps.Keys(entries)) {
 		var subchart *Chart
 		if where := path.Join(name, "charts", entry); path.Ext(entry) == ".tgz" {
-			subchart, err = fromArchive(where, entries[entry][0].Data)
+			subchart, err = u.fromArchive(where, entries[entry][0].Data)
 		} else {
-			subchart, err = load(where, entries[entry])
+			subchart, err = u.load(where, entries[entry])
 		}
 		if err != nil {
 			return nil, err

@@ -56,7 +56,7 @@ func (s *Source) listInRegistry(ctx context.Context, ref Ref, repository string)
 // explainRegistry tells a registry that has no such chart from one that could not be asked.
 func explainRegistry(err error) error {
 	explained := oci.Explain(err)
-	if oci.IsNotFound(err) || errors.Is(err, errNoVersion) || errors.Is(err, oci.ErrForeign) {
+	if oci.IsNotFound(err) || errors.Is(err, ErrNoVersion) || errors.Is(err, oci.ErrForeign) {
 		return explained
 	}
 	return fault.Mark(explained, fault.ErrEnvironment)

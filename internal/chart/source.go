@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"gitops-build/internal/cache"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/workspace"
@@ -38,12 +40,6 @@ type Options struct {
 	Store *cache.Cache
 	// Offline forbids the network.
 	Offline bool
-	// Locked refuses a chart that the lock lacks.
-	Locked bool
-	// LockErr, if not nil, says why a lock that exists cannot be read. No chart is then downloaded.
-	LockErr error
-	// Update resolves ranges afresh, though the lock has them.
-	Update  bool
 	CAFiles []string
 	// Insecure allows registries without TLS.
 	Insecure bool
@@ -53,26 +49,16 @@ type Options struct {
 
 // Source gets charts for one run, each of them once.
 type Source struct {
-	*downloads
-	// Lock may be nil.
-	Lock *Lock
-}
-
-type downloads struct {
 	Options
 	locals   memo.Map[string, onDisk]
 	indexes  memo.Map[string, *index]
 	listings memo.Map[string, listing]
 	archives memo.Map[string, *Chart]
+	schemas  memo.Map[string, []byte]
 }
 
 // NewSource returns a Source that has fetched nothing yet.
-func NewSource(options Options, lock *Lock) *Source {
-	return &Source{downloads: &downloads{Options: options}, Lock: lock}
-}
-
-// WithLock returns a Source that follows another lock, and shares s's downloads.
-func (s *Source) WithLock(lock *Lock) *Source { return &Source{downloads: s.downloads, Lock: lock} }
+func NewSource(options Options) *Source { return &Source{Options: options} }
 
 // listing is a repository's word on where one version of a chart is.
 type listing struct {
@@ -80,7 +66,7 @@ type listing struct {
 	// digest is what the repository claims for the archive. It may be empty.
 	digest   string
 	manifest string
-	// firstLayer is as in Pin.
+	// firstLayer is as in lock.Chart.
 	firstLayer string
 	download   func(context.Context) ([]byte, error)
 }
@@ -89,20 +75,20 @@ type listing struct {
 // r is marked as unrepeatable.
 func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Chart, error) {
 	ref, request := ref.request()
-	locked, isLocked := s.Lock.find(request)
+	policy := r.Lock()
+	locked, isLocked := policy.File.Chart(request)
 	if !isLocked {
 		r.Unrepeatable()
 	}
 	var c *Chart
 	var err error
 	switch {
-	case s.LockErr != nil:
-		err = s.LockErr
-	case isLocked && !s.Update:
+	case policy.Err != nil:
+		err = policy.Err
+	case isLocked && !policy.Update:
 		c, err = s.pinned(ctx, ref, locked)
-	case s.Locked:
-		err = fault.Errorf("it is not in %s, which --locked requires", LockName).
-			OfKind(fault.ErrUsage).WithFix("run gitops-build lock with these targets and flags, and commit the file")
+	case policy.IsRequired:
+		err = lock.ErrNotPinned()
 	case s.Offline:
 		c, err = s.remembered(ctx, ref, request)
 	default:
@@ -113,11 +99,12 @@ func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Cha
 	if err != nil {
 		return nil, fmt.Errorf("%s %s from %s: %w", ref.Name, ref.Version, request.Repository, err)
 	}
+	r.Pins().AddChart(*c.Pin)
 	return c, nil
 }
 
-func (s *Source) pinned(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {
-	c, err := s.archive(ctx, pin, pin.digest(), func(ctx context.Context) ([]byte, error) {
+func (s *Source) pinned(ctx context.Context, ref Ref, pin lock.Chart) (*Chart, error) {
+	c, err := s.archive(ctx, pin, pin.Digest(), func(ctx context.Context) ([]byte, error) {
 		if s.Offline {
 			return nil, errOffline()
 		}
@@ -134,21 +121,24 @@ func (s *Source) pinned(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {
 	return c.from(pin), checkDigest(c, pin)
 }
 
-func checkDigest(c *Chart, pin Pin) error {
-	if c.Digest == pin.digest() {
+func checkDigest(c *Chart, pin lock.Chart) error {
+	if c.Digest == pin.Digest() {
 		return nil
 	}
-	return fault.Errorf("version %s now has the digest %s, but %s has %s", pin.Resolved, c.Digest, LockName, pin.digest()).
-		At(LockName, 0).WithFix("find out why it was republished; to accept it, delete its entry in %s and run gitops-build lock", LockName)
+	return fault.Errorf("version %s now has the digest %s, but %s has %s", pin.Resolved, c.Digest, lock.Name, pin.Digest()).
+		At(lock.Name, 0).WithFix("find out why it was republished; to accept it, delete its entry in %s and run gitops-build lock", lock.Name)
 }
 
 // remembered returns what the last run with a network got for this request.
-func (s *Source) remembered(ctx context.Context, ref Ref, request Pin) (*Chart, error) {
-	var pin Pin
-	if data, ok := s.Store.Get(request.key()); !ok || json.Unmarshal(data, &pin) != nil {
+func (s *Source) remembered(ctx context.Context, ref Ref, request lock.Chart) (*Chart, error) {
+	var pin lock.Chart
+	if data, ok := s.Store.Get(storeKey(request, request.Asked)); !ok || json.Unmarshal(data, &pin) != nil {
 		return nil, errOffline()
 	}
+	pin.Repository = request.Repository
+	pin.Name = request.Name
 	pin.Asked = request.Asked
+	pin.Resolved = cmp.Or(pin.Resolved, request.Asked)
 	return s.pinned(ctx, ref, pin)
 }
 
@@ -157,7 +147,7 @@ func errOffline() error {
 		OfKind(fault.ErrOffline).WithFix("run once without --offline, with the same --cache-dir")
 }
 
-func (s *Source) latest(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {
+func (s *Source) latest(ctx context.Context, ref Ref, pin lock.Chart) (*Chart, error) {
 	found, err := s.list(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -168,11 +158,24 @@ func (s *Source) latest(ctx context.Context, ref Ref, pin Pin) (*Chart, error) {
 		return nil, err
 	}
 	pin.SHA256 = strings.TrimPrefix(c.Digest, "sha256:")
-	if data, err := json.Marshal(pin); err == nil {
-		s.Store.Put(pin.key(), data)
-		s.Store.Put(Pin{Repository: pin.Repository, Name: pin.Name, Asked: pin.Resolved}.key(), data)
-	}
+	s.remember(pin, pin.Asked)
+	s.remember(pin, pin.Resolved)
 	return c.from(pin), nil
+}
+
+// storeKey names the answer to a request. The store keeps only a hash of it.
+func storeKey(request lock.Chart, version string) string {
+	return request.Repository + "\x00" + request.Name + "\x00" + version
+}
+
+// remember stores the answer for a version or range. It leaves out the request, which may hold a decrypted variable.
+func (s *Source) remember(pin lock.Chart, version string) {
+	answer := lock.Chart{SHA256: pin.SHA256, Manifest: pin.Manifest, FirstLayer: pin.FirstLayer}
+	if pin.Resolved != version {
+		answer.Resolved = pin.Resolved
+	}
+	data, _ := json.Marshal(answer) // It holds only strings.
+	s.Store.Put(storeKey(pin, version), data)
 }
 
 func (s *Source) list(ctx context.Context, ref Ref) (listing, error) {
@@ -185,7 +188,7 @@ func (s *Source) list(ctx context.Context, ref Ref) (listing, error) {
 }
 
 // archive loads the stored archive that has this digest, else downloads one.
-func (s *Source) archive(ctx context.Context, pin Pin, digest string, download func(context.Context) ([]byte, error)) (*Chart, error) {
+func (s *Source) archive(ctx context.Context, pin lock.Chart, digest string, download func(context.Context) ([]byte, error)) (*Chart, error) {
 	return s.archives.Do(strings.Join([]string{pin.Repository, pin.Name, pin.Resolved, digest}, "\x00"), func() (*Chart, error) {
 		data, stored := s.Store.Blob(digest)
 		if !stored {
@@ -202,7 +205,7 @@ func (s *Source) archive(ctx context.Context, pin Pin, digest string, download f
 	})
 }
 
-func (c *Chart) from(pin Pin) *Chart {
+func (c *Chart) from(pin lock.Chart) *Chart {
 	pinned := *c
 	pinned.Pin = &pin
 	return &pinned
@@ -210,14 +213,14 @@ func (c *Chart) from(pin Pin) *Chart {
 
 // IsSettled reports whether ref means the same chart at every commit that has
 // the same lock: it is locked, or names one version.
-func (s *Source) IsSettled(ref Ref) bool {
+func (ref Ref) IsSettled(file *lock.File) bool {
 	ref, request := ref.request()
-	_, isLocked := s.Lock.find(request)
+	_, isLocked := file.Chart(request)
 	return isLocked || IsExact(ref.Version)
 }
 
-// request fills in ref's defaults, and returns the part of a Pin that it decides.
-func (ref Ref) request() (Ref, Pin) {
+// request fills in ref's defaults, and returns the part of a pin that it decides.
+func (ref Ref) request() (Ref, lock.Chart) {
 	if ref.Version == "" {
 		ref.Version = "*"
 		if ref.Devel {
@@ -225,5 +228,5 @@ func (ref Ref) request() (Ref, Pin) {
 		}
 	}
 	ref.Repository = strings.TrimRight(ref.Repository, "/")
-	return ref, Pin{Repository: httpclient.Redact(ref.Repository), Name: ref.Name, Asked: ref.Version}
+	return ref, lock.Chart{Repository: httpclient.Redact(ref.Repository), Name: ref.Name, Asked: ref.Version}
 }

@@ -33,7 +33,8 @@ func IsExact(asked string) bool {
 	return err == nil
 }
 
-var errNoVersion = errors.New("no such version")
+// ErrNoVersion is the kind of the error for a repository that has no version which fits.
+var ErrNoVersion = errors.New("no such version")
 
 // Choose picks as Helm does: the very text asked for, else the highest version
 // in its range.
@@ -43,7 +44,7 @@ func Choose(versions []string, asked string) (string, error) {
 	}
 	if _, err := semver.NewConstraint(asked); err != nil {
 		return "", fault.Errorf("%q is neither a version nor a range", asked).
-			OfKind(errNoVersion).WithFix("write it as 1.2.3 or as a range such as ^1.2")
+			OfKind(ErrNoVersion).WithFix("write it as 1.2.3 or as a range such as ^1.2")
 	}
 	var known []*semver.Version
 	for _, text := range versions {
@@ -63,8 +64,8 @@ func Choose(versions []string, asked string) (string, error) {
 	}
 	if len(newest) == 0 {
 		return "", fault.Errorf("no version fits %q, since there are none", asked).
-			OfKind(errNoVersion).WithFix("check the chart's name")
+			OfKind(ErrNoVersion).WithFix("check the chart's name")
 	}
-	return "", fault.Errorf("no version fits %q", asked).OfKind(errNoVersion).
+	return "", fault.Errorf("no version fits %q", asked).OfKind(ErrNoVersion).
 		WithFix("ask for one that exists; the newest are %s", strings.Join(newest, ", "))
 }

@@ -62,7 +62,7 @@ func reportWithoutNamespace(p *Pass, bare manifest.Set, isExisting bool) {
 		message = fmt.Sprintf("%s and %d more have no namespace", bare[0].ID, len(bare)-1)
 	}
 	f := finding.New(finding.NamespaceMissing, "%s", message).On(bare[0]).Because("namespace").
-		WithFix("give the target a namespace, or give Flux one with --target-namespace")
+		WithFix("set metadata.namespace, or fill in the missing ones with --default-namespace")
 	if p.After.Root().Kind == cluster.Kustomization {
 		f = f.WithFix("set metadata.namespace, or targetNamespace in its Kustomization")
 	}

@@ -60,6 +60,11 @@ func (s *State) UnitErrors() error {
 	return errs
 }
 
+// LacksObjectsOf reports whether a HelmRelease could not be expanded for want of its values.
+func (s *State) LacksObjectsOf(release manifest.ID) bool {
+	return slices.ContainsFunc(s.GapsOf(MissingValues), func(gap Gap) bool { return gap.Object == release })
+}
+
 // HasFailedUnit reports whether UnitErrors has any.
 func (s *State) HasFailedUnit() bool { return len(s.GapsOf(Failed)) > 0 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gitops-build/internal/finding"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
@@ -54,6 +55,8 @@ type Settings struct {
 	TargetNamespace, FluxNamespace string
 	// IsPublished is true if Flux reads the objects from an artifact, and so builds nothing from Git.
 	IsPublished bool
+	// VerifiesArtifact is true if Flux checks the signature of that artifact.
+	VerifiesArtifact bool
 	// CommitsReleases is true if the objects of expanded HelmReleases are also kept as manifests in the repository.
 	CommitsReleases bool
 	// InspectsReleases is true if HelmReleases are expanded only to be looked at. Flux still gets them as they are.
@@ -96,6 +99,8 @@ type Origin struct {
 	// Files lists the files that were read.
 	Files  []string
 	Charts []Chart
+	// Pins lists what was downloaded.
+	Pins lock.Pins
 	// Prefixes lists what the releases put before the names of their objects.
 	Prefixes []string
 	// Hints names the values that decide unstable fields.

@@ -15,6 +15,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/render"
@@ -67,6 +68,19 @@ func (s Store) Read(ctx context.Context, t config.Target) (*cluster.State, error
 		manifests.Findings = s.ignoredKustomization(ctx, own, manifests.Objects)
 	}
 	return manifests, err
+}
+
+// Pins returns what the kustomization among a target's manifests downloads, if it is built.
+func (s Store) Pins(ctx context.Context, t config.Target) (lock.Pins, error) {
+	own, use := s.kustomizationOf(t)
+	if use != built {
+		return lock.Pins{}, nil
+	}
+	pins, err := s.Renderer.Pins(ctx, own)
+	if err != nil {
+		return pins, fault.Errorf("the manifests in %s: %w", own.DisplayPath, err)
+	}
+	return pins, nil
 }
 
 // nothing returns the State of manifests that do not exist yet.

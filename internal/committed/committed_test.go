@@ -32,7 +32,7 @@ func storeOf(t *testing.T, targets string, files map[string]string) (committed.S
 		t.Fatal(err)
 	}
 	renderer := render.Renderer{
-		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}, nil), Keys: new(secret.Keys),
+		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}), Keys: new(secret.Keys),
 	}
 	return committed.Store{Request: request, Project: project, Renderer: renderer}, project.Targets[0]
 }

@@ -3,8 +3,6 @@ package committed
 import (
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/config"
@@ -79,46 +77,14 @@ func CheckRotated(objects []string, files []GeneratedFile) error {
 	return nil
 }
 
-// CheckRenamed fails if a new file would be beside one that no target uses. That is most
-// often the target's own from before a rename, and new values would replace its passwords.
-func (s Store) CheckRenamed(files []GeneratedFile) error {
-	if !s.Project.All || s.Project.File == "" {
-		return nil
-	}
-	for _, file := range files {
-		if file.generation.File != nil || file.content == nil {
-			continue
-		}
-		t := file.target
-		if unused := s.unusedGenerated(filepath.Dir(t.Generated)); unused != "" {
-			return fault.Errorf("%s has no generated values yet, and no target uses those in %s",
-				t.Label, s.name(unused)).
-				WithFix("if the target was renamed, move that file to %s; otherwise delete it", s.name(t.Generated))
-		}
-	}
-	return nil
-}
-
-// unusedGenerated returns a file of generated values in dir that belongs to no target, or "".
-func (s Store) unusedGenerated(dir string) string {
-	entries, _ := os.ReadDir(dir) // A directory that is missing has none.
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if slices.ContainsFunc(s.Project.Targets, func(t config.Target) bool { return t.Generated == path }) {
-			continue
-		}
-		if data, err := disk.ReadFile(path); err == nil && generated.IsFile(data) {
-			return path
-		}
-	}
-	return ""
-}
-
 // WriteGenerated writes all the files that have changed, or none. It returns a line for each change.
 func (s Store) WriteGenerated(files []GeneratedFile) ([]string, error) {
 	var staged []disk.Staged
 	var changes []string
 	for _, file := range files {
+		if file.target.Generated != "" {
+			disk.RemoveLeftovers(file.target.Generated)
+		}
 		if file.content == nil {
 			continue
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,8 +28,8 @@ func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []g
 		return nil, nil, fault.Errorf("** is not a wildcard here").WithFix("use one * for each level, with one entry for each depth")
 	}
 	found = []match{{path: start}}
-	noteGap := func(err error) {
-		if gap, ok := errors.AsType[git.Gap](err); ok {
+	noteGap := func(path string, err error) {
+		if gap, isGap := gapAt(path, dir, err, checkouts); isGap {
 			gaps = append(gaps, gap)
 		}
 	}
@@ -40,7 +41,7 @@ func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []g
 				continue
 			}
 			children, err := checkouts.List(disk.Real(m.path))
-			noteGap(err) // What is not a directory matches nothing.
+			noteGap(m.path, err)
 			for _, child := range children {
 				ok, err := filepath.Match(part, child)
 				if err != nil {
@@ -58,12 +59,27 @@ func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []g
 		info, err := os.Stat(m.path)
 		if err != nil {
 			if isFile, _, _ := checkouts.Lookup(disk.Real(m.path)); !isFile || filepath.Ext(pattern) != "" {
-				noteGap(checkouts.Explain(disk.Real(m.path)))
+				noteGap(m.path, err)
 			}
 		}
 		return err != nil || !info.IsDir() && filepath.Ext(pattern) == ""
 	})
 	return found, gaps, nil
+}
+
+// gapAt says whether the failure to look at a path hides a match. What is missing, or no directory, matches nothing.
+func gapAt(path, dir string, err error, checkouts *git.Checkouts) (git.Gap, bool) {
+	if err == nil {
+		return git.Gap{}, false
+	}
+	if gap, isGap := errors.AsType[git.Gap](errors.Join(err, checkouts.Explain(disk.Real(path)))); isGap {
+		return gap, true
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return git.Gap{Cause: git.Forbidden, Name: disk.Rel(dir, path)}, true
+	}
+	_, link := disk.FollowDangling(path)
+	return git.Gap{Cause: git.Dangling, Name: disk.Rel(disk.Real(dir), link)}, link != ""
 }
 
 // expand also adds the glob's gaps to the project.

@@ -88,7 +88,7 @@ func newSearch(dir string, repository Repository) *search {
 		reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
 		renderer: render.Renderer{
 			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Remotes: repository.Remotes,
-			Charts: chart.NewSource(chart.Options{Offline: true}, nil),
+			Charts: chart.NewSource(chart.Options{Offline: true}),
 		},
 	}
 }

@@ -3,6 +3,7 @@
 package disk
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -103,6 +104,29 @@ func Real(path string) string {
 		return filepath.Join(Real(parent), filepath.Base(path))
 	}
 	return path
+}
+
+const maxLinks = 40
+
+// FollowDangling returns where a missing path would be, and the first symlink on the way whose target is missing, or "".
+func FollowDangling(path string) (target, link string) {
+	for range maxLinks {
+		path = Real(path)
+		existing := path
+		for _, err := os.Lstat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Lstat(existing) {
+			existing = filepath.Dir(existing)
+		}
+		to, err := os.Readlink(existing)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(to) {
+			to = filepath.Join(filepath.Dir(existing), to)
+		}
+		link = cmp.Or(link, existing)
+		path = filepath.Join(to, strings.TrimPrefix(path, existing))
+	}
+	return path, link
 }
 
 // Rel returns path as the user would write it from dir, with forward slashes.

@@ -43,6 +43,22 @@ var (
 		When: "A Kustomization has encrypted files, and no `decryption`",
 		Fix:  "Add it",
 	})
+	ChartFollowsGit = define(Kind{
+		Code: "chart-follows-git", Severity: Warning, Topic: Publishing,
+		When: "A HelmRelease of a cluster that is published takes its chart from a Git branch or range, " +
+			"so `promote` does not roll the chart back",
+		Fix: "Publish the chart to a registry, pin its source to a tag or commit, or render it with `helmCharts`",
+	})
+	VerificationDropped = define(Kind{
+		Code: "verification-dropped", Severity: Warning, Topic: Publishing,
+		When: "A cluster's source has `spec.verify`, and the artifact that replaces it is not verified",
+		Fix:  "Give `--sign-key`, or `--verify-secret` if a later step signs it",
+	})
+	SignatureLost = define(Kind{
+		Code: "signature-lost", Severity: Warning, Topic: Publishing,
+		When: "A tag moves from a signed artifact to an unsigned one, which a cluster that verifies refuses",
+		Fix:  "Push with `--sign-key`. If a later step signs the artifact, allow this finding",
+	})
 	SecretRotated = define(Kind{
 		Code: "secret-rotated", Severity: Warning, Topic: Publishing,
 		When: "A push changes a Secret for which `unstable-output` is allowed",
@@ -102,6 +118,16 @@ var (
 		Varies: "warning; an error for a cluster in `check`",
 		When:   "Namespaced objects have no namespace, so Flux needs `targetNamespace`",
 		Fix:    "Set a namespace, or `--target-namespace`. For a cluster-wide kind whose CRD is elsewhere, allow it",
+	})
+	NamespaceMoved = define(Kind{
+		Code: "namespace-moved", Severity: Warning, Topic: Objects,
+		When: "`--target-namespace` moves an object out of the namespace that it names, or renames a Namespace",
+		Fix:  "Use `--default-namespace`, which fills in only the missing ones",
+	})
+	NamespaceCollision = define(Kind{
+		Code: "namespace-collision", Severity: Warning, IsStrict: true, Topic: Objects,
+		When: "`--target-namespace` gives two objects the same name and namespace, so Flux cannot apply them",
+		Fix:  "Use `--default-namespace`, or rename one of them",
 	})
 	HookOrderLost = define(Kind{
 		Code: "hook-order-lost", Severity: Warning, IsStrict: true, Topic: Objects,
@@ -307,6 +333,23 @@ var (
 		When: "A lock file exists, and a chart is not in it",
 		Fix:  "Run `gitops-build lock`",
 	})
+	RemoteUnlocked = define(Kind{
+		Code: "remote-unlocked", Severity: Warning, Topic: Charts,
+		When: "A lock file exists, and a remote file, remote base or Git repository is not in it",
+		Fix:  "Run `gitops-build lock`",
+	})
+	SchemaUnresolved = define(Kind{
+		Code: "schema-unresolved", Severity: Warning, Topic: Charts,
+		When: "A chart's values schema has a `$ref` to [another document](charts.md#values-schemas) that is not fetched, " +
+			"so some values are not checked",
+		Fix: "Run without `--offline`, or copy the definitions into the schema",
+	})
+	SchemaRefused = define(Kind{
+		Code: "schema-refused", Severity: Warning, IsStrict: true, Topic: Charts,
+		Varies: "strict on Flux 2.10 and later; a warning if the version is not known; else a note",
+		When:   "A HelmRelease's chart has such a `$ref`, which helm-controller refuses from Flux 2.10 on",
+		Fix:    "Use a version of the chart without it, or set `disableSchemaValidation` under `install` and `upgrade`",
+	})
 	ValuesIgnored = define(Kind{
 		Code: "values-ignored", Severity: Warning, Topic: Charts,
 		When: "A values file has a second document, which Helm 3 does not read",
@@ -362,13 +405,15 @@ var (
 	})
 	ReplacementOvermatched = define(Kind{
 		Code: "replacement-overmatched", Severity: Warning, IsStrict: true, Topic: Kustomizations,
-		When: "`[name=HOST]` in a replacement's field path also matches `DB_HOST`, since it is a regular expression",
-		Fix:  "Write `[name=^HOST$]`",
+		When: "`[name=HOST]` in a replacement's field path also matches `DB_HOST`, since it is a regular expression, " +
+			"and no later step sets that field",
+		Fix: "Write `[name=^HOST$]`",
 	})
 	SelectorAdded = define(Kind{
 		Code: "selector-added", Severity: Warning, IsStrict: true, Topic: Kustomizations,
-		When: "Labels give a selector to a Service that had none",
-		Fix:  "Write the selector out, or use `labels` without `includeSelectors`",
+		When: "Labels give a selector to a Service that had none, and it has Endpoints of its own, or selects no Pod " +
+			"of the build on a port that the Pod has",
+		Fix: "Write the selector out, or use `labels` without `includeSelectors`",
 	})
 	VolumeClaimLabels = define(Kind{
 		Code: "volume-claim-labels", Severity: Warning, IsStrict: true, Topic: Kustomizations,

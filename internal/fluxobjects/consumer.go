@@ -33,6 +33,8 @@ type Consumer struct {
 	// Subdir is the artifact's directory of manifests.
 	Subdir                   string
 	Insecure, Signed, Sealed bool
+	// Provider is the cloud whose identity the cluster pulls with, or "".
+	Provider string
 	// Staged asks for a Kustomization for each stage.
 	Staged bool
 }
@@ -125,6 +127,7 @@ func (c Consumer) repository() sourcev1.OCIRepository {
 	spec := sourcev1.OCIRepositorySpec{
 		URL: c.URL, Reference: &sourcev1.OCIRepositoryRef{Digest: c.Digest, SemVer: c.Semver},
 		SecretRef: secretRef(c.PullSecret), Interval: metav1.Duration{Duration: c.Interval}, Insecure: c.Insecure,
+		Provider: c.Provider,
 	}
 	if c.Digest == "" && c.Semver == "" {
 		spec.Reference.Tag = c.Tag

@@ -10,10 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"gopkg.in/ini.v1"
-
 	"gitops-build/internal/disk"
-	"gitops-build/internal/fault"
 	"gitops-build/internal/memo"
 )
 
@@ -22,13 +19,21 @@ import (
 // knows of no gaps.
 type Checkouts struct {
 	listSparse func(Repo) (sparse, submodules []entry, err error)
-	byDir      memo.Map[string, *checkout]
-	exports    sync.Map // top to *checkout
+	// listFiles runs git ls-files.
+	listFiles func(r Repo, args ...string) ([]string, error)
+	byDir     memo.Map[string, *checkout]
+	exports   sync.Map // top to *checkout
 }
 
 // NewCheckouts looks at each checkout when it is first asked about it.
 func NewCheckouts(ctx context.Context) *Checkouts {
-	return &Checkouts{listSparse: func(r Repo) ([]entry, []entry, error) { return r.sparseEntries(ctx) }}
+	return &Checkouts{
+		listSparse: func(r Repo) ([]entry, []entry, error) { return r.sparseEntries(ctx) },
+		listFiles: func(r Repo, args ...string) ([]string, error) {
+			listing, err := r.run(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z"}, args...)...)
+			return splitNul(listing), err
+		},
+	}
 }
 
 // checkout is a work tree, or a commit that Export has written.
@@ -62,23 +67,12 @@ func (c *Checkouts) Lookup(path string) (isFile, isDir bool, err error) {
 	return isFile, len(k.children[path]) > 0, nil
 }
 
-const maxLinks = 40
-
 // Explain returns a Gap if Git has, or may have, a path that is not on the disk. It follows a symlink that leads there.
 func (c *Checkouts) Explain(path string) error {
 	if !disk.IsMissing(path) {
 		return nil
 	}
-	for range maxLinks {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		path = disk.Real(target)
-	}
+	path, _ = disk.FollowDangling(path)
 	isFile, isDir, err := c.Lookup(path)
 	if isFile || isDir {
 		k, _ := c.holding(filepath.Dir(path)) // Lookup has found it.
@@ -96,6 +90,9 @@ func (c *Checkouts) CheckWhole(path string) error {
 	if k != nil && len(k.children[path]) > 0 {
 		for len(k.children[path]) > 0 {
 			path = filepath.Join(path, k.children[path][0])
+		}
+		if slices.Contains(k.emptySubmodules, path) {
+			return k.submoduleGap(path)
 		}
 		return k.gap(Sparse, path)
 	}
@@ -149,6 +146,12 @@ func (c *Checkouts) ReadFile(path string) ([]byte, error) {
 	return nil, k.gap(cause, path)
 }
 
+// IsExported reports whether a directory belongs to a commit that Export has written.
+func (c *Checkouts) IsExported(dir string) bool {
+	k, _ := c.holding(dir) // Only a work tree can fail to be inspected.
+	return k != nil && k.export != nil
+}
+
 // holding returns the innermost checkout that holds a directory, or nil.
 func (c *Checkouts) holding(dir string) (*checkout, error) {
 	if c == nil {
@@ -159,7 +162,7 @@ func (c *Checkouts) holding(dir string) (*checkout, error) {
 			return k.(*checkout), nil
 		}
 		// An archive of the sources has .gitmodules and no .git.
-		if exists(filepath.Join(dir, ".git")) && !isEmptySubmodule(dir) || exists(filepath.Join(dir, ".gitmodules")) {
+		if exists(filepath.Join(dir, ".git")) && !c.isEmptySubmodule(dir) || exists(filepath.Join(dir, ".gitmodules")) {
 			return c.inspect(dir)
 		}
 		if filepath.Dir(dir) == dir {
@@ -174,40 +177,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// isEmptySubmodule finds a submodule that was cloned and never checked out. Its gap belongs to the checkout above it.
-func isEmptySubmodule(dir string) bool {
-	link, _ := os.ReadFile(filepath.Join(dir, ".git")) // The .git of a repository of its own is a directory.
-	return strings.Contains(string(link), "/modules/") && isEmpty(dir)
-}
-
 func (c *Checkouts) inspect(top string) (*checkout, error) {
 	sparse, submodules, err := c.listSparse(Repo{Top: top})
 	if err != nil {
 		return nil, err
 	}
 	k := newCheckout(top, sparse)
-	modules, err := ini.LoadSources(ini.LoadOptions{Loose: true, SkipUnrecognizableLines: true}, filepath.Join(top, ".gitmodules"))
-	if err != nil {
-		return nil, fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
-	}
-	for _, module := range modules.Sections() {
-		if module.HasKey("path") {
-			submodules = append(submodules, entry{name: module.Key("path").String()})
-		}
-	}
-	for _, submodule := range submodules {
-		if dir := filepath.Join(top, submodule.name); isEmpty(dir) {
-			k.emptySubmodules = append(k.emptySubmodules, dir)
-		}
-	}
-	return k, nil
-}
-
-// isEmpty reports whether a directory holds only hidden files, if any. A directory that is gone is a
-// stale entry of .gitmodules, since Git creates one for every submodule.
-func isEmpty(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
+	return k, c.findEmptySubmodules(k, submodules)
 }
 
 func newCheckout(top string, sparse []entry) *checkout {
@@ -215,13 +191,18 @@ func newCheckout(top string, sparse []entry) *checkout {
 	for _, e := range sparse {
 		path := filepath.Join(top, e.name)
 		k.sparse[path] = e
-		for isNew := true; isNew && path != top; path = filepath.Dir(path) {
-			siblings := k.children[filepath.Dir(path)]
-			isNew = len(siblings) == 0
-			k.children[filepath.Dir(path)] = append(siblings, filepath.Base(path))
-		}
+		k.addAbsent(path)
 	}
 	return k
+}
+
+// addAbsent makes the directories above a path list it, although it is not on the disk.
+func (k *checkout) addAbsent(path string) {
+	for isNew := true; isNew && path != k.top; path = filepath.Dir(path) {
+		siblings := k.children[filepath.Dir(path)]
+		isNew = len(siblings) == 0
+		k.children[filepath.Dir(path)] = append(siblings, filepath.Base(path))
+	}
 }
 
 func (k *checkout) gap(cause Cause, path string) Gap {

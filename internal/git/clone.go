@@ -23,12 +23,16 @@ type Remote struct {
 // Clone checks a revision out into the empty directory dir, and returns its commit.
 func Clone(ctx context.Context, remote Remote, dir string) (string, error) {
 	r := Repo{Top: dir}
+	// The URL may hold a decrypted variable, so it is written neither to the config nor to FETCH_HEAD.
+	r.config = []string{"remote.origin.url=" + remote.URL}
+	const fetched = "refs/fetched"
 	commands := [][]string{
 		{"init", "--quiet"},
-		// Submodules with relative URLs need the remote.
-		{"remote", "add", "--", "origin", remote.URL},
-		{"fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", "origin", cmp.Or(remote.Ref, "HEAD")},
-		{"checkout", "--quiet", "FETCH_HEAD"},
+		{
+			"fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head", "--end-of-options", "origin",
+			cmp.Or(remote.Ref, "HEAD") + ":" + fetched,
+		},
+		{"checkout", "--quiet", "--detach", fetched},
 	}
 	if remote.Submodules {
 		commands = append(commands, []string{"submodule", "--quiet", "update", "--init", "--recursive"})

@@ -16,6 +16,9 @@ const (
 	SubmoduleCommit
 	Sparse
 	LFS
+	// Dangling is a symlink whose target does not exist, and Forbidden a path that this user may not read.
+	Dangling
+	Forbidden
 )
 
 // Gap is the error for something that Git has and a checkout lacks. It is not
@@ -34,6 +37,10 @@ func (g Gap) Error() string {
 		return "this clone lacks the earlier commit of the submodule " + g.Name
 	case Sparse:
 		return g.Name + " is outside the sparse checkout"
+	case Dangling:
+		return g.Name + " is a symlink whose target does not exist"
+	case Forbidden:
+		return g.Name + " cannot be read"
 	}
 	return g.Name + " is a Git LFS pointer, and not the file itself"
 }
@@ -47,6 +54,10 @@ func (g Gap) Fix() string {
 		return "run git fetch --unshallow in the submodule; if this change removes it, compare with the published artifact, using --base oci://…"
 	case Sparse:
 		return "add it with git sparse-checkout add, or to `sparse-checkout` of actions/checkout"
+	case Dangling:
+		return "correct the symlink, or delete it"
+	case Forbidden:
+		return "correct its permissions"
 	}
 	return "run git lfs pull, or give actions/checkout `lfs: true`"
 }

@@ -23,9 +23,11 @@ import (
 // Repo is a repository with a work tree.
 type Repo struct {
 	// Top is the top of the work tree.
-	Top   string
-	env   []string
-	stdin string
+	Top string
+	// config holds settings as NAME=VALUE.
+	config []string
+	env    []string
+	stdin  string
 }
 
 // Top returns the top of the Git repository that holds path, or "".
@@ -57,6 +59,9 @@ func (r Repo) output(ctx context.Context, args ...string) ([]byte, error) {
 	trusted, _ := ctx.Value(trustKey{}).(string)
 	if trusted != "" && r.Top != "" && disk.Within(trusted, r.Top) {
 		args = append([]string{"-c", "safe.directory=" + filepath.ToSlash(r.Top)}, args...)
+	}
+	for _, setting := range r.config {
+		args = append([]string{"-c", setting}, args...)
 	}
 	cmd := exec.CommandContext(ctx, "git", args...)
 	// In a Git hook these would point every command at the hook's repository.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Ignored holds the absolute paths of the files and directories that Git ignores.
@@ -31,4 +33,31 @@ func (i Ignored) Holds(path string) bool {
 		}
 	}
 	return false
+}
+
+// Tracking is what Git makes of a file or a directory.
+type Tracking int
+
+// The kinds of Tracking. A directory is tracked if any file in it is.
+const (
+	Tracked Tracking = iota
+	Untracked
+	Excluded
+)
+
+// Tracking tells whether Git tracks a path, would add it, or ignores it.
+func (r Repo) Tracking(ctx context.Context, path string) (Tracking, error) {
+	listing, err := r.run(ctx, "--literal-pathspecs", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard",
+		"--", path)
+	if errors.Is(err, exec.ErrNotFound) {
+		return Tracked, nil // Without git, the work tree is only a directory.
+	}
+	entries := splitNul(listing)
+	switch {
+	case err != nil || slices.ContainsFunc(entries, func(entry string) bool { return !strings.HasPrefix(entry, "?") }):
+		return Tracked, err
+	case len(entries) > 0:
+		return Untracked, nil
+	}
+	return Excluded, nil
 }

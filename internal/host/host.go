@@ -27,11 +27,16 @@ type Host struct {
 	Now     func() time.Time
 	// Backoff is how long to wait before the first retry of a request. Each later retry waits longer.
 	Backoff time.Duration
+	// Patience is how long a server may send and take nothing before a request is first tried again.
+	Patience time.Duration
 }
 
 // Process returns the surroundings of this process.
 func Process() Host {
-	return Host{Getenv: os.Getenv, Environ: os.Environ, Stdin: os.Stdin, Now: time.Now, Backoff: 200 * time.Millisecond}
+	return Host{
+		Getenv: os.Getenv, Environ: os.Environ, Stdin: os.Stdin, Now: time.Now,
+		Backoff: 200 * time.Millisecond, Patience: 15 * time.Second,
+	}
 }
 
 // WithEnv returns h with another environment, given as KEY=VALUE. The last entry for a key counts.

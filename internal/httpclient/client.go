@@ -22,10 +22,6 @@ import (
 	"gitops-build/internal/host"
 )
 
-// stallTimeout ends a connection that moves no data. It bounds silence, not
-// size, so a slow link can still carry a large chart.
-const stallTimeout = time.Minute
-
 // TLS says whom a client trusts and who it is. The zero value trusts the
 // system's CAs.
 type TLS struct {
@@ -43,16 +39,19 @@ func NewClient(ctx context.Context, options TLS) (*http.Client, error) {
 		return nil, err
 	}
 	base := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dial,
+		Proxy: http.ProxyFromEnvironment,
+
 		TLSClientConfig:     config,
 		ForceAttemptHTTP2:   true,
 		MaxIdleConnsPerHost: 8,
-		IdleConnTimeout:     stallTimeout / 2,
+		IdleConnTimeout:     30 * time.Second,
 		// A server that labels a .tgz as gzip-encoded must not get it unpacked.
 		DisableCompression: true,
 	}
-	retrying := &retry.Transport{Base: base, Policy: func() retry.Policy { return policy{h.Backoff} }}
+	retrying := &retry.Transport{
+		Base:   watched{next: base, patience: h.Patience},
+		Policy: func() retry.Policy { return &policy{firstWait: h.Backoff} },
+	}
 	return &http.Client{Transport: hostBound{retrying}}, nil
 }
 
@@ -81,26 +80,6 @@ func (t TLS) config(h host.Host) (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{cert}
 	}
 	return config, nil
-}
-
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: stallTimeout / 2}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return stallingConn{conn}, nil
-}
-
-type stallingConn struct{ net.Conn }
-
-func (c stallingConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout)) // Fails only once closed, as Read then does.
-	return c.Conn.Read(p)
-}
-
-func (c stallingConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(stallTimeout))
-	return c.Conn.Write(p)
 }
 
 // hostBound keeps credentials from following a redirect. net/http would pass

@@ -16,22 +16,28 @@ import (
 )
 
 const (
-	maxRetries    = 4
-	maxRetryAfter = 2 * time.Minute
+	maxRetries = 4
+	// maxWait limits all the waits of one request. A server that asks for more gets no further try.
+	maxWait = 2 * time.Minute
 )
 
 // policy retries 408, 429, 5xx and broken connections. GitHub's secondary rate limit is a 403 with Retry-After.
-type policy struct{ firstWait time.Duration }
+// It serves one request.
+type policy struct{ firstWait, waited time.Duration }
 
 // Retry returns how long to wait, or -1 to give up.
-func (p policy) Retry(attempt int, resp *http.Response, err error) (time.Duration, error) {
+func (p *policy) Retry(attempt int, resp *http.Response, err error) (time.Duration, error) {
 	switch {
 	case attempt >= maxRetries:
 		return -1, nil
 	case err != nil && isTransient(err):
 		return p.backoff(attempt), nil
 	case err == nil && (isBusy(resp.StatusCode) || resp.StatusCode == http.StatusForbidden && resp.Header.Get("Retry-After") != ""):
-		return max(p.backoff(attempt), min(retryAfter(resp), maxRetryAfter)), nil
+		wait := max(p.backoff(attempt), retryAfter(resp))
+		if wait <= maxWait-p.waited {
+			p.waited += wait
+			return wait, nil
+		}
 	}
 	return -1, nil
 }
@@ -42,6 +48,9 @@ func isBusy(status int) bool {
 }
 
 func isTransient(err error) bool {
+	if stall, ok := errors.AsType[stallError](err); ok {
+		return !stall.isFinal
+	}
 	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		return true
 	}
@@ -51,7 +60,7 @@ func isTransient(err error) bool {
 		strings.Contains(err.Error(), "stream error") || strings.Contains(err.Error(), "server closed idle connection")
 }
 
-func (p policy) backoff(attempt int) time.Duration {
+func (p *policy) backoff(attempt int) time.Duration {
 	wait := p.firstWait << attempt
 	return wait + rand.N(wait/2)
 }
@@ -59,7 +68,8 @@ func (p policy) backoff(attempt int) time.Duration {
 func retryAfter(resp *http.Response) time.Duration {
 	value := resp.Header.Get("Retry-After")
 	if seconds, err := strconv.Atoi(value); err == nil {
-		return time.Duration(seconds) * time.Second
+		// Any more would be refused just the same, and might overflow.
+		return time.Duration(min(seconds, 1<<20)) * time.Second
 	}
 	if when, err := http.ParseTime(value); err == nil {
 		return time.Until(when)
@@ -84,7 +94,7 @@ func Download(ctx context.Context, open func() (io.ReadCloser, error)) ([]byte, 
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(policy{host.From(ctx).Backoff}.backoff(attempt)):
+		case <-time.After((&policy{firstWait: host.From(ctx).Backoff}).backoff(attempt)):
 		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"net/http/httptrace"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
@@ -49,8 +51,15 @@ func (a Access) Registry(ctx context.Context, repository string) (*remote.Reposi
 	return repo, nil
 }
 
-func speaksTLS(ctx context.Context, client *http.Client, host string) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+host+"/v2/", nil)
+// speaksTLS waits only for the handshake. A server of plain HTTP may never answer one.
+func speaksTLS(ctx context.Context, client *http.Client, address string) bool {
+	ctx, cancel := context.WithTimeout(ctx, host.From(ctx).Patience/3)
+	defer cancel()
+	var hasShakenHands atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{TLSHandshakeDone: func(_ tls.ConnectionState, err error) {
+		hasShakenHands.CompareAndSwap(false, err == nil)
+	}})
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+address+"/v2/", nil)
 	if err != nil {
 		return true
 	}
@@ -60,7 +69,7 @@ func speaksTLS(ctx context.Context, client *http.Client, host string) bool {
 		return true
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return untrusted
+	return untrusted || hasShakenHands.Load()
 }
 
 func (a Access) credential(ctx context.Context, host string) (auth.Credential, error) {

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 )
 
@@ -104,12 +103,8 @@ func (r *Repository) Has(ctx context.Context, artifact *Artifact) (bool, error) 
 
 // Import stores a copy, and reads its signatures back. It moves no tag of the artifact.
 func (r *Repository) Import(ctx context.Context, c *Copy) error {
-	var referrers []digest.Digest
-	for _, artifact := range slices.Concat([]*Artifact{c.artifact}, c.referrers) {
-		if err := r.Upload(ctx, artifact); err != nil {
-			return err
-		}
-		referrers = append(referrers, artifact.manifest.Digest)
+	if err := r.Upload(ctx, c.artifact); err != nil {
+		return err
 	}
 	for tag, artifact := range c.legacy {
 		if err := r.importLegacy(ctx, tag, artifact); err != nil {
@@ -119,7 +114,7 @@ func (r *Repository) Import(ctx context.Context, c *Copy) error {
 	if len(c.referrers) == 0 {
 		return nil
 	}
-	return r.checkListed(ctx, c.artifact, referrers[1:]...)
+	return r.attach(ctx, c.artifact, c.referrers)
 }
 
 // importLegacy keeps the signatures that are under the tag already. Each is one layer.

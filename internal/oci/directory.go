@@ -48,8 +48,8 @@ func (d directory) index() (ocispec.Index, error) {
 	return index, errors.Join(err, json.Unmarshal(data, &index))
 }
 
-// list adds a manifest to the index, under a tag unless that is "". The manifest that had the tag stays listed.
-func (d directory) list(ctx context.Context, top ocispec.Descriptor, tag string) (err error) {
+// list adds a manifest to the index, under a tag if one is asked for. The manifest that had the tag stays listed.
+func (d directory) list(ctx context.Context, top ocispec.Descriptor, tag tagging) (err error) {
 	lock := flock.New(d.indexPath()+".lock", flock.SetPermissions(0o666))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
@@ -59,13 +59,20 @@ func (d directory) list(ctx context.Context, top ocispec.Descriptor, tag string)
 	if err != nil {
 		return err
 	}
-	if tag != "" {
+	d.removeLeftovers()
+	if tag.name != "" {
 		for _, entry := range index.Manifests {
-			if tagOf(entry) == tag {
+			switch {
+			case tagOf(entry) != tag.name:
+			case entry.Digest == top.Digest:
+				return nil
+			case tag.isOnce:
+				return ErrTagTaken
+			default:
 				delete(entry.Annotations, ocispec.AnnotationRefName)
 			}
 		}
-		top.Annotations = map[string]string{ocispec.AnnotationRefName: tag}
+		top.Annotations = map[string]string{ocispec.AnnotationRefName: tag.name}
 	}
 	index.Manifests = withoutRepeats(append(index.Manifests, top))
 	marker, _ := json.Marshal(ocispec.ImageLayout{Version: ocispec.ImageLayoutVersion}) // Neither holds anything that JSON cannot.
@@ -74,6 +81,17 @@ func (d directory) list(ctx context.Context, top ocispec.Descriptor, tag string)
 		return err
 	}
 	return disk.Write(d.indexPath(), bytes.NewReader(data))
+}
+
+// removeLeftovers removes what killed pushes have left. The caller holds the lock, which does not cover blobs.
+func (d directory) removeLeftovers() {
+	disk.RemoveLeftovers(d.indexPath())
+	disk.RemoveLeftovers(filepath.Join(string(d), ocispec.ImageLayoutFile))
+	ingest := filepath.Join(string(d), "ingest")
+	entries, _ := os.ReadDir(ingest) // The library makes it for the blobs that it is writing.
+	for _, entry := range entries {
+		disk.RemoveIfAbandoned(filepath.Join(ingest, entry.Name()))
+	}
 }
 
 func tagOf(entry ocispec.Descriptor) string { return entry.Annotations[ocispec.AnnotationRefName] }

@@ -48,6 +48,9 @@ func Explain(err error) error {
 	case IsNotFound(err):
 		return fault.Errorf("%w (404)%s", errdef.ErrNotFound, ownMessage(response)).
 			WithFix("check the repository and the tag; some registries need a repository created before the first push")
+	case isResponse && response.StatusCode == http.StatusTooManyRequests:
+		return fault.Errorf("%w%s", httpclient.StatusError{Code: response.StatusCode}, ownMessage(response)).
+			WithFix("wait until the registry's rate limit ends, or log in to raise it; a rerun is safe")
 	case isResponse:
 		return fault.Errorf("%w%s", httpclient.StatusError{Code: response.StatusCode}, ownMessage(response)).WithFix("check the registry, then run again; a rerun is safe")
 	}

@@ -33,17 +33,24 @@ func (p *Provider) Set(name string) error {
 	return nil
 }
 
+// For returns the name of the cloud if a registry is one of its own, and else "". Flux refuses it for any other.
+func (p Provider) For(host string) string {
+	if cloud := providers[p]; cloud != nil {
+		if _, err := cloud.ParseArtifactRepository(host); err == nil {
+			return string(p)
+		}
+	}
+	return ""
+}
+
 var cloudLogins memo.Map[string, auth.Credential]
 
 // login returns the cloud's credentials for one of its own registries, and none for any other host.
 func (p Provider) login(ctx context.Context, host string) (auth.Credential, error) {
-	cloud := providers[p]
-	if cloud == nil {
+	if p.For(host) == "" {
 		return auth.EmptyCredential, nil
 	}
-	if _, err := cloud.ParseArtifactRepository(host); err != nil {
-		return auth.EmptyCredential, nil //nolint:nilerr // It says that the host is not this cloud's.
-	}
+	cloud := providers[p]
 	return cloudLogins.Do(host, func() (auth.Credential, error) {
 		// In CI, Azure's login is that of its command line program.
 		found, err := fluxauth.GetArtifactRegistryCredentials(ctx, cloud, host, fluxauth.WithAllowShellOut())

@@ -37,6 +37,19 @@ func (r *Repository) Signed(ctx context.Context, artifact *Artifact, key *Public
 	return signed, nil
 }
 
+// HasSignature reports whether anything has signed the artifact.
+func (r *Repository) HasSignature(ctx context.Context, artifact *Artifact) (bool, error) {
+	_, isSigned, err := r.hasBundle(ctx, artifact, nil)
+	if err == nil && !isSigned {
+		_, err = r.store.Resolve(ctx, legacyTag(artifact.manifest.Digest, ".sig"))
+		isSigned = err == nil
+	}
+	if err != nil && !IsNotFound(err) {
+		return false, Explain(err)
+	}
+	return isSigned, nil
+}
+
 // referrers lists what is attached to a manifest. Some clients list a bundle under its config's type, so no type is asked for.
 func (r *Repository) referrers(ctx context.Context, subject ocispec.Descriptor) ([]ocispec.Descriptor, error) {
 	found, err := registry.Referrers(ctx, r.store, subject, "")

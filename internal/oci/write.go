@@ -44,7 +44,7 @@ func (r *Repository) upload(ctx context.Context, artifact *Artifact) (err error)
 	if err := push(ctx, target, artifact.manifest); err != nil || !r.Location.IsLayout {
 		return err
 	}
-	return r.list(ctx, artifact, "")
+	return r.list(ctx, artifact, tagging{})
 }
 
 func push(ctx context.Context, target content.Pusher, b blob) error {
@@ -55,7 +55,7 @@ func push(ctx context.Context, target content.Pusher, b blob) error {
 }
 
 // list changes the index of a layout, and reads it again.
-func (r *Repository) list(ctx context.Context, artifact *Artifact, tag string) error {
+func (r *Repository) list(ctx context.Context, artifact *Artifact, tag tagging) error {
 	if err := r.layout.list(ctx, artifact.manifest.Descriptor, tag); err != nil {
 		return err
 	}
@@ -73,22 +73,48 @@ func (r *Repository) explainWrite(err error) error {
 	return Explain(err)
 }
 
-// Tag points a tag at an artifact that the repository holds, unless it points there already.
-func (r *Repository) Tag(ctx context.Context, artifact *Artifact, tag string) error {
-	if current, err := r.store.Resolve(ctx, tag); err == nil && current.Digest == artifact.manifest.Digest {
-		return nil
-	}
-	if err := r.tag(ctx, artifact, tag); err != nil {
-		return fmt.Errorf("cannot set %s: %w", r.Location.At(tag), r.explainWrite(err))
-	}
-	return nil
+// ErrTagTaken is the error of TagOnce for a tag that points at another artifact.
+var ErrTagTaken = errors.New("it points at another artifact")
+
+// tagging asks for a tag. The zero value asks for none.
+type tagging struct {
+	name string
+	// isOnce forbids moving the tag from another artifact.
+	isOnce bool
 }
 
-func (r *Repository) tag(ctx context.Context, artifact *Artifact, tag string) error {
+// Tag points a tag at an artifact that the repository holds, unless it points there already.
+func (r *Repository) Tag(ctx context.Context, artifact *Artifact, tag string) error {
+	return r.setTag(ctx, artifact, tagging{name: tag})
+}
+
+// TagOnce is Tag for a tag that must never move. Of two runs that set it in a layout, only one succeeds.
+// A registry has no such guarantee, so the tag is only looked at once more, just before it is set.
+func (r *Repository) TagOnce(ctx context.Context, artifact *Artifact, tag string) error {
+	return r.setTag(ctx, artifact, tagging{name: tag, isOnce: true})
+}
+
+func (r *Repository) setTag(ctx context.Context, artifact *Artifact, tag tagging) error {
+	current, err := r.store.Resolve(ctx, tag.name)
 	registry, isRegistry := r.store.(*remote.Repository)
-	if !isRegistry {
-		return r.list(ctx, artifact, tag)
+	switch {
+	case err == nil && current.Digest == artifact.manifest.Digest:
+		return nil
+	case err == nil && tag.isOnce:
+		return ErrTagTaken
+	case tag.isOnce && !IsNotFound(err):
+	case isRegistry:
+		err = tagInRegistry(ctx, registry, artifact, tag.name)
+	default:
+		err = r.list(ctx, artifact, tag)
 	}
+	if err != nil && !errors.Is(err, ErrTagTaken) {
+		return fmt.Errorf("cannot set %s: %w", r.Location.At(tag.name), r.explainWrite(err))
+	}
+	return err
+}
+
+func tagInRegistry(ctx context.Context, registry *remote.Repository, artifact *Artifact, tag string) error {
 	// The manifest is sent again, since some registries do not serve one that has no tag yet.
 	if err := registry.PushReference(ctx, artifact.manifest.Descriptor, bytes.NewReader(artifact.manifest.data), tag); err != nil {
 		return err

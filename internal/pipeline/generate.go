@@ -23,6 +23,11 @@ func (s *Session) Generate(ctx context.Context, rotation render.Rotation) (repor
 		return failed(commandGenerate, fault.Errorf("there is no file to record the values in").
 			WithFix("give --generated PATH, or set generated in %s", config.FileName)), nil
 	}
+	release, err := s.lockFiles(ctx, func(t config.Target) string { return t.Generated })
+	if err != nil {
+		return failed(commandGenerate, err), nil
+	}
+	defer release()
 	store := s.committed()
 	r := s.start(commandGenerate)
 	files := each(ctx, r, func(ctx context.Context, t *targetRun) (committed.GeneratedFile, error) {

@@ -125,6 +125,7 @@ func (r *run) publish(ctx context.Context, results []prepared, isDryRun bool) {
 	}
 	r.do(ctx, func(ctx context.Context, t *targetRun) (err error) {
 		t.outcome.Artifact, err = results[t.index].release.Finish(ctx, isDryRun)
+		t.outcome.Refused = errors.Is(err, publish.ErrImmutable)
 		return err
 	})
 }

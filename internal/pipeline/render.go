@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/publish"
 )
@@ -53,6 +55,9 @@ func (s *Session) renderOrPull(ctx context.Context, t config.Target) (*cluster.S
 	}
 	_, artifact, err := source.Fetch(ctx)
 	switch {
+	case oci.IsNotFound(err) && t.Version == "" && errors.Is(chartErr, chart.ErrNoVersion):
+		return nil, fault.Errorf("%s has no tag latest, and none that is a released version", t.DisplayPath).
+			WithFix("add the tag to the address, as in %s:TAG", t.DisplayPath)
 	case chartErr != nil && isMeantAsChart(source, artifact, err):
 		return nil, chartErr
 	case err != nil:

@@ -21,6 +21,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/publish"
 	"gitops-build/internal/render"
@@ -118,21 +119,22 @@ func (s *Session) Close() {
 
 func (s *Session) newRenderer(ctx context.Context) (render.Renderer, error) {
 	o := s.options
-	lockPath := s.project.Beside(chart.LockName)
-	lock, err := chart.ReadLock(lockPath)
+	lockPath := s.project.Beside(lock.Name)
+	lockFile, err := lock.Read(lockPath)
 	if err != nil {
 		return render.Renderer{}, err
 	}
+	store := cache.Open(o.CacheDir, "charts")
 	renderer := render.Renderer{
 		Files: &workspace.Workspace{
 			Stdin: host.From(ctx).Stdin, Offline: o.Offline, CAFiles: o.Access.CAFiles,
-			SkipDigests: o.NoCache, Checkouts: s.request.Checkouts,
+			Store: store, SkipDigests: o.NoCache, Checkouts: s.request.Checkouts,
 		},
 		Charts: chart.NewSource(chart.Options{
-			Store: cache.Open(o.CacheDir, "charts"), Offline: o.Offline, Locked: o.Locked,
-			LockErr: s.request.Checkouts.Explain(lockPath),
+			Store: store, Offline: o.Offline,
 			CAFiles: o.Access.CAFiles, Insecure: o.Access.Insecure, Provider: o.Access.Provider,
-		}, lock),
+		}),
+		Lock: lock.Policy{File: lockFile, Err: s.request.Checkouts.Explain(lockPath), IsRequired: o.Locked},
 		Keys: secret.NewKeys(o.DecryptionOrder), NoDecrypt: o.NoDecrypt, Units: &render.UnitCache{},
 	}
 	if !o.NoCache {

@@ -5,6 +5,7 @@ import (
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/committed"
+	"gitops-build/internal/config"
 	"gitops-build/internal/manifestdir"
 	"gitops-build/internal/report"
 )
@@ -15,6 +16,11 @@ func (s *Session) Update(ctx context.Context) report.Run {
 	if err != nil {
 		return failed(commandUpdate, err)
 	}
+	release, err := s.lockFiles(ctx, func(t config.Target) string { return t.Manifests })
+	if err != nil {
+		return failed(commandUpdate, err)
+	}
+	defer release()
 	guard := committed.NewGuard(outputs)
 	r := s.start(commandUpdate)
 	results := each(ctx, r, func(ctx context.Context, t *targetRun) (updated, error) {

@@ -30,6 +30,11 @@ func (s *Session) Accept(ctx context.Context) report.Run {
 	if err := s.refusePlaceholders("--accept"); err != nil {
 		return failed(commandVerify, err)
 	}
+	release, err := s.lockFiles(ctx, func(t config.Target) string { return t.Accepted })
+	if err != nil {
+		return failed(commandVerify, err)
+	}
+	defer release()
 	r, results := s.verify(ctx, true)
 	if r.isUnfit() {
 		r.outcome.HeldBack = true
@@ -110,6 +115,7 @@ func (s *Session) writeAccepted(r *run, results []verified) error {
 		if result.accepted == nil {
 			continue
 		}
+		disk.RemoveLeftovers(r.targets[i].Accepted)
 		data, err := result.accepted.YAML()
 		if err != nil {
 			return err

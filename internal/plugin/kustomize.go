@@ -30,25 +30,25 @@ type Call struct {
 }
 
 // RunPlugin runs a KRM function or a legacy exec plugin as kustomize does. It
-// returns a name for the program, and the objects that it printed as a YAML stream.
-func (r Runner) RunPlugin(ctx context.Context, call Call) (name string, output []byte, err error) {
+// returns the command that it has run, and the objects that it printed as a YAML stream.
+func (r Runner) RunPlugin(ctx context.Context, call Call) (Command, []byte, error) {
 	config, err := kyaml.Parse(string(call.Config))
 	if err != nil {
-		return "", nil, err
+		return Command{}, nil, err
 	}
 	spec, err := runtimeutil.GetFunctionSpec(config)
 	if err != nil {
-		return "", nil, fault.Errorf("its function annotation is not valid: %w", err).WithFix("write it as exec: {path: ./program}")
+		return Command{}, nil, fault.Errorf("its function annotation is not valid: %w", err).WithFix("write it as exec: {path: ./program}")
 	}
 	if spec == nil {
 		return r.runLegacy(ctx, call, config)
 	}
 	command, err := r.function(spec, call.Dir)
 	if err != nil {
-		return "", nil, err
+		return Command{}, nil, err
 	}
-	output, err = r.runFunction(ctx, call, config, command)
-	return command.Name, output, err
+	output, err := r.runFunction(ctx, call, config, command)
+	return command, output, err
 }
 
 // runFunction wraps the input in a ResourceList, and unwraps the answer.

@@ -24,23 +24,23 @@ const maxEnvValue = 128<<10 - 64
 
 // runLegacy runs a plugin that is found by its apiVersion and kind. Its first
 // argument is a file that holds its config, and it reads and prints plain YAML streams.
-func (r Runner) runLegacy(ctx context.Context, call Call, config *kyaml.RNode) (string, []byte, error) {
+func (r Runner) runLegacy(ctx context.Context, call Call, config *kyaml.RNode) (Command, []byte, error) {
 	command, err := r.legacy(call, config)
 	if err != nil {
-		return "", nil, err
+		return Command{}, nil, err
 	}
 	file, err := os.CreateTemp(host.From(ctx).TempDir, "gitops-build-plugin-")
 	if err != nil {
-		return "", nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
+		return Command{}, nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(call.Config)
 	if err = errors.Join(err, file.Close()); err != nil {
-		return "", nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
+		return Command{}, nil, fmt.Errorf("cannot write the config of %s: %w", command.Name, err)
 	}
 	command.Args = append([]string{file.Name()}, command.Args...)
 	output, err := r.exchange(ctx, call, command, call.Input)
-	return command.Name, output, err
+	return command, output, err
 }
 
 func (r Runner) legacy(call Call, config *kyaml.RNode) (Command, error) {

@@ -38,6 +38,7 @@ func (p *Publisher) Consumer(ctx context.Context, t config.Target, name string) 
 	return fluxobjects.Consumer{
 		Flux: t.Flux, Name: cmp.Or(name, fluxobjects.NameFor(t.Name)), URL: d.Location.URL(), Tag: d.Tags[0],
 		Subdir: t.Subdir, Insecure: p.Access.Insecure, Signed: t.SignKey != "", Staged: t.Stages,
+		Provider: p.Access.Provider.For(d.Location.Host()),
 	}, nil
 }
 

@@ -42,7 +42,7 @@ func contentsOf(t *testing.T, archive string) (publish.Contents, error) {
 	target.Recursive = true
 	target.FluxNamespace = "flux-system"
 	renderer := render.Renderer{
-		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}, nil), Keys: new(secret.Keys),
+		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}), Keys: new(secret.Keys),
 	}
 	state, err := renderer.Render(t.Context(), target)
 	if err != nil {

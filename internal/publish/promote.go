@@ -106,7 +106,7 @@ func (p *Publisher) PreparePromotion(
 	if err := r.reviewPromotion(ctx, release, c.Destination, existing); err != nil {
 		return nil, r.Review, err
 	}
-	return release, r.Review, release.keepImmutable(existing, c.Destination.Immutable)
+	return release, r.Review, release.keepImmutable(existing)
 }
 
 func (p *Publisher) openPromotion(ctx context.Context, c Candidate) (*Release, error) {
@@ -121,7 +121,7 @@ func (p *Publisher) openPromotion(ctx context.Context, c Candidate) (*Release, e
 	}
 	exists, err := repo.Has(repo.ForPush(ctx), c.artifact)
 	return &Release{
-		repo: repo, artifact: c.artifact, isNew: !exists, tags: c.Destination.Tags,
+		repo: repo, artifact: c.artifact, isNew: !exists, tags: c.Destination.Tags, immutable: c.Destination.Immutable,
 		promotion: &promotion{
 			Copy: exported, isInPlace: c.source.Location.URL() == location.URL(), key: c.request.Source.Key,
 		},
@@ -129,7 +129,7 @@ func (p *Publisher) openPromotion(ctx context.Context, c Candidate) (*Release, e
 }
 
 func (r *reviewer) reviewPromotion(ctx context.Context, release *Release, d Destination, existing []existingTag) error {
-	if err := r.check(ctx, check.Upload, check.Pass{Release: release.releaseInput(existing)}); err != nil {
+	if err := r.check(ctx, check.Upload, check.Pass{Release: release.releaseInput(ctx, existing)}); err != nil {
 		return err
 	}
 	export, err := d.ExportInput()

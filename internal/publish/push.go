@@ -36,7 +36,8 @@ func (p *Publisher) prepare(ctx context.Context, push Push, r *reviewer) (*Relea
 	if err != nil {
 		return nil, err
 	}
-	release := &Release{repo: repo, key: push.Destination.key, tags: push.Destination.Tags}
+	to := push.Destination
+	release := &Release{repo: repo, key: to.key, tags: to.Tags, immutable: to.Immutable}
 	existing, err := p.readTags(ctx, push, release, r)
 	if err != nil {
 		return nil, err
@@ -59,10 +60,10 @@ func (p *Publisher) prepare(ctx context.Context, push Push, r *reviewer) (*Relea
 	} else if err := release.pack(ctx, push, sealed); err != nil {
 		return nil, err
 	}
-	if err := r.check(ctx, check.Upload, check.Pass{Release: release.releaseInput(existing)}); err != nil {
+	if err := r.check(ctx, check.Upload, check.Pass{Release: release.releaseInput(ctx, existing)}); err != nil {
 		return nil, err
 	}
-	return release, release.keepImmutable(existing, push.Destination.Immutable)
+	return release, release.keepImmutable(existing)
 }
 
 // readTags returns the tags that exist. Only the first and the immutable ones can hold the content.

@@ -2,8 +2,10 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/report"
 )
@@ -16,6 +18,8 @@ type Release struct {
 	artifact *oci.Artifact
 	isNew    bool
 	tags     []string
+	// immutable lists those of the tags that are set only once.
+	immutable []string
 	// pinned holds the artifacts of immutable tags that have this content under another digest.
 	pinned []*oci.Artifact
 	moves  []report.Move
@@ -52,7 +56,7 @@ func (r *Release) Finish(ctx context.Context, isDryRun bool) (*report.Artifact, 
 		if isDryRun {
 			break
 		}
-		if err := r.repo.Tag(r.repo.ForPush(ctx), r.artifact, tag); err != nil {
+		if err := r.setTag(r.repo.ForPush(ctx), tag); err != nil {
 			return nil, err
 		}
 	}
@@ -62,4 +66,16 @@ func (r *Release) Finish(ctx context.Context, isDryRun bool) (*report.Artifact, 
 		Pushed: r.isNew && !isDryRun, WouldPush: r.isNew && isDryRun, DryRun: isDryRun,
 		Signed: r.key != nil && !isDryRun || r.promotion != nil && r.promotion.IsSigned(),
 	}, nil
+}
+
+func (r *Release) setTag(ctx context.Context, tag string) error {
+	if !slices.Contains(r.immutable, tag) {
+		return r.repo.Tag(ctx, r.artifact, tag)
+	}
+	err := r.repo.TagOnce(ctx, r.artifact, tag)
+	if errors.Is(err, oci.ErrTagTaken) {
+		return fault.Errorf("another run has set the immutable tag %s in the meantime", r.repo.Location.At(tag)).
+			OfKind(ErrImmutable).WithFix("publish this under a new tag")
+	}
+	return err
 }

@@ -76,24 +76,40 @@ func (r *Release) pointsElsewhere(tag existingTag) bool {
 }
 
 // releaseInput describes the artifact for the checks.
-func (r *Release) releaseInput(existing []existingTag) check.ReleaseInput {
+func (r *Release) releaseInput(ctx context.Context, existing []existingTag) check.ReleaseInput {
 	input := check.ReleaseInput{IsPacked: r.isNew && r.promotion == nil}
-	for _, tag := range existing {
-		if r.pointsElsewhere(tag) {
-			subdir, _ := tag.artifact.Subdir()
-			input.Moves = append(input.Moves, check.TagMove{Tag: tag.name, Subdir: subdir})
-		}
+	moving := slices.DeleteFunc(slices.Clone(existing), func(tag existingTag) bool { return !r.pointsElsewhere(tag) })
+	if len(moving) == 0 {
+		return input
 	}
-	if len(input.Moves) > 0 {
-		input.Subdir, _ = r.artifact.Subdir()
+	ctx = r.repo.ForPush(ctx)
+	input.Subdir, _ = r.artifact.Subdir()
+	isSigned := r.isSigned(ctx)
+	for _, tag := range moving {
+		move := check.TagMove{Tag: tag.name}
+		move.Subdir, _ = tag.artifact.Subdir()
+		// An immutable tag that holds the same content stays where it is.
+		if !isSigned && !slices.Contains(r.immutable, tag.name) {
+			move.LosesSignature, move.SignatureErr = r.repo.HasSignature(ctx, tag.artifact)
+		}
+		input.Moves = append(input.Moves, move)
 	}
 	return input
 }
 
+// isSigned reports whether the artifact is known to have a signature once it is released.
+func (r *Release) isSigned(ctx context.Context) bool {
+	isSigned := r.key != nil || r.promotion != nil && r.promotion.IsSigned()
+	if !isSigned && !r.isNew {
+		isSigned, _ = r.repo.HasSignature(ctx, r.artifact) // Without an answer, the tags that move are asked.
+	}
+	return isSigned
+}
+
 // keepImmutable leaves each immutable tag that exists where it is, and notes the other tags that move.
-func (r *Release) keepImmutable(existing []existingTag, immutable []string) error {
+func (r *Release) keepImmutable(existing []existingTag) error {
 	for _, tag := range existing {
-		isImmutable := slices.Contains(immutable, tag.name)
+		isImmutable := slices.Contains(r.immutable, tag.name)
 		switch {
 		case isImmutable && !tag.holds:
 			return fault.Errorf("the immutable tag %s already holds other content", r.repo.Location.At(tag.name)).

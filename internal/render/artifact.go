@@ -85,7 +85,7 @@ func buildFiles(ctx context.Context, vault *secret.Vault, files map[string][]byt
 			return nil, fmt.Errorf("cannot unpack %s: %w", name, fault.Bare(err))
 		}
 	}
-	r := Renderer{Files: &workspace.Workspace{Offline: true}, Charts: chart.NewSource(chart.Options{Offline: true}, nil)}
+	r := Renderer{Files: &workspace.Workspace{Offline: true}, Charts: chart.NewSource(chart.Options{Offline: true})}
 	j := r.newJob(config.Target{Options: config.Options{Render: config.Render{Raw: true, NoExec: true}}})
 	j.files = j.files.Inside(dir, "artifact")
 	drafts, err := j.newPass(vault).loadAsFlux(ctx, filepath.Join(dir, subdir))

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"gitops-build/internal/cache"
-	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -27,7 +28,6 @@ type cachedResult struct {
 	Findings        finding.List
 	Origin          cluster.Origin
 	Kinds           cluster.Kinds
-	Pins            []chart.Pin
 }
 
 type cachedObject struct {
@@ -38,13 +38,16 @@ type cachedObject struct {
 	NoPrune bool `json:",omitempty"`
 }
 
-func cacheKey(t config.Target) string { return cache.BuildID() + "\x00" + t.Fingerprint() }
+// cacheKey tells whether a lock applies, since that decides whether a chart's copy on disk may be used.
+func (r Renderer) cacheKey(t config.Target) string {
+	return fmt.Sprint(cache.BuildID(), "\x00", t.Fingerprint(), r.Lock.File != nil || r.Lock.IsRequired)
+}
 
 func (r Renderer) cached(t config.Target) *result {
 	if r.Cache == nil {
 		return nil
 	}
-	key := cacheKey(t)
+	key := r.cacheKey(t)
 	var inputs []workspace.Input
 	if data, ok := r.Cache.Get(key); !ok || json.Unmarshal(data, &inputs) != nil {
 		return nil
@@ -56,7 +59,8 @@ func (r Renderer) cached(t config.Target) *result {
 	// The entry's checksum holds, and this very build wrote it.
 	size, data := binary.BigEndian.Uint64(data), data[8:]
 	var head cachedResult
-	if json.Unmarshal(data[:size], &head) != nil || slices.ContainsFunc(head.Pins, func(pin chart.Pin) bool { return !r.Charts.Lock.Has(pin) }) {
+	isUnlocked := func(pin lock.Chart) bool { return !r.Lock.File.HasChart(pin) }
+	if json.Unmarshal(data[:size], &head) != nil || slices.ContainsFunc(head.Origin.Pins.Charts, isUnlocked) {
 		return nil
 	}
 	state := cluster.State{Replaced: head.Replaced, Findings: head.Findings, Origin: head.Origin, Kinds: head.Kinds}
@@ -69,7 +73,7 @@ func (r Renderer) cached(t config.Target) *result {
 	for _, size := range head.OmittedCRDSizes {
 		state.Kinds.OmittedCRDs = append(state.Kinds.OmittedCRDs, slices.Clip(yaml.Next(size)))
 	}
-	return &result{State: state, Pins: head.Pins}
+	return &result{State: state}
 }
 
 func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string, result *result) {
@@ -78,7 +82,6 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 	}
 	head := cachedResult{
 		Replaced: result.Replaced, Findings: result.Findings, Origin: result.Origin, Kinds: result.Kinds,
-		Pins: result.Pins,
 	}
 	var yaml [][]byte
 	for _, o := range result.Objects {
@@ -93,7 +96,7 @@ func (r Renderer) store(t config.Target, inputs []workspace.Input, digest string
 	// Neither holds anything that JSON cannot.
 	headText, _ := json.Marshal(head)
 	inputsText, _ := json.Marshal(inputs)
-	key := cacheKey(t)
+	key := r.cacheKey(t)
 	r.Cache.Put(key+digest, append([][]byte{binary.BigEndian.AppendUint64(nil, uint64(len(headText))), headText}, yaml...)...)
 	r.Cache.Put(key, inputsText)
 }

@@ -15,7 +15,8 @@ import (
 // renderChart renders a target that is a chart, as `helm template` does.
 func (p *pass) renderChart(ctx context.Context, path string) ([]manifest.Draft, error) {
 	request := helm.Request{File: p.File, Line: p.Line, IsTarget: true, AskedVersion: p.Version, CRDsSetting: "includeCRDs (--include-crds)", Release: helm.Release{
-		Namespace: p.Namespace, NoHooks: p.NoHooks, SkipTests: p.SkipTests, SkipSchema: p.SkipSchemaValidation,
+		Namespace: cmp.Or(p.Namespace, p.DefaultNamespace),
+		NoHooks:   p.NoHooks, SkipTests: p.SkipTests, SkipSchema: p.SkipSchemaValidation,
 	}}
 	if p.IncludeCRDs != nil {
 		request.IncludeCRDs, request.CRDsSetting = *p.IncludeCRDs, ""

@@ -1,16 +1,11 @@
 package render
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
-	"gitops-build/internal/cluster"
-	"gitops-build/internal/config"
 	"gitops-build/internal/fault"
-	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/generated"
 	"gitops-build/internal/render/helm"
 )
@@ -67,65 +62,4 @@ func (p *pass) checkInheritance() error {
 		}
 	}
 	return nil
-}
-
-// Rotation says which generated values to renew.
-type Rotation struct {
-	All bool
-	// Objects are given as KIND/NAME.
-	Objects []string
-}
-
-// Generation is what a target's file of generated values holds, and what it should.
-type Generation struct {
-	// File is the file as it is, or nil.
-	File          []byte
-	Before, After []generated.Value
-	// State is the render with the values of After.
-	State *cluster.State
-}
-
-// Generate renders a target with its recorded values, and makes those that it lacks.
-func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotation) (Generation, error) {
-	p := r.newJob(t).firstPass()
-	if err := p.openGenerated(); err != nil {
-		return Generation{}, err
-	}
-	g := Generation{Before: p.helm.Generated.Values}
-	p.helm.Generated = &helm.Generated{File: p.helm.Generated.File, Fill: true}
-	if !rotation.All {
-		p.helm.Generated.Values = generated.Without(g.Before, rotation.Objects)
-	}
-	if err := p.plan(ctx); err != nil {
-		return Generation{}, p.redact(err)
-	}
-	result, err := p.result(ctx)
-	if err != nil {
-		return Generation{}, p.redact(err)
-	}
-	g.State = result.finish(t)
-	if err := g.State.UnitErrors(); err != nil {
-		return Generation{}, err
-	}
-	for _, release := range p.releases {
-		for _, value := range release.Generated {
-			// A base that two overlays use gives its values twice.
-			if !slices.ContainsFunc(g.After, value.Equal) {
-				g.After = append(g.After, value)
-			}
-		}
-	}
-	// A run without --expand-helmreleases must not drop the values of one with it.
-	for _, value := range g.Before {
-		if slices.ContainsFunc(g.State.Objects, func(o manifest.Object) bool {
-			return !t.ExpandHelmReleases && o.ID.Kind == "HelmRelease" && strings.HasSuffix(value.Release, " in "+o.Origin)
-		}) {
-			if rotation.All || slices.ContainsFunc(rotation.Objects, value.EndsUpIn) {
-				return Generation{}, fault.Errorf("cannot rotate %s, since its HelmRelease is not expanded", value).WithFix("add --expand-helmreleases")
-			}
-			g.After = append(g.After, value)
-		}
-	}
-	g.File, err = p.readGenerated()
-	return g, err
 }

@@ -76,7 +76,8 @@ func (c *chartRenderer) render(ctx context.Context, entry kustomization.Chart) (
 
 func (c *chartRenderer) request(ctx context.Context, entry kustomization.Chart) (helm.Request, error) {
 	request := helm.Request{File: entry.At.File, Line: entry.At.Line, AskedVersion: entry.Version, Release: helm.Release{
-		Name: cmp.Or(entry.ReleaseName, "release-name"), Namespace: entry.Namespace, KubeVersion: entry.KubeVersion, APIVersions: entry.ApiVersions,
+		Name: cmp.Or(entry.ReleaseName, "release-name"), Namespace: cmp.Or(entry.Namespace, c.pass.DefaultNamespace),
+		KubeVersion: entry.KubeVersion, APIVersions: entry.ApiVersions,
 		IncludeCRDs: entry.IncludeCRDs, NoHooks: entry.SkipHooks, SkipTests: entry.SkipTests,
 	}}
 	if !entry.StatesCRDs {
@@ -94,6 +95,8 @@ func (c *chartRenderer) request(ctx context.Context, entry kustomization.Chart) 
 	isLocal, err := entry.IsLocal()
 	switch {
 	case err != nil:
+	case isLocal && entry.Repo != "":
+		request.Chart, err = c.pass.helm.Charts.CopyOf(ctx, entry.Files(), entry.Dir(), refOf(entry))
 	case isLocal:
 		request.Chart, err = c.pass.helm.Charts.Local(ctx, entry.Files(), entry.Dir())
 	default:

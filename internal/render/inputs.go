@@ -102,7 +102,7 @@ func (j *job) listCharts(ctx context.Context, charts []kustomization.Chart) bool
 		if isLocal {
 			_, err = j.renderer.Charts.Local(ctx, entry.Files(), entry.Dir())
 		}
-		complete = complete && err == nil && (isLocal || j.renderer.Charts.IsSettled(refOf(entry)))
+		complete = complete && err == nil && (isLocal || refOf(entry).IsSettled(j.renderer.Lock.File))
 	}
 	return complete
 }
@@ -137,7 +137,7 @@ func (j *job) listChartInputs(ctx context.Context, path string) bool {
 		}
 	}
 	if j.Repo != "" {
-		return j.renderer.Charts.IsSettled(j.ref())
+		return j.ref().IsSettled(j.renderer.Lock.File)
 	}
 	_, err := j.renderer.Charts.Local(ctx, j.files, path)
 	return err == nil

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/ksops"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/render/kustomize"
@@ -35,14 +34,4 @@ func (p *pass) applyComponent(ctx context.Context, component *kustomization.Kust
 
 func (p *pass) kustomizeOptions(k *kustomization.Kustomization, charts *chartRenderer) kustomize.Options {
 	return kustomize.Options{AsKustomize: p.Raw, KeepsPatchesEncrypted: p.keepsPatchesEncrypted, Charts: charts, Secrets: ksops.New(p.vault, k), Plugins: p}
-}
-
-// RunPlugin runs one of a kustomization's plugins.
-func (p *pass) RunPlugin(ctx context.Context, call plugin.Call) (string, []byte, error) {
-	if err := p.startPlugin(); err != nil {
-		return "", nil, err
-	}
-	name, output, err := p.plugins.RunPlugin(ctx, call)
-	p.followProgram(name, call.Input, output)
-	return name, output, err
 }

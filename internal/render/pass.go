@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"sync"
@@ -32,7 +33,8 @@ type pass struct {
 
 func (j *job) newPass(vault *secret.Vault) *pass {
 	return &pass{job: j, vault: vault, helm: helm.Renderer{
-		Charts: j.renderer.Charts, Vault: vault, KubeVersion: j.KubeVersion, APIVersions: j.APIVersions,
+		Charts: j.renderer.Charts, Lock: j.renderer.Lock.File, Vault: vault,
+		KubeVersion: j.KubeVersion, APIVersions: j.APIVersions,
 		Outputs: j.outputs, HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
 	}}
 }
@@ -53,7 +55,7 @@ func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
 
 // plan is the first half of run.
 func (p *pass) plan(ctx context.Context) error {
-	if err := p.openGenerated(); err != nil {
+	if err := cmp.Or(p.checkDefaultNamespace(), p.openGenerated()); err != nil {
 		return err
 	}
 	if p.helm.Cluster == nil {
@@ -90,12 +92,6 @@ func (p *pass) addRelease(release helm.Rendered) {
 	if release.IsUnrepeatable {
 		p.files.Unrepeatable()
 	}
-}
-
-// startPlugin notes that the output depends on a program, which may do anything.
-func (p *pass) startPlugin() error {
-	p.ranPlugin = true
-	return p.files.PrepareForProgram()
 }
 
 func (p *pass) omittedCRDs() []manifest.Draft {

@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"gitops-build/internal/cluster"
@@ -11,7 +10,6 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
-	"gitops-build/internal/plugin"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/workspace"
 )
@@ -85,22 +83,6 @@ func (p *pass) postRender(ctx context.Context, drafts []manifest.Draft) ([]manif
 		}
 	}
 	return drafts, nil
-}
-
-func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.Draft) ([]manifest.Draft, error) {
-	name := exec.Command
-	if filepath.IsAbs(name) {
-		name = p.files.Name(name)
-	}
-	if err := p.startPlugin(); err != nil {
-		return nil, err
-	}
-	command := plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}
-	filtered, err := p.plugins.Filter(ctx, command, drafts)
-	if p.vault.Used() {
-		p.followProgram(command.Name, manifest.Finish(drafts).YAML(), manifest.Finish(filtered).YAML())
-	}
-	return filtered, err
 }
 
 func (p *pass) patch(ctx context.Context, named NamedPatches, drafts []manifest.Draft) ([]manifest.Draft, error) {

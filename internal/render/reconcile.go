@@ -7,6 +7,7 @@ import (
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/workspace"
@@ -35,6 +36,9 @@ func (p *pass) planTarget(ctx context.Context) error {
 		return err
 	}
 	if drafts, err = p.substitute(drafts); err != nil {
+		return err
+	}
+	if err := p.fillDefaultNamespace(drafts); err != nil {
 		return err
 	}
 	if p.InspectsReleases() {
@@ -122,8 +126,8 @@ func (p *pass) digests(ctx context.Context) map[manifest.ID]string {
 	if p.helm.Generated != nil {
 		inputs = fmt.Append(inputs, p.helm.Generated.Values)
 	}
-	if lock := p.renderer.Charts.Lock; lock != nil {
-		inputs = fmt.Append(inputs, lock.Charts)
+	if file := p.renderer.Lock.File; file != nil {
+		inputs = fmt.Appendf(inputs, "%#v", lock.Join(file.Pins))
 	}
 	return p.planned.Digests(ctx, fmt.Sprintf("%x", sha256.Sum256(inputs)))
 }

@@ -13,6 +13,7 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -23,6 +24,7 @@ type Renderer struct {
 	Files  *workspace.Workspace
 	Charts *chart.Source
 	Keys   *secret.Keys
+	Lock   lock.Policy
 	// Cache keeps plain targets on disk, and Units keeps the directories of clusters in memory. Either may be nil.
 	Cache *cache.Cache
 	Units *UnitCache
@@ -52,19 +54,6 @@ func (r Renderer) RenderPartly(ctx context.Context, t config.Target) (*cluster.S
 		return nil, err
 	}
 	return plan.Expand(ctx, nil)
-}
-
-// Pins renders a target, and returns the charts that it has downloaded.
-func (r Renderer) Pins(ctx context.Context, t config.Target) ([]chart.Pin, error) {
-	plan, err := r.Plan(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	result, err := plan.result(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	return result.Pins, result.UnitErrors()
 }
 
 // Plan is a target whose HelmReleases are not expanded yet. Call Expand once.
@@ -166,14 +155,16 @@ func Settings(t config.Target) cluster.Settings {
 		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions),
 		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
 		IsPublished: t.To != "", CommitsReleases: t.Manifests != "" && t.AsConfigured().ExpandHelmReleases,
-		InspectsReleases: t.InspectsReleases(),
-		KeepsRemoved:     t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
+		InspectsReleases: t.InspectsReleases(), VerifiesArtifact: t.SignKey != "" || t.VerifySecret != "",
+		KeepsRemoved: t.To != "" && !t.Prune, LocalSources: slices.Sorted(maps.Keys(t.LocalSources.Map())),
 	}
 }
 
 // Reader reads the files that a target may read.
 func (r Renderer) Reader(t config.Target) *workspace.Reader {
-	return r.Files.Reader(workspace.Scope{Root: t.Root, Unrestricted: t.Unrestricted(), AllowedPaths: t.AllowedPaths})
+	return r.Files.Reader(workspace.Scope{
+		Root: t.Root, Unrestricted: t.Unrestricted(), AllowedPaths: t.AllowedPaths, Lock: r.Lock,
+	})
 }
 
 func (r Renderer) vault() *secret.Vault {

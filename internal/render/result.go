@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/manifest"
@@ -18,8 +17,6 @@ import (
 // result is a State that still lacks what finish adds.
 type result struct {
 	cluster.State
-	// Pins lists each chart that was downloaded.
-	Pins []chart.Pin
 	// secondRender is nil if another render is sure to give the same.
 	secondRender manifest.Set
 }
@@ -53,7 +50,9 @@ func (p *pass) result(ctx context.Context) (*result, error) {
 	r := &result{}
 	r.Objects = manifest.Finish(drafts)
 	r.Replaced = manifest.Finish(p.expansion.Replaced)
-	r.Findings = p.findings
+	// The later passes alter secrets, and what they download is of no use to anyone.
+	r.Origin.Pins = p.files.Pins().Pins()
+	r.Findings = slices.Concat(p.findings, p.unlockedRemotes(r.Origin.Pins))
 	r.Kinds = p.kindsIn(drafts, r.Objects)
 	if p.Recursive {
 		err = p.describeCluster(ctx, r)
@@ -149,7 +148,7 @@ func (r *result) describeReleases(releases []helm.Rendered) {
 		})
 		if !isRepeat {
 			origin.Charts = append(origin.Charts, cluster.Chart{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
-			r.Pins = append(r.Pins, c.Pins()...)
+
 		}
 	}
 }

@@ -16,7 +16,10 @@ import (
 
 // public returns what the pass's sources and settings show to anyone.
 func (p *pass) public() secret.Public {
-	public := secret.Public{Files: p.files.Contents(), Names: []string{p.Name, p.DisplayPath, p.Namespace, p.ReleaseName, p.TargetNamespace}}
+	public := secret.Public{
+		Files: p.files.Contents(),
+		Names: []string{p.Name, p.DisplayPath, p.Namespace, p.ReleaseName, p.TargetNamespace, p.DefaultNamespace},
+	}
 	for path := range p.files.Touched() {
 		// A path that is missing may have been made from a secret.
 		if !disk.IsMissing(path) {
@@ -82,27 +85,6 @@ func (p *pass) substitute(drafts []manifest.Draft) ([]manifest.Draft, error) {
 		})
 	}
 	return drafts, nil
-}
-
-// followProgram traces the secrets in the YAML stream that a program was given.
-func (p *pass) followProgram(name string, input, output []byte) {
-	if !p.vault.Used() {
-		return
-	}
-	p.vault.FollowProgram(name, valuesIn(input), valuesIn(output))
-}
-
-// valuesIn returns the documents of a YAML stream, and the bare text of any that is broken.
-func valuesIn(stream []byte) []any {
-	var all []any
-	for _, document := range manifest.Split("", stream) {
-		values, err := document.Decode()
-		if err != nil {
-			values = []any{string(document.Text)}
-		}
-		all = append(all, values...)
-	}
-	return all
 }
 
 // varyPlaceholders renders with other placeholders, to show what depends on them.

@@ -55,6 +55,7 @@ func (k *Keys) Encrypt(file File) ([]byte, error) {
 		return nil, err
 	}
 	tree.Branches = branches
+	tree.Metadata.EncryptedRegex = file.EncryptedKeys
 	return encryptTree(tree, dataKey, cipher)
 }
 

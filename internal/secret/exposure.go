@@ -45,6 +45,7 @@ const certainLength = 16
 // is cleared. sealsSecrets spares it where the answer makes no difference.
 func (v *Vault) Trace(drafts []manifest.Draft, public Public, sealsSecrets bool, rerender Rerender) Trace {
 	secrets := newTraced(v.Tracer, public)
+	secrets.adoptHashes(drafts)
 	var certain, doubtful []sighting
 	for field := range byField(secrets.sightings(drafts)) {
 		if s := longest(field); s.ID.IsCore("Secret") && s.IsSealable() && (sealsSecrets || len(s.text) >= certainLength) {

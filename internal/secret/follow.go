@@ -114,7 +114,8 @@ func (t *Tracer) FollowHash(input any, hash string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.secrets.origins) > 0 {
-		t.add(&t.hashes, hash, originOfAll(slices.Concat(t.matchesIn(&t.secrets, input), t.matchesIn(&t.hashes, input))))
+		matches := slices.Concat(t.matchesIn(&t.secrets, input), t.matchesIn(&t.hashes, input))
+		t.add(&t.hashes, hash, &origin{from: []*origin{originOfAll(matches)}, isHash: true})
 	}
 }
 

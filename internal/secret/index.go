@@ -55,8 +55,14 @@ func (x *index) add(text string, from *origin) {
 	if size == 0 {
 		return
 	}
+	x.addWindows(windows, size, from)
+}
+
+// addWindows indexes some windows of one size.
+func (x *index) addWindows(windows []window, size int, from *origin) {
 	if x.origins == nil {
-		x.origins, x.filter = map[window]*origin{}, make([]uint64, 1<<filterBits/64)
+		x.origins = map[window]*origin{}
+		x.filter = make([]uint64, 1<<filterBits/64)
 	}
 	if size < windowSize && !slices.Contains(x.shortSizes, size) {
 		x.shortSizes = append(x.shortSizes, size)

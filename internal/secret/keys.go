@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,12 @@ import (
 // file of a run. The zero value is ready to use.
 type Keys struct {
 	// order lists the types of key to try first. Without it, SOPS' default applies: age, PGP, then the key services.
-	order    []string
-	dataKeys memo.Map[string, []byte]
+	order []string
+	// isAgeOnly leaves every other type of key untried.
+	isAgeOnly bool
+	dataKeys  memo.Map[string, []byte]
+	// files holds the values of the files that programs could read.
+	files memo.Map[fileKey, fileValues]
 }
 
 // NewKeys returns Keys that try the types of key in the given order, which has the form of SOPS_DECRYPTION_ORDER.
@@ -39,7 +44,7 @@ func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
 		if len(order) == 0 {
 			order = sops.DefaultDecryptionOrder
 		}
-		service := &keyService{KeyServiceClient: keyservice.NewLocalClient()}
+		service := &keyService{KeyServiceClient: keyservice.NewLocalClient(), isAgeOnly: k.isAgeOnly}
 		key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{service}, order)
 		if err != nil {
 			return nil, service.explain(metadata).OfKind(ErrNoDataKey)
@@ -57,15 +62,33 @@ func dataKeyID(metadata sops.Metadata) string {
 	return id.String()
 }
 
-// keyService keeps the errors of KMS and Vault, which SOPS gives only as part of a long report.
+// keyService keeps the errors of the key sources, which SOPS gives only as part of a long report.
 type keyService struct {
 	keyservice.KeyServiceClient
-	failures []string
+	isAgeOnly bool
+	// failures holds the errors of KMS and Vault. unreadable says why an age key cannot be read, or is "".
+	failures   []string
+	unreadable string
 }
 
-func (s *keyService) Decrypt(ctx context.Context, request *keyservice.DecryptRequest, options ...grpc.CallOption) (*keyservice.DecryptResponse, error) {
+// unreadableAgeKey finds the source of an age key that SOPS cannot open or parse. The rest of its error may quote the key.
+var unreadableAgeKey = regexp.MustCompile(`failed to (parse) '([^']+)' age identities|failed to (open) (SOPS_AGE_\w+)`)
+
+func (s *keyService) Decrypt(
+	ctx context.Context, request *keyservice.DecryptRequest, options ...grpc.CallOption,
+) (*keyservice.DecryptResponse, error) {
+	isAge := request.GetKey().GetAgeKey() != nil
+	if s.isAgeOnly && !isAge {
+		return nil, ErrNoDataKey
+	}
 	response, err := s.KeyServiceClient.Decrypt(ctx, request, options...)
-	if isLocal := request.GetKey().GetAgeKey() != nil || request.GetKey().GetPgpKey() != nil; err != nil && !isLocal {
+	switch {
+	case err == nil:
+	case isAge:
+		if found := unreadableAgeKey.FindStringSubmatch(err.Error()); found != nil {
+			s.unreadable = fmt.Sprintf("failed to %s the age key in %s", found[1]+found[3], found[2]+found[4])
+		}
+	case request.GetKey().GetPgpKey() == nil:
 		s.failures = append(s.failures, oneLine(err))
 	}
 	return response, err
@@ -77,6 +100,11 @@ func (s *keyService) explain(metadata sops.Metadata) *fault.Error {
 	if len(s.failures) > 0 {
 		return fault.Errorf("its key service refused or did not answer: %s; it is encrypted for %s", strings.Join(s.failures, "; "), wanted).
 			WithFix("check that the service is up, and that this job's credentials may decrypt with that key; " + withoutKeys)
+	}
+	if s.unreadable != "" {
+		return fault.Errorf("no available key decrypts it, and SOPS %s; it is encrypted for %s", s.unreadable, wanted).
+			WithFix("give a file that exists and holds only keys and comments, in UTF-8 without a byte order mark; " +
+				withoutKeys)
 	}
 	return fault.Errorf("no available key decrypts it; it is encrypted for %s", wanted).
 		WithFix("provide one of those keys as sops would find it, such as in SOPS_AGE_KEY or SOPS_AGE_KEY_FILE; " + withoutKeys)

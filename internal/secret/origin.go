@@ -27,6 +27,8 @@ type value struct {
 type origin struct {
 	value *value
 	from  []*origin
+	// isHash is true for the result of a hash function.
+	isHash bool
 }
 
 func joinOrigins(origins []*origin) *origin {
@@ -43,6 +45,27 @@ func (o *origin) values() iter.Seq[*value] {
 		for queue := []*origin{o}; len(queue) > 0; queue = queue[1:] {
 			if queue[0].value != nil && !yield(queue[0].value) {
 				return
+			}
+			for _, next := range queue[0].from {
+				if !seen[next] {
+					seen[next] = true
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+}
+
+// nearestHashes yields the hashes that a text was cut or encoded from, and not those that went into them.
+func (o *origin) nearestHashes() iter.Seq[*origin] {
+	return func(yield func(*origin) bool) {
+		seen := map[*origin]bool{o: true}
+		for queue := []*origin{o}; len(queue) > 0; queue = queue[1:] {
+			if queue[0].isHash {
+				if !yield(queue[0]) {
+					return
+				}
+				continue
 			}
 			for _, next := range queue[0].from {
 				if !seen[next] {

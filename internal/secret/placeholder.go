@@ -61,7 +61,12 @@ func (c *placeholderCipher) Decrypt(ciphertext string, _ []byte, path string) (a
 	case "comment":
 		return sops.Comment{}, nil
 	}
+	seed := fmt.Append(nil, number, path)
+	if c.other {
+		// Two commits then get different placeholders where the encrypted value has changed.
+		seed = append(seed, ciphertext...)
+	}
 	// Sixteen lower-case letters and digits pass as a name and as base64.
-	sum := sha256.Sum256(fmt.Append(nil, number, path))
+	sum := sha256.Sum256(seed)
 	return placeholderPrefix + hex.EncodeToString(sum[:])[:9], nil
 }

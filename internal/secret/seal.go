@@ -129,7 +129,7 @@ func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 	}
 	files := encryptedFiles(fields)
 	switch len(files) {
-	case len(manifest.GetMap(fields, "data")):
+	case len(manifest.GetMap(fields, "data")) + len(manifest.GetMap(fields, "stringData")):
 		return nil, nil
 	case 0:
 		return fields, nil
@@ -139,17 +139,24 @@ func (s Sealer) plaintext(object manifest.Object) (manifest.Map, error) {
 		object.ID, strings.Join(files, ", ")).At(object.Origin, object.Line).WithFix("move the encrypted files to a Secret of their own")
 }
 
-// foldStringData moves stringData into data. Flux without a key refuses
-// encrypted data, but would apply encrypted stringData as it is.
+// foldStringData moves stringData into data. Flux without a key refuses encrypted data, but would apply encrypted
+// stringData as it is. A value with a ${VAR} stays, since Flux would not find that in base64.
 func foldStringData(fields manifest.Map) error {
-	for key, value := range manifest.GetMap(fields, "stringData") {
+	stringData := manifest.GetMap(fields, "stringData")
+	for key, value := range stringData {
 		text, ok := value.(string)
 		if !ok && value != nil {
 			return fmt.Errorf("stringData.%s is not a string", key)
 		}
+		if strings.Contains(text, "${") && !IsEncrypted([]byte(text)) {
+			continue
+		}
 		manifest.Put(fields, base64.StdEncoding.EncodeToString([]byte(text)), "data", key)
+		delete(stringData, key)
 	}
-	delete(fields, "stringData")
+	if len(stringData) == 0 {
+		delete(fields, "stringData")
+	}
 	return nil
 }
 

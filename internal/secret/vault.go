@@ -23,7 +23,7 @@ const (
 	// Placeholder gives a made-up value of the same type, and needs no key.
 	Placeholder
 	// OtherPlaceholder gives a value that differs from Placeholder's, to show what
-	// depends on it.
+	// depends on it. A string also changes with its ciphertext.
 	OtherPlaceholder
 	// OtherPlaceholderSameBools is OtherPlaceholder for a chart that insists on a switch being on.
 	OtherPlaceholderSameBools

@@ -25,6 +25,8 @@ type Options struct {
 	ClusterKinds []manifest.ID
 	// Unstable and Unchecked mark fields of the second set that are not compared.
 	Unstable, Unchecked []SkippedField
+	// Reencrypted lists the Unchecked fields whose ciphertext has changed. They count as changed.
+	Reencrypted []SkippedField
 	// Outlives, if not nil, says whether Flux leaves a removed object in the cluster.
 	Outlives func(manifest.Object) bool
 	// Mask and Sealed say which values no Comparison may hold, beside the data of Secrets. Mask may be nil.
@@ -37,10 +39,8 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 	if options.Mask == nil {
 		options.Mask = noSecrets{}
 	}
-	c := comparer{Options: options, rules: parseRules(options.Ignore), marks: map[manifest.ID][]SkippedField{}, scopes: scopesIn(options.ClusterKinds, before, after)}
-	for _, mark := range slices.Concat(options.Unstable, options.Unchecked) {
-		c.marks[mark.ID] = append(c.marks[mark.ID], mark)
-	}
+	c := comparer{Options: options, rules: parseRules(options.Ignore), scopes: scopesIn(options.ClusterKinds, before, after)}
+	c.marks = marksByID(slices.Concat(options.Unstable, options.Unchecked))
 	if options.Loose {
 		c.namePrefixes = slices.Concat(c.Prefixes, commonPrefixes(before), commonPrefixes(after))
 	}
@@ -51,8 +51,13 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 		c.podLabels[0], c.allLabels[0] = selectableIn(before)
 		c.podLabels[1], c.allLabels[1] = selectableIn(after)
 	}
+	reencrypted := marksByID(options.Reencrypted)
 	for _, p := range pairs {
+		known := len(c.result.Changes)
 		c.add(p)
+		if p.before != nil && p.after != nil {
+			c.addReencrypted(p, reencrypted[p.after.ID], len(c.result.Changes) > known)
+		}
 	}
 	for _, r := range c.rules {
 		c.result.Ignored = append(c.result.Ignored, Hit{Rule: r.String(), Count: r.hits})

@@ -87,7 +87,7 @@ func SealedData(set manifest.Set, ids []manifest.ID) []SkippedField {
 			continue
 		}
 		fields := object.Fields()
-		for _, top := range []string{"data", "binaryData"} {
+		for _, top := range []string{"data", "stringData", "binaryData"} {
 			for _, key := range manifest.Keys(manifest.GetMap(fields, top)) {
 				marks = append(marks, SkippedField{ID: id, Path: manifest.Path{manifest.Key(top), manifest.Key(key)}})
 			}

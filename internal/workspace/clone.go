@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -8,6 +9,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
+	"gitops-build/internal/lock"
 )
 
 type cloneKey struct {
@@ -17,9 +19,60 @@ type cloneKey struct {
 
 type clone struct{ dir, commit string }
 
-// Clone returns a Reader that is confined to a checkout of a Git repository, and
-// the commit of that checkout. Each ref of a repository is fetched once a run.
+// Clone returns a Reader that is confined to a checkout of a Git repository, and the commit of that checkout.
+// It is the commit that the lock has, if it has one.
 func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string, error) {
+	if lock.IsCommit(remote.Ref) {
+		return r.clone(ctx, remote)
+	}
+	return r.clonePinned(ctx, remote, cmp.Or(remote.Ref, "HEAD"), func() (string, error) { return remote.Ref, nil })
+}
+
+// CloneInRange is Clone for the tag that choose picks from a semver range.
+func (r *Reader) CloneInRange(
+	ctx context.Context, url, semver string, choose func(tags []string, semver string) (string, error),
+) (*Reader, string, error) {
+	return r.clonePinned(ctx, git.Remote{URL: url}, "semver:"+semver, func() (string, error) {
+		tags, err := git.Tags(ctx, url)
+		if err != nil {
+			return "", fault.Mark(err, fault.ErrEnvironment)
+		}
+		tag, err := choose(tags, semver)
+		return "refs/tags/" + tag, err
+	})
+}
+
+// clonePinned calls newest for the ref to fetch, unless the lock has a commit for what is asked.
+func (r *Reader) clonePinned(
+	ctx context.Context, remote git.Remote, asked string, newest func() (string, error),
+) (*Reader, string, error) {
+	if err := r.goOnline(remote.URL); err != nil {
+		return nil, "", err
+	}
+	found := lock.Remote{URL: git.WithoutLogin(remote.URL), Ref: asked}
+	pin, err := r.Lock().Follow(found)
+	remote.Ref = pin.Commit
+	if err == nil && pin.Commit == "" {
+		remote.Ref, err = newest()
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	files, commit, err := r.clone(ctx, remote)
+	switch {
+	case err != nil && pin.Commit != "":
+		return nil, "", fault.Errorf("the commit that %s has for it: %w", lock.Name, err).
+			WithFix("check your Git credentials; if the commit is gone, run gitops-build lock --update")
+	case err != nil:
+		return nil, "", err
+	}
+	found.Commit = commit
+	r.pins.AddRemote(found)
+	return files, commit, nil
+}
+
+// clone fetches each ref of a repository once a run.
+func (r *Reader) clone(ctx context.Context, remote git.Remote) (*Reader, string, error) {
 	if err := r.goOnline(remote.URL); err != nil {
 		return nil, "", err
 	}
@@ -37,15 +90,6 @@ func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string,
 		return nil, "", err
 	}
 	return r.Inside(c.dir, git.WithoutLogin(remote.URL)), c.commit, nil
-}
-
-// Tags lists the tags of a remote Git repository.
-func (r *Reader) Tags(ctx context.Context, url string) ([]string, error) {
-	if err := r.goOnline(url); err != nil {
-		return nil, err
-	}
-	tags, err := git.Tags(ctx, url)
-	return tags, fault.Mark(err, fault.ErrEnvironment)
 }
 
 // Close removes the clones.

@@ -2,10 +2,13 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
+	"gitops-build/internal/lock"
 )
 
 // Content is a file that was read from disk or downloaded.
@@ -27,7 +30,7 @@ func Join(dir, reference string) string {
 // Read returns a file that the user named by URL, or by a path from dir.
 func (r *Reader) Read(ctx context.Context, dir, reference string) (Content, error) {
 	if httpclient.IsURL(reference) {
-		data, err := r.download(ctx, reference)
+		data, err := r.readPinned(ctx, reference)
 		return Content{Name: httpclient.Redact(reference), Data: data}, err
 	}
 	path := Join(dir, reference)
@@ -35,8 +38,47 @@ func (r *Reader) Read(ctx context.Context, dir, reference string) (Content, erro
 	return Content{Name: r.Name(path), Data: data}, err
 }
 
-// download fetches each URL once a run.
-func (r *Reader) download(ctx context.Context, address string) ([]byte, error) {
+// fileRequest returns how the lock knows a URL.
+func fileRequest(address string) lock.Remote { return lock.Remote{URL: httpclient.Redact(address)} }
+
+// IsPinned reports whether the lock has a file for a URL.
+func (r *Reader) IsPinned(address string) bool {
+	_, isPinned := r.Lock().File.Remote(fileRequest(address))
+	return isPinned
+}
+
+// readPinned returns the file at a URL, which must be the one that the lock has for it.
+func (r *Reader) readPinned(ctx context.Context, address string) ([]byte, error) {
+	r.Unrepeatable()
+	found := fileRequest(address)
+	pin, err := r.Lock().Follow(found)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", found, err)
+	}
+	if data, isStored := r.workspace.Store.Blob("sha256:" + pin.SHA256); isStored {
+		r.pins.AddRemote(pin)
+		return data, nil
+	}
+	data, err := r.Download(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	found.SHA256 = fmt.Sprintf("%x", sha256.Sum256(data))
+	if pin.SHA256 != "" && pin != found {
+		return nil, fault.Errorf("%s now has the digest sha256:%s, but %s has sha256:%s",
+			found, found.SHA256, lock.Name, pin.SHA256).At(lock.Name, 0).OfKind(fault.ErrEnvironment).
+			WithFix("review what has changed there, and accept it with gitops-build lock --update")
+	}
+	if pin == found || r.Lock().IsWriting {
+		r.workspace.Store.PutBlob(data)
+	}
+	r.pins.AddRemote(found)
+	return data, nil
+}
+
+// Download returns what a URL serves now, whatever the lock says. It only tells what kind of address that is, since
+// an input must come from Read. Each URL is fetched once a run.
+func (r *Reader) Download(ctx context.Context, address string) ([]byte, error) {
 	if err := r.goOnline(address); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
+	"gitops-build/internal/lock"
 )
 
 // Stdin is the path that stands for standard input.
@@ -25,6 +26,8 @@ type Scope struct {
 	// AllowedPaths lists the files and directories given on the command line, which may
 	// lie anywhere.
 	AllowedPaths []string
+	// Lock says which remote content the target may read.
+	Lock lock.Policy
 }
 
 // Reader reads the files of one target. It is safe for concurrent use.
@@ -35,6 +38,8 @@ type Reader struct {
 	label   string
 	offline bool
 	log     *log
+	// pins is shared with every Reader that is made from this one.
+	pins *lock.Record
 	// mount and hides, if not nil, change which files exist.
 	mount *mount
 	hides Filter
@@ -42,7 +47,7 @@ type Reader struct {
 
 // Reader returns a Reader with an empty record.
 func (w *Workspace) Reader(scope Scope) *Reader {
-	return &Reader{workspace: w, scope: scope, log: newLog()}
+	return &Reader{workspace: w, scope: scope, log: newLog(), pins: &lock.Record{}}
 }
 
 // Fork returns a Reader with the same scope and an empty record, for work that
@@ -63,7 +68,8 @@ func (r *Reader) ForkWithDigests() *Reader {
 // Inside returns a Reader for a temporary copy of remote content at dir, which
 // messages call label. It shares r's record.
 func (r *Reader) Inside(dir, label string) *Reader {
-	return &Reader{workspace: r.workspace, scope: Scope{Root: dir}, label: label, offline: r.offline, log: r.log}
+	scope := Scope{Root: dir, Lock: r.scope.Lock}
+	return &Reader{workspace: r.workspace, scope: scope, label: label, offline: r.offline, log: r.log, pins: r.pins}
 }
 
 // IsRemote reports whether r reads a copy of remote content, which the user cannot edit.
@@ -71,6 +77,12 @@ func (r *Reader) IsRemote() bool { return r.label != "" }
 
 // Root returns the directory that reads are kept under.
 func (r *Reader) Root() string { return r.scope.Root }
+
+// Lock returns the lock that downloads must follow.
+func (r *Reader) Lock() lock.Policy { return r.scope.Lock }
+
+// Pins returns the record of the target's downloads.
+func (r *Reader) Pins() *lock.Record { return r.pins }
 
 // ScopeKey is equal for two Readers that may read the same under path.
 func (r *Reader) ScopeKey(path string) string {

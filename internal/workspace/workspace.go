@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"gitops-build/internal/cache"
 	"gitops-build/internal/git"
 	"gitops-build/internal/memo"
 )
@@ -26,6 +27,8 @@ type Workspace struct {
 	Offline bool
 	// CAFiles are trusted beside the system's CAs.
 	CAFiles []string
+	// Store keeps the downloads that a lock pins. It may be nil.
+	Store *cache.Cache
 	// SkipDigests leaves the content of files out of each record. It is for a run without a render cache.
 	SkipDigests bool
 	// Checkouts, if not nil, makes a read fail on what Git has and the checkout lacks.
@@ -35,6 +38,7 @@ type Workspace struct {
 	streams   memo.Map[string, []byte]
 	digests   memo.Map[digestKey, string]
 	downloads memo.Map[string, []byte]
+	searches  memo.Map[searchKey, []string]
 	clones    memo.Map[cloneKey, clone]
 	cloneDirs sync.Map // path to nothing
 }

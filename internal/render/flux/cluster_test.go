@@ -57,7 +57,7 @@ func newFleet(t *testing.T, files map[string]string) *fleet {
 	f.Reconciler = &flux.Reconciler{
 		Files: new(workspace.Workspace).Reader(workspace.Scope{Root: root}), Build: f.build,
 		Helm: helm.Renderer{
-			Charts: chart.NewSource(chart.Options{Offline: true}, nil), Vault: new(secret.Keys).Vault(secret.Decrypt),
+			Charts: chart.NewSource(chart.Options{Offline: true}), Vault: new(secret.Keys).Vault(secret.Decrypt),
 			Cluster: func() (helm.Cluster, error) { return nil, nil },
 			Outputs: new(memo.Map[helm.OutputKey, *helm.Output]),
 		},

@@ -88,6 +88,8 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	}
 	if !r.round.InspectsReleases {
 		r.reportLosses()
+	} else if len(rendered.OutsideSchemas) > 0 {
+		r.reportOutsideSchema(request.Chart.Name(), rendered.OutsideSchemas[0])
 	}
 	if r.round.Raw {
 		return drafts, nil

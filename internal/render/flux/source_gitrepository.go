@@ -143,32 +143,19 @@ func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, ch
 	return kind == workspace.File
 }
 
+// clone picks a revision in source-controller's order.
 func clone(
 	ctx context.Context, files *workspace.Reader, spec sourcev1.GitRepositorySpec,
 ) (*workspace.Reader, string, error) {
-	ref, err := gitRef(ctx, files, spec.URL, cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{}))
-	if err != nil {
-		return nil, "", err
-	}
-	return files.Clone(ctx, git.Remote{URL: spec.URL, Ref: ref})
-}
-
-// gitRef picks in source-controller's order.
-func gitRef(
-	ctx context.Context, files *workspace.Reader, url string, asked *sourcev1.GitRepositoryRef,
-) (string, error) {
+	asked := cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
+	ref := "refs/heads/" + cmp.Or(asked.Branch, "master")
 	switch {
 	case asked.Commit != "" || asked.Name != "":
-		return cmp.Or(asked.Commit, asked.Name), nil
+		ref = cmp.Or(asked.Commit, asked.Name)
 	case asked.SemVer != "":
-		tags, err := files.Tags(ctx, url)
-		if err != nil {
-			return "", err
-		}
-		tag, err := chart.Choose(tags, asked.SemVer)
-		return "refs/tags/" + tag, err
+		return files.CloneInRange(ctx, spec.URL, asked.SemVer, chart.Choose)
 	case asked.Tag != "":
-		return "refs/tags/" + asked.Tag, nil
+		ref = "refs/tags/" + asked.Tag
 	}
-	return "refs/heads/" + cmp.Or(asked.Branch, "master"), nil
+	return files.Clone(ctx, git.Remote{URL: spec.URL, Ref: ref})
 }

@@ -15,7 +15,9 @@ import (
 const formatVersion = 1
 
 // EncryptedKeys matches the keys that SOPS encrypts. The others tell a reviewer, and a run without keys, where each value lands.
-const EncryptedKeys = "^(value|certificate|arguments|label)$"
+const EncryptedKeys = encryptedInEveryFile + "|digest)$"
+
+const encryptedInEveryFile = "^(value|certificate|arguments|label"
 
 type file struct {
 	Version int     `yaml:"version"`
@@ -73,13 +75,45 @@ func Changes(before, after []Value) []string {
 			lines = append(lines, "added "+v.String())
 		}
 	}
+	for _, v := range after {
+		isSource := func(old Value) bool { return old.Answer == v.Answer && old.isCredential() }
+		stays := func(old Value) bool { return isSource(old) && old.Home().place() == v.Home().place() }
+		if i := slices.IndexFunc(before, isSource); i >= 0 && !slices.ContainsFunc(before, stays) {
+			lines = append(lines, "moved "+before[i].String()+" to "+v.Home().String())
+		}
+	}
 	for _, v := range lost {
 		lines = append(lines, "dropped "+v.String())
 	}
-	return lines
+	// A token that is built from many calls gets one line.
+	return slices.Compact(lines)
+}
+
+// OnlyAddsDigests reports whether an update would change nothing else, and so is no reason to rewrite a file.
+func OnlyAddsDigests(before, after []Value) bool {
+	withoutDigests := func(values []Value) string {
+		values = slices.Clone(values)
+		for i := range values {
+			values[i].Digest = ""
+		}
+		text, _ := Encode(values) // The caller encodes them again, and reports the error.
+		return string(text)
+	}
+	return withoutDigests(before) == withoutDigests(after)
+}
+
+// SharesHomeWith reports whether an encrypted file has a value in the field where one of values ends up. It needs no key.
+func SharesHomeWith(data []byte, values []Value) bool {
+	var f struct {
+		Values []Value `yaml:"values"`
+	}
+	_ = yaml.Unmarshal(data, &f) // The fields are in the clear, and what cannot be read matches nothing.
+	return slices.ContainsFunc(f.Values, func(v Value) bool {
+		return len(v.Fields) > 0 && slices.ContainsFunc(values, v.SharesHome)
+	})
 }
 
 // IsFile reports whether data is a file of generated values. It needs no key.
 func IsFile(data []byte) bool {
-	return secret.IsEncrypted(data) && bytes.Contains(data, []byte(EncryptedKeys))
+	return secret.IsEncrypted(data) && bytes.Contains(data, []byte(encryptedInEveryFile))
 }

@@ -49,7 +49,7 @@ func Match(calls, recorded []Value) (matches []*Value, displaces []bool) {
 
 // ownFields returns all the fields of a value but its checksums.
 func ownFields(v Value) []Field {
-	return slices.DeleteFunc(slices.Clone(v.Fields), Field.isChecksum)
+	return slices.DeleteFunc(slices.Clone(v.Fields), Field.IsChecksum)
 }
 
 // usesBySpot returns the spots in the order of the values, and the uses of each in their order in the field.

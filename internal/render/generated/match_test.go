@@ -64,10 +64,12 @@ func TestTwoCallsThatBecomeOneDisplaceAValue(t *testing.T) {
 	}
 }
 
-func TestWithoutAlsoRemovesTheValuesOfAChecksum(t *testing.T) {
+func TestRotateAlsoRemovesTheValuesOfAChecksum(t *testing.T) {
 	other := value("other", "data.a")
 	other.Fields[0].Object = "Secret/other"
-	if got := texts(generated.Without([]generated.Value{value("A", "data.a"), value("twin", "checksum"), other}, []string{"secret/d*"})); got != "other" {
+	values := []generated.Value{value("A", "data.a"), value("twin", "checksum"), other}
+	kept, _ := generated.Rotate(values, []string{"secret/d*"})
+	if got := texts(kept); got != "other" {
 		t.Errorf("%s is left", got)
 	}
 }

@@ -25,6 +25,9 @@ type Value struct {
 	// Arguments is a digest of the call's arguments.
 	Arguments string `yaml:"arguments"`
 	Answer    `yaml:",inline"`
+	// Digest is that of the Secret's key that holds the value, if all of that key is generated. It shows whether the
+	// chart still makes the same password of the answer.
+	Digest string `yaml:"digest,omitempty"`
 	// Expires is the end of the certificate. Unlike the certificate, it can be read without a key.
 	Expires string `yaml:"expires,omitempty"`
 }
@@ -76,11 +79,17 @@ func (v Value) ExpiresBefore(limit time.Time) bool {
 
 // IsSecret reports whether Text ends up in the data of a Secret, or is a private key.
 func (v Value) IsSecret() bool {
-	return v.IsKey() || slices.ContainsFunc(v.Fields, Field.isSecretData)
+	return v.IsKey() || slices.ContainsFunc(v.Fields, Field.IsSecretData)
 }
 
 // IsKey reports whether Text is a private key.
 func (v Value) IsKey() bool { return strings.HasPrefix(v.Function, "gen") }
+
+// IsRandomText reports whether the function makes up a string, such as a password.
+// The answer of one such function serves for any other.
+func (v Value) IsRandomText() bool {
+	return v.Function == "uuidv4" || strings.HasPrefix(v.Function, "rand") && v.Function != "randInt"
+}
 
 // Home returns the field that says most about what the value is for.
 func (v Value) Home() Field { return v.identity()[0] }
@@ -88,7 +97,7 @@ func (v Value) Home() Field { return v.identity()[0] }
 // identity returns the fields that a value is known by. A checksum changes with
 // every value of its Secret, so it counts only for a value that lands nowhere else.
 func (v Value) identity() []Field {
-	for _, counts := range []func(Field) bool{Field.isSecretData, func(f Field) bool { return !f.isAnnotation() }} {
+	for _, counts := range []func(Field) bool{Field.IsSecretData, func(f Field) bool { return !f.isAnnotation() }} {
 		if fields := slices.DeleteFunc(slices.Clone(v.Fields), func(f Field) bool { return !counts(f) }); len(fields) > 0 {
 			return fields
 		}
@@ -96,20 +105,22 @@ func (v Value) identity() []Field {
 	return v.Fields
 }
 
-func (f Field) isSecretData() bool {
+// IsSecretData reports whether the field is a key of a Secret.
+func (f Field) IsSecretData() bool {
 	return strings.HasPrefix(f.Object, "Secret/") && (strings.HasPrefix(f.Path, "data") || strings.HasPrefix(f.Path, "stringData"))
 }
 
 func (f Field) isAnnotation() bool { return strings.Contains(f.Path, "metadata.annotations") }
 
-func (f Field) isChecksum() bool { return f.isAnnotation() && manifest.IsChecksumKey(f.Path) }
+// IsChecksum reports whether the field is an annotation that restarts a workload when a Secret changes.
+func (f Field) IsChecksum() bool { return f.isAnnotation() && manifest.IsChecksumKey(f.Path) }
 
 // place is a field without the position in it.
 type place struct{ object, namespace, path string }
 
 // place takes a Secret's stringData for its data, as the API server does.
 func (f Field) place() place {
-	if key, ok := strings.CutPrefix(f.Path, "stringData"); ok && f.isSecretData() {
+	if key, ok := strings.CutPrefix(f.Path, "stringData"); ok && f.IsSecretData() {
 		f.Path = "data" + key
 	}
 	return place{f.Object, f.Namespace, f.Path}
@@ -121,7 +132,7 @@ func (v Value) SharesHome(other Value) bool {
 }
 
 // String names the value for a person, without a secret.
-func (v Value) String() string {
-	home := v.Home()
-	return strings.TrimSpace(v.Function + " for " + home.Object + " " + home.Path)
-}
+func (v Value) String() string { return v.Function + " for " + v.Home().String() }
+
+// String names the field for a person.
+func (f Field) String() string { return strings.TrimSpace(f.Object + " " + f.Path) }

@@ -25,7 +25,7 @@ type answers struct {
 	file  string
 	fill  bool
 	// landings says where each call lands, and recorded holds the value that landed there before.
-	landings map[callID]generated.Value
+	landings map[callID]located
 	recorded map[callID]*generated.Value
 
 	// given holds the first render's answers.
@@ -33,13 +33,17 @@ type answers struct {
 	// kept holds the calls whose answers are recorded, and used their values as they now land.
 	kept map[callID]bool
 	used []generated.Value
+	// users holds the call of each used value.
+	users []callID
+	// tokens holds, from an earlier render, the key of a Secret that each call is a small piece of.
+	tokens map[callID]string
 	// inherited holds the recorded values that were made for another release.
 	inherited []generated.Value
 }
 
 func newAnswers(vault *secret.Vault, file *Generated, label string, calls []located) *answers {
 	a := &answers{
-		vault: vault, landings: map[callID]generated.Value{}, recorded: map[callID]*generated.Value{},
+		vault: vault, landings: map[callID]located{}, recorded: map[callID]*generated.Value{},
 		given: map[callID]generated.Answer{}, kept: map[callID]bool{},
 	}
 	if file == nil {
@@ -48,13 +52,17 @@ func newAnswers(vault *secret.Vault, file *Generated, label string, calls []loca
 	a.file, a.fill = file.File, file.Fill
 	values := make([]generated.Value, len(calls))
 	for i, c := range calls {
-		values[i], a.landings[c.callID] = c.Value, c.Value
+		values[i] = c.Value
+		a.landings[c.callID] = c
 	}
 	available := slices.DeleteFunc(slices.Clone(file.Values), func(v generated.Value) bool {
 		return v.Release != label && slices.Contains(file.Releases, v.Release)
 	})
 	matches, displaces := generated.Match(values, available)
 	for i, match := range matches {
+		if match == nil && calls[i].hasFewAnswers() {
+			match = recordedByTemplate(calls[i], available)
+		}
 		// Only generate may change a field, since it says so.
 		if match != nil && (a.fill || !displaces[i]) {
 			a.recorded[calls[i].callID] = match
@@ -66,23 +74,37 @@ func newAnswers(vault *secret.Vault, file *Generated, label string, calls []loca
 	return a
 }
 
+// recordedByTemplate finds the value of a choice whose fields were not known when it was recorded, or nil.
+func recordedByTemplate(c located, values []generated.Value) *generated.Value {
+	for i, v := range values {
+		if v.Release == c.Release && v.Function == c.function && slices.Equal(v.Fields, c.templateField()) {
+			return &values[i]
+		}
+	}
+	return nil
+}
+
 // first answers a call of the render that is output.
 func (a *answers) first(c call) (answer generated.Answer, err error) {
-	value, lands := a.landings[c.callID]
+	landing, lands := a.landings[c.callID]
+	value := landing.Value
 	value.Arguments = c.digest()
 	switch recorded := a.recorded[c.callID]; {
 	case recorded != nil && a.vault.HasPlaceholders():
 		answer, err = a.placeholder(c)
 		value.Expires = recorded.Expires
-	case recorded != nil && (recorded.Arguments == value.Arguments || a.vault.Alters() && value.IsKey()):
+	case recorded != nil && a.isStillValid(c, *recorded):
 		answer = recorded.Answer
+		value.Digest = recorded.Digest
 	case lands && a.fill:
 		answer, err = c.fresh()
 	default:
 		a.given[c.callID], err = c.fresh()
 		return a.given[c.callID], err
 	}
-	a.kept[c.callID], a.used = true, append(a.used, value.With(answer))
+	a.kept[c.callID] = true
+	a.used = append(a.used, value.With(answer))
+	a.users = append(a.users, c.callID)
 	if a.vault.HasPlaceholders() {
 		a.used[len(a.used)-1].Expires = value.Expires
 	} else if value.IsSecret() && err == nil {
@@ -92,10 +114,26 @@ func (a *answers) first(c call) (answer generated.Answer, err error) {
 	return answer, err
 }
 
+func (a *answers) isStillValid(c call, recorded generated.Value) bool {
+	// An altered render must show a shuffled password as altered too.
+	if a.vault.Alters() && c.function == "shuffle" {
+		return recorded.Arguments == c.digest()
+	}
+	return recorded.Arguments == c.digest() || c.isServedBy(recorded) || a.vault.Alters() && recorded.IsKey()
+}
+
 // track tells the vault a secret, and returns the text to render with. An altering vault
 // may change that, but a template must still be able to parse it.
 func (a *answers) track(c call, value generated.Value, answer generated.Answer) (string, error) {
-	text := a.vault.Track(secret.Source{File: a.file, Key: value.String()}, answer.Text)
+	source := secret.Source{File: a.file, Key: value.String()}
+	if token := a.tokens[c.callID]; token != "" && a.vault.Track(source, token) != token {
+		other, err := c.unlike(answer)
+		return other.Text, err
+	}
+	if a.isPiece(c.callID, answer) {
+		return answer.Text, nil
+	}
+	text := a.vault.Track(source, answer.Text)
 	switch {
 	case text == answer.Text:
 	case value.IsKey():

@@ -21,6 +21,8 @@ type change struct {
 	// text is the whole field, and changed from start to end.
 	text       string
 	start, end int
+	// isInsertion is true if one text is the other with a part left out. Where that part starts is then not certain.
+	isInsertion bool
 }
 
 // changesIn compares two outputs of a template.
@@ -107,7 +109,31 @@ func (c change) at(path manifest.Path, a, b string) change {
 	for other := len(b); c.end > c.start && other > 0 && a[c.end-1] == b[other-1]; other-- {
 		c.end--
 	}
+	c.isInsertion = len(a) != len(b) && c.end-c.start <= max(0, len(a)-len(b))
 	return c
+}
+
+// inSameField returns the changes to the field of c, and c among them.
+func (c change) inSameField(all []change) []change {
+	var found []change
+	for _, other := range all {
+		if other.object == c.object && other.path == c.path {
+			found = append(found, other)
+		}
+	}
+	return found
+}
+
+// isWhollyRandom reports whether the field holds random text, and nothing that the user or a hash of passwords decides.
+func (c change) isWhollyRandom(all []change) bool {
+	rest := []byte(c.text)
+	for _, other := range c.inSameField(all) {
+		if !(generated.Value{Function: other.function}).IsRandomText() && !(callID{function: other.function}).hasFewAnswers() {
+			return false
+		}
+		copy(rest[other.start:], strings.Repeat("0", other.end-other.start))
+	}
+	return len(rest) > 0 && strings.Trim(string(rest), generatedCharacters+"=") == ""
 }
 
 const (

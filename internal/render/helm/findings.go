@@ -1,12 +1,16 @@
 package helm
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/httpclient"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 )
 
@@ -52,9 +56,9 @@ func (r Renderer) chartFindings(request Request) finding.List {
 			"chart %q: version %s is asked for, but the local copy is %s", c.Name(), asked, c.Version()).WithFix("replace the local copy, or ask for %s", c.Version()))
 	}
 	for _, pin := range c.Pins() {
-		if r.Charts.Lock != nil && !r.Charts.Lock.Has(pin) {
+		if r.Lock != nil && !r.Lock.HasChart(pin) {
 			findings.Add(finding.New(finding.ChartUnlocked,
-				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, chart.LockName).WithFix("run gitops-build lock"))
+				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, lock.Name).WithFix("run gitops-build lock"))
 		}
 	}
 	return findings
@@ -66,6 +70,11 @@ func (o *Output) templateFindings(chartName string, now time.Time) finding.List 
 	for _, warning := range o.warnings {
 		findings.Add(finding.New(finding.HelmWarning, "Helm warns about chart %q: %s", chartName, warning).
 			WithFix("give the value the type that the chart expects"))
+	}
+	for _, url := range slices.Sorted(maps.Keys(o.schemas.unread)) {
+		findings.Add(finding.New(finding.SchemaUnresolved,
+			"some values of chart %q are not checked, since its schema refers to %s: %v",
+			chartName, httpclient.Redact(url), o.schemas.unread[url]).WithFix("%s", fault.Fix(o.schemas.unread[url])))
 	}
 	if missing := o.lookups.missing; len(missing) > 0 {
 		findings.Add(finding.New(finding.LookupOffline, "chart %q calls lookup, which does not find %s",

@@ -49,6 +49,26 @@ func (c call) digest() string {
 // hasFewAnswers reports whether two answers of the function may well give the same output.
 func (c callID) hasFewAnswers() bool { return c.function == "randInt" || c.function == "shuffle" }
 
+// isShort reports whether a template is likely to make one character or one choice of the answer.
+func (c call) isShort() bool {
+	const shortLength = 4
+	isText := strings.HasPrefix(c.function, "rand") && c.function != "randInt"
+	return c.hasFewAnswers() || c.function == "randNumeric" || isText && c.arguments[0].Int() <= shortLength
+}
+
+// isServedBy reports whether a value that was recorded for other arguments still answers the call. A password does,
+// whatever its length. A certificate or a hash must follow its arguments.
+func (c call) isServedBy(recorded generated.Value) bool {
+	switch c.function {
+	case "randInt":
+		number, err := strconv.ParseInt(recorded.Text, 10, 64)
+		return recorded.IsSecret() || err == nil && c.arguments[0].Int() <= number && number < c.arguments[1].Int()
+	case "shuffle":
+		return recorded.IsSecret()
+	}
+	return recorded.IsRandomText() || c.function == "genPrivateKey"
+}
+
 // fresh returns what Helm would.
 func (c call) fresh() (generated.Answer, error) { return invoke(c.function, c.arguments...) }
 

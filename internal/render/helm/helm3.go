@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"text/template"
@@ -15,7 +16,7 @@ import (
 )
 
 // resolveAsHelm3 settles which subcharts are on and what the values are, by Helm 3's rules.
-func (j *job) resolveAsHelm3() (err error) {
+func (j *job) resolveAsHelm3(ctx context.Context) (err error) {
 	var c *helm3chart.Chart
 	var values helm3util.Values
 	j.warnings = chart.HelmWarnings(func() {
@@ -29,9 +30,6 @@ func (j *job) resolveAsHelm3() (err error) {
 			err = explainValues(err)
 		}
 	})
-	if err == nil && !j.SkipSchema {
-		err = explainSchema(helm3util.ValidateAgainstSchema(c, values))
-	}
 	if err != nil {
 		return err
 	}
@@ -41,7 +39,10 @@ func (j *job) resolveAsHelm3() (err error) {
 		j.helm3Metadata[to.Metadata] = from.Metadata
 		return nil
 	})
-	return err
+	if err != nil || j.SkipSchema {
+		return err
+	}
+	return j.checkSchema(ctx, helm3util.ValidateAgainstSchema(c, values))
 }
 
 // presentAsHelm3 gives a top-level object the types that Helm 3's engine would. In Helm 4's, .Chart is a map.

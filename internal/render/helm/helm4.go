@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 
 	helm3chart "helm.sh/helm/v3/pkg/chart"
@@ -15,7 +16,7 @@ import (
 )
 
 // resolveAsHelm4 settles which subcharts are on and what the values are, by Helm 4's rules.
-func (j *job) resolveAsHelm4() (err error) {
+func (j *job) resolveAsHelm4(ctx context.Context) (err error) {
 	j.warnings = chart.HelmWarnings(func() {
 		if j.chart, err = convert(j.Chart.Helm(j.subcharts()), loadAsHelm4); err != nil {
 			return
@@ -31,7 +32,7 @@ func (j *job) resolveAsHelm4() (err error) {
 		}
 	})
 	if err == nil && !j.SkipSchema {
-		err = explainSchema(helm4values.ValidateAgainstSchema(j.chart, j.values))
+		err = j.checkSchema(ctx, helm4values.ValidateAgainstSchema(j.chart, j.values))
 	}
 	return err
 }

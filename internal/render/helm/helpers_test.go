@@ -18,7 +18,7 @@ func renderTemplates(ctx context.Context, t *testing.T, templates map[string]str
 	for name, text := range templates {
 		files["templates/"+name] = text
 	}
-	dir, charts := fixture.WriteFiles(t, files), chart.NewSource(chart.Options{}, nil)
+	dir, charts := fixture.WriteFiles(t, files), chart.NewSource(chart.Options{})
 	c, err := charts.Local(ctx, new(workspace.Workspace).Reader(workspace.Scope{Root: dir}), dir)
 	if err != nil {
 		t.Fatal(err)

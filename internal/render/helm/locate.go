@@ -14,6 +14,10 @@ import (
 type located struct {
 	callID
 	generated.Value
+	// whole lists the keys of Secrets among its fields that hold nothing but random text.
+	whole []generated.Field
+	// isShared is true if other calls fill one of those keys too.
+	isShared bool
 }
 
 // trials runs a release's templates with throwaway answers.
@@ -22,65 +26,157 @@ type trials struct {
 	// answers holds what each call got in the first run, and digests its arguments there.
 	answers map[callID]generated.Answer
 	digests map[callID]string
+	// calls holds the calls of the first run, and first its output.
+	calls map[callID]call
+	first rendered
 }
 
-// run gives one call another answer than in the first run, and with it the calls that take that as an argument.
-func (t trials) run(ctx context.Context, changed callID) (rendered, []callID, error) {
+// run gives some calls other answers than in the first run, and with them the calls that take those as arguments.
+func (t *trials) run(ctx context.Context, changed map[callID]generated.Answer) (rendered, []callID, error) {
 	r := newRecorder(func(c call) (generated.Answer, error) {
+		if answer, isChanged := changed[c.callID]; isChanged {
+			return answer, nil
+		}
 		first, isKnown := t.answers[c.callID]
-		if isKnown && c.callID != changed && t.digests[c.callID] == c.digest() {
+		if isKnown && t.digests[c.callID] == c.digest() {
 			return first, nil
 		}
 		answer, err := c.unlike(first)
 		if !isKnown {
-			t.answers[c.callID], t.digests[c.callID] = answer, c.digest()
+			t.answers[c.callID] = answer
+			t.digests[c.callID] = c.digest()
+			t.calls[c.callID] = c
 		}
 		return answer, err
 	})
 	files, err := t.execute(ctx, r)
-	if err != nil {
-		return nil, nil, err
-	}
-	return files, r.calls, nil
+	return files, r.calls, err
 }
 
-// locate finds where each volatile call lands. It changes one answer at a time and sees which
-// fields follow, so it does not matter how a template hashes, cuts or encodes the answer.
-func (j *job) locate(ctx context.Context) ([]located, error) {
-	t := trials{job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}}
-	first, calls, err := t.run(ctx, callID{})
+// try returns what changes when one call gets another answer.
+func (t *trials) try(ctx context.Context, id callID, answer generated.Answer) ([]change, error) {
+	other, _, err := t.run(ctx, map[callID]generated.Answer{id: answer})
 	if err != nil {
 		return nil, err
 	}
-	changes := make([][]change, len(calls))
-	for i, id := range calls {
-		other, _, err := t.run(ctx, id)
-		if err != nil {
-			return nil, fmt.Errorf("cannot tell where its generated values land: %w", err)
+	var changes []change
+	for _, name := range slices.Sorted(maps.Keys(t.first)) {
+		if t.first[name] != other[name] {
+			changes = append(changes, t.changesIn(id.function, name, t.first[name], other[name])...)
 		}
-		for _, name := range slices.Sorted(maps.Keys(first)) {
-			if first[name] != other[name] {
-				changes[i] = append(changes[i], j.changesIn(id.function, name, first[name], other[name])...)
+	}
+	return changes, nil
+}
+
+// retries is how often a call with few answers is tried. A template may reduce an answer to one digit,
+// and two answers then give the same output as often as every other time.
+const retries = 24
+
+// probe is try, but it goes on with other answers while a change cannot be placed among its neighbours.
+func (t *trials) probe(ctx context.Context, id callID, answer generated.Answer) ([]change, error) {
+	changes, err := t.try(ctx, id, answer)
+	isVague := func(c change) bool { return c.isInsertion }
+	for range retries {
+		if err != nil || !t.calls[id].isShort() || !slices.ContainsFunc(changes, isVague) {
+			break
+		}
+		var others []change
+		if answer, err = t.calls[id].fresh(); err == nil {
+			others, err = t.try(ctx, id, answer)
+		}
+		if len(others) > 0 {
+			changes = others
+		}
+	}
+	return changes, err
+}
+
+// retry probes the short calls that have changed nothing so far. Most are unused, so it first tries them all at once.
+func (t *trials) retry(ctx context.Context, calls []callID, changes map[callID][]change) error {
+	for quiet := 0; quiet < retries; quiet++ {
+		answers := map[callID]generated.Answer{}
+		for _, id := range calls {
+			if len(changes[id]) == 0 && t.calls[id].isShort() {
+				answers[id], _ = t.calls[id].fresh() // The first run has had an answer for the same arguments.
+			}
+		}
+		if len(answers) == 0 {
+			return nil
+		}
+		other, _, err := t.run(ctx, answers)
+		if err != nil {
+			return err
+		}
+		if maps.Equal(t.first, other) {
+			continue
+		}
+		for id, answer := range answers {
+			if changes[id], err = t.probe(ctx, id, answer); err != nil {
+				return err
 			}
 		}
 	}
-	all := slices.Concat(changes...)
+	return nil
+}
+
+// changesByCall changes one answer at a time and sees which fields follow, so it does not matter
+// how a template hashes, cuts or encodes the answer.
+func (t *trials) changesByCall(ctx context.Context, calls []callID) (map[callID][]change, error) {
+	changes := map[callID][]change{}
+	for _, id := range calls {
+		answer, err := t.calls[id].unlike(t.answers[id])
+		if err == nil {
+			changes[id], err = t.probe(ctx, id, answer)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changes, t.retry(ctx, calls, changes)
+}
+
+// locate finds where each volatile call lands.
+func (j *job) locate(ctx context.Context) ([]located, error) {
+	t := &trials{job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}, calls: map[callID]call{}}
+	first, calls, err := t.run(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	t.first = first
+	changes, err := t.changesByCall(ctx, calls)
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell where its generated values land: %w", err)
+	}
+	var all []change
+	for _, id := range calls {
+		all = append(all, changes[id]...)
+	}
 	var found []located
-	for i, id := range calls {
-		value := generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}
-		for _, c := range changes[i] {
-			value.Fields = append(value.Fields, c.field(all, j.namespace()))
+	for _, id := range calls {
+		l := located{callID: id, Value: generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}}
+		for _, c := range changes[id] {
+			field := c.field(all, j.namespace())
+			l.Fields = append(l.Fields, field)
+			if field.IsSecretData() && c.isWhollyRandom(all) {
+				l.whole = append(l.whole, field)
+				l.isShared = l.isShared || len(c.inSameField(all)) > 1
+			}
 		}
-		// A choice may matter although these two answers gave the same.
-		if len(value.Fields) == 0 && id.hasFewAnswers() {
-			value.Fields = []generated.Field{{Object: "Template/" + id.template, Position: id.ordinal}}
+		// A choice may matter although all these answers gave the same.
+		if len(l.Fields) == 0 && id.hasFewAnswers() {
+			l.Fields = id.templateField()
 		}
-		if len(value.Fields) > 0 {
-			slices.SortStableFunc(value.Fields, func(a, b generated.Field) int {
-				return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Path, b.Path))
-			})
-			found = append(found, located{id, value})
+		slices.SortStableFunc(l.Fields, func(a, b generated.Field) int {
+			return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Path, b.Path))
+		})
+		if len(l.Fields) > 0 {
+			found = append(found, l)
 		}
 	}
 	return found, nil
+}
+
+// templateField stands for the fields of a call that are not known.
+func (c callID) templateField() []generated.Field {
+	return []generated.Field{{Object: "Template/" + c.template, Position: c.ordinal}}
 }

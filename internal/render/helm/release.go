@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -87,11 +86,14 @@ type Output struct {
 
 	warnings, missingAPIs []string
 	lookups               lookups
+	schemas               outsideSchemas
 	// isUnrepeatable is true if another render may differ, although secondRender does not show it.
 	isUnrepeatable bool
 
 	// located says where the volatile calls land, if the target has generated values.
 	located []located
+	// tokens is as in answers.
+	tokens map[callID]string
 	// vault is the one that gave a secret for this output, or nil.
 	vault *secret.Vault
 }
@@ -101,6 +103,7 @@ type job struct {
 	Release
 	// label names the release in the file of generated values.
 	label     string
+	charts    *chart.Source
 	vault     *secret.Vault
 	cluster   Cluster
 	generated *Generated
@@ -110,6 +113,7 @@ type job struct {
 	helm3Metadata map[*chartv2.Metadata]*helm3chart.Metadata
 	values        manifest.Map
 	warnings      []string
+	schemas       outsideSchemas
 	kubeVersion   *common.KubeVersion
 	apiVersions   versionSet
 }
@@ -121,11 +125,11 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 		j.vault.NotePublic(j.Chart.Sources())
 	}
 	j.SkipSchema = j.SkipSchema || j.vault.Alters()
-	err := j.prepare()
+	err := j.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	output := &Output{warnings: j.warnings}
+	output := &Output{warnings: j.warnings, schemas: j.schemas}
 	if earlier != nil {
 		output.located = earlier.located
 	} else if j.generated != nil && (j.generated.Fill || len(j.generated.Values) > 0) {
@@ -134,6 +138,9 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 		}
 	}
 	answers := newAnswers(j.vault, j.generated, j.label, output.located)
+	if earlier != nil && j.vault.Alters() {
+		answers.tokens = earlier.tokens
+	}
 	seen := newRecorder(func(c call) (generated.Answer, error) {
 		answer, err := answers.first(c)
 		if j.isTraced {
@@ -147,6 +154,12 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	}
 	if output.documents, err = j.documents(first, output); err != nil {
 		return nil, err
+	}
+	if len(answers.used) > 0 && !j.vault.HasPlaceholders() && !j.vault.Alters() {
+		if err := answers.settle(j.secretDataOf(output.documents), output.documents); err != nil {
+			return nil, err
+		}
+		output.tokens = answers.tokens
 	}
 	for _, document := range output.documents {
 		if j.isTraced && !document.FromCRDs {
@@ -168,7 +181,8 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	if !j.IncludeCRDs {
 		output.omittedCRDs, output.omittedCRDTexts = j.crdHeads()
 	}
-	output.isUnrepeatable = output.isUnrepeatable || seen.printedAddress || slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || j.hasRemoteSchema()
+	output.isUnrepeatable = output.isUnrepeatable || seen.printedAddress ||
+		slices.ContainsFunc(seen.calls, callID.hasFewAnswers) || len(j.schemas.urls) > 0
 	return output, nil
 }
 
@@ -196,15 +210,7 @@ func (j *job) renderAgain(ctx context.Context, answers *answers, reverseMaps boo
 	return nil
 }
 
-// remoteReference finds a values schema that depends on something outside the chart.
-var remoteReference = regexp.MustCompile(`"\$ref"\s*:\s*"(https?|file):`)
-
-func (j *job) hasRemoteSchema() (found bool) {
-	eachChart(j.chart, func(c *chartv2.Chart) { found = found || remoteReference.Match(c.Schema) })
-	return found
-}
-
-func (j *job) prepare() error {
+func (j *job) prepare(ctx context.Context) error {
 	if err := j.Chart.CheckInstallable(); err != nil {
 		return err
 	}
@@ -215,9 +221,9 @@ func (j *job) prepare() error {
 		return err
 	}
 	if j.HelmVersion == Helm3 {
-		return j.resolveAsHelm3()
+		return j.resolveAsHelm3(ctx)
 	}
-	return j.resolveAsHelm4()
+	return j.resolveAsHelm4(ctx)
 }
 
 // origin names a template as the user knows it: by its path if the chart is a

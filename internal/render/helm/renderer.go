@@ -10,6 +10,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/host"
+	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/generated"
@@ -20,7 +21,9 @@ import (
 // Renderer renders the releases of one target. It is safe for concurrent use.
 type Renderer struct {
 	Charts *chart.Source
-	Vault  *secret.Vault
+	// Lock may be nil.
+	Lock  *lock.File
+	Vault *secret.Vault
 	// KubeVersion and APIVersions serve a release that has none of its own.
 	KubeVersion string
 	APIVersions []string
@@ -67,6 +70,8 @@ type Rendered struct {
 	// Label names the release in the file of generated values. Inherited holds those of its values that were made for another label.
 	Label     string
 	Inherited []generated.Value
+	// OutsideSchemas lists the other documents that its values schemas refer to.
+	OutsideSchemas []string
 	// LookedUpSecret is true if lookup gave a template a secret.
 	LookedUpSecret bool
 	// IsUnstable is true if a second render may differ, and IsUnrepeatable if a later run may although that does not.
@@ -91,7 +96,8 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 		Name: request.Name, Chart: request.Chart, Documents: output.documents,
 		Findings:    r.findings(request, output, host.From(ctx).Now()),
 		OmittedCRDs: output.omittedCRDs, OmittedCRDTexts: output.omittedCRDTexts,
-		Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
+		OutsideSchemas: output.schemas.urls,
+		Hints:          output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
 		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
 	}
 	if r.IsSecondRender && rendered.IsUnstable {
@@ -107,7 +113,7 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 
 // output renders a release once for all the passes over a target, or once for each vault if a secret went into it.
 func (r Renderer) output(ctx context.Context, request Request) (*Output, error) {
-	j := &job{Release: request.Release, label: request.label(), vault: r.Vault, generated: r.Generated}
+	j := &job{Release: request.Release, label: request.label(), charts: r.Charts, vault: r.Vault, generated: r.Generated}
 	settings, err := json.Marshal(j.Release)
 	if err != nil {
 		return nil, fmt.Errorf("the values cannot be used: %w", err)

@@ -94,13 +94,10 @@ func splitRepository(fullPath string, isLocal bool) (repository, dir string) {
 // remoteEntry follows kustomize: a URL is a file if it serves objects, and else a repository.
 func (l *loader) remoteEntry(ctx context.Context, k *Kustomization, entry Entry) (Entry, error) {
 	remote, dir, isRepository := parseAddress(entry.Reference)
-	if httpclient.IsURL(entry.Reference) {
+	if httpclient.IsURL(entry.Reference) && (!isRepository || l.isFile(ctx, k, entry.Reference)) {
 		content, err := k.read(ctx, entry.Reference, entry.At)
-		file := l.file(content)
-		if !isRepository || isSurelyFile(entry.Reference, err) || err == nil && hasObjects(file.Objects()) {
-			entry.File = file
-			return entry, err
-		}
+		entry.File = l.file(content)
+		return entry, err
 	}
 	if !isRepository {
 		return entry, entry.At.Errorf("%s is not the address of a directory in a repository", httpclient.Redact(entry.Reference)).
@@ -119,6 +116,16 @@ func (l *loader) remoteEntry(ctx context.Context, k *Kustomization, entry Entry)
 	}
 	entry.Base, err = l.base(ctx, files, dir, entry.At)
 	return entry, err
+}
+
+// isFile decides for a URL that may also be the address of a repository.
+func (l *loader) isFile(ctx context.Context, k *Kustomization, address string) bool {
+	if k.Files.IsPinned(address) {
+		return true
+	}
+	data, err := k.Files.Download(ctx, address)
+	content := workspace.Content{Name: httpclient.Redact(address), Data: data}
+	return isSurelyFile(address, err) || err == nil && hasObjects(l.file(content).Objects())
 }
 
 // isSurelyFile reports whether trying a URL as a repository would only hide why its download failed.

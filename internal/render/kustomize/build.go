@@ -126,6 +126,9 @@ type evaluator struct {
 
 	findings finding.List
 	reported map[finding.Finding]bool
+	doubts   []doubt
+	// overmatches holds the fields that a replacement has written by accident, until one writes them on purpose.
+	overmatches map[overmatch]bool
 	// patches lists the patches in the order of their first use.
 	patches     []*patchUse
 	patchUses   map[*kustomization.Patch]*patchUse
@@ -135,6 +138,7 @@ type evaluator struct {
 func evaluate(ctx context.Context, k *kustomization.Kustomization, options Options, accumulate func(*evaluator) (*accumulation, error)) (result Result, err error) {
 	e := &evaluator{
 		Options: options, top: k, reported: map[finding.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{},
+		overmatches: map[overmatch]bool{},
 	}
 	defer parseAhead(k)()
 	defer e.lockSchema()()

@@ -36,6 +36,7 @@ func (e *evaluator) finish(a *accumulation) ([]manifest.Draft, error) {
 	if err := dropLocalConfig(a.objects); err != nil {
 		return nil, err
 	}
+	e.judgeDoubts(a.objects)
 	e.reportUnhashed(a.objects)
 	objects := slices.Clone(a.objects.all())
 	e.settleNamespaces(objects)

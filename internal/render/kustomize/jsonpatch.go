@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 	"strconv"
@@ -15,6 +16,15 @@ import (
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
+
+// maxCopySize is the largest request that the API server takes. It limits what one JSON patch or replacement may copy,
+// since a field that is copied into itself doubles each time. maxPatchedSize limits what many patches may add up to.
+const (
+	maxCopySize    = 3 << 20
+	maxPatchedSize = 4 * maxCopySize
+)
+
+func init() { jsonpatch.AccumulatedCopySizeLimit = maxCopySize }
 
 // applyOperations applies a JSON patch with the library that kustomize uses.
 func (e *evaluator) applyOperations(objects *set, o *object, p *kustomization.Patch) error {
@@ -45,6 +55,11 @@ func (e *evaluator) applyOperations(objects *set, o *object, p *kustomization.Pa
 		return errAbout(p.At, o, err)
 	}
 	patched, err := operations.Apply(document)
+	_, copiesTooMuch := errors.AsType[*jsonpatch.AccumulatedCopySizeError](err)
+	if copiesTooMuch || len(patched) > max(maxPatchedSize, len(document)) {
+		return p.At.Errorf("%s makes %s (%s) grow past the limit of 3 MiB", p.Name, o, o.at()).
+			WithFix("check that no operation copies a field into itself")
+	}
 	if err != nil {
 		return p.At.Errorf("%s cannot be applied to %s (%s): %s", p.Name, o, o.at(), tidy(err)).WithFix("correct the path in the JSON patch")
 	}

@@ -34,10 +34,7 @@ func (e *evaluator) addLabels(objects *set, s step, action kustomization.Labels,
 			return errAbout(s.At, o, err)
 		}
 		if lackedSelector && !isServiceWithoutSelector(o) {
-			e.warn(finding.SelectorAdded, s.At, o,
-				"if the Service should select those Pods, write its selector out; if not, use labels without "+
-					"includeSelectors",
-				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match", o)
+			e.reportAddedSelector(o, s.At)
 		}
 		if action.IncludeTemplates && !action.StatesVolumeClaims && claimsLackLabels(o, action.Pairs) {
 			e.warn(finding.VolumeClaimLabels, s.At, o,
@@ -71,8 +68,7 @@ func isServiceWithoutSelector(o *object) bool {
 	if id := o.currentID(); id.Kind != "Service" || id.Group != "" || strings.EqualFold(manifest.ChildText(o.Root, "spec", "type"), "ExternalName") {
 		return false
 	}
-	selector := manifest.Child(o.Root, "spec", "selector")
-	return selector == nil || len(selector.Content) == 0
+	return !hasSelector(o)
 }
 
 func claimsLackLabels(o *object, pairs map[string]string) bool {

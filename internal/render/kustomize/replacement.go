@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +35,10 @@ func (e *evaluator) applyReplacements(objects *set, replacements []kustomization
 		value, err := e.sourceValue(objects, r)
 		if err != nil {
 			return r.At.Errorf("the source of a replacement: %w", err)
+		}
+		if sizeOf(value) > maxCopySize {
+			return r.At.Errorf("a replacement copies more than the limit of 3 MiB").
+				WithFix("check that it does not copy a field into itself")
 		}
 		for _, target := range r.Targets {
 			selected, err := selectForReplacement(objects, target)
@@ -150,8 +153,9 @@ var carrier = resid.ResId{Gvk: resid.Gvk{Kind: "gitops-build-replacement-value"}
 
 func (e *evaluator) replaceIn(o *object, at kustomization.Position, target types.TargetSelector, value *yaml.Node) error {
 	o.Open(target.FieldPaths...)
+	var hits []hit
 	for _, path := range target.FieldPaths {
-		e.reportOvermatch(o, at, path)
+		hits = append(hits, accidentalHits(o, path)...)
 	}
 	holder := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{stringNode("kind"), stringNode(carrier.Kind), stringNode("value"), value}}
 	target.Select, target.Reject = &types.Selector{}, []*types.Selector{{ResId: carrier}}
@@ -161,6 +165,7 @@ func (e *evaluator) replaceIn(o *object, at kustomization.Position, target types
 	if _, err := write.Filter([]*kyaml.RNode{kyaml.NewRNode(holder), &o.RNode}); err != nil {
 		return fault.Errorf("%w", err).WithFix("correct the replacement's fieldPaths, or set options.create")
 	}
+	e.noteOvermatches(o, at, target, hits)
 	if target.Options != nil && target.Options.Create {
 		e.keepCreatedStrings(o, at)
 	}
@@ -183,32 +188,11 @@ func (e *evaluator) keepCreatedStrings(o *object, at kustomization.Position) {
 	})
 }
 
-// plainValue is a value in a field path that was not meant as a regular expression.
-var plainValue = regexp.MustCompile(`^[\w./:-]+$`)
-
-// reportOvermatch warns where [name=HOST] also matches DB_HOST, since kustomize
-// takes the value for a regular expression without anchors.
-func (e *evaluator) reportOvermatch(o *object, at kustomization.Position, path string) {
-	steps := utils.SmarterPathSplitter(path, ".")
-	for i, step := range steps {
-		if !kyaml.IsListIndex(step) {
-			continue
-		}
-		key, wanted, err := kyaml.SplitIndexNameValue(step)
-		// A path that cannot be followed is the filter's to refuse.
-		lists, _ := o.Pipe(&kyaml.PathMatcher{Path: steps[:i]})
-		if err != nil || !plainValue.MatchString(wanted) {
-			continue
-		}
-		for _, list := range lists.Content() {
-			for _, item := range list.Content {
-				if found := manifest.ChildText(item, key); found != wanted && strings.Contains(found, wanted) {
-					e.warn(finding.ReplacementOvermatched, at, o,
-						"write it as ["+key+"=^"+regexp.QuoteMeta(wanted)+"$], or as a pattern such as "+
-							"["+key+"=.*"+wanted+".*] if all are meant",
-						"%s in a replacement's field path also matches %s in %s, so that is changed too", step, found, o)
-				}
-			}
-		}
+// sizeOf is about the length of a value in JSON.
+func sizeOf(value *yaml.Node) int {
+	size := len(value.Value) + len(`"",`)
+	for _, child := range value.Content {
+		size += sizeOf(child)
 	}
+	return size
 }

@@ -1,15 +1,12 @@
 package kustomize
 
 import (
-	"cmp"
-
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"gitops-build/internal/fault"
-	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 )
@@ -49,11 +46,13 @@ func (e *evaluator) applyStrategic(objects *set, o *object, p *kustomization.Pat
 	restoreIdentity(want, id, rename, rekind)
 	copyHistory(want, got)
 
+	e.schemas.DropBlanks(want, got)
+
 	result := got
 	if noResult != nil {
 		e.reportMisapplied(p.At, o, fault.Fix(noResult), "kustomize misapplies %s to %s: %s", p.Name, o, noResult)
-	} else if path, differs := e.schemas.Difference(want, got); differs {
-		e.reportMisapplied(p.At, o, "write this change as a JSON patch", "kustomize misapplies %s to %s, at %s", p.Name, o, cmp.Or(path.String(), "the top"))
+	} else if differences := e.schemas.Differences(want, got); len(differences) > 0 {
+		e.reportDifferences(o, p, differences, want, got)
 		if !e.AsKustomize {
 			result = want
 		}
@@ -63,10 +62,7 @@ func (e *evaluator) applyStrategic(objects *set, o *object, p *kustomization.Pat
 		return nil
 	}
 	for _, reordering := range e.schemas.Reordered(before, written, result) {
-		e.warn(finding.PatchReordered, p.At, o,
-			"list the items in the patch in the order that they should have; a name alone is enough for one that does "+
-				"not change",
-			"%s moves the items that it names to the front of %s in %s: %s", p.Name, reordering.Path, o, reordering.Effect)
+		e.reportReordering(o, p, reordering)
 	}
 	o.setRoot(result)
 	objects.reindex(o)

@@ -9,32 +9,48 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-// Difference returns the first field in which a cluster would tell got from
-// want. Either may be nil, for an object that is deleted.
-func (s *Schemas) Difference(want, got *yaml.Node) (path manifest.Path, differs bool) {
-	return s.root(want).difference(want, got)
+// Differences returns the fields in which a cluster would tell got from want. Either may be nil, for an object that
+// is deleted.
+func (s *Schemas) Differences(want, got *yaml.Node) []manifest.Path {
+	return s.root(want).differences(want, got)
 }
 
-func (f field) difference(want, got *yaml.Node) (manifest.Path, bool) {
+// Unrepaired returns the first of some differences from want that an object still has after later steps.
+func Unrepaired(differences []manifest.Path, want, got, final *yaml.Node) (manifest.Path, bool) {
+	isSame := func(a, b *yaml.Node) bool { return a == b || a != nil && b != nil && isIdentical(a, b) }
+	for _, path := range differences {
+		now := nodeAt(final, path)
+		// Two items may share the key that a path names them by, so the field must also have changed.
+		if !isSame(now, nodeAt(want, path)) || isSame(now, nodeAt(got, path)) {
+			return path, true
+		}
+	}
+	return nil, false
+}
+
+func (f field) differences(want, got *yaml.Node) []manifest.Path {
 	switch {
 	case want != nil && got != nil && isIdentical(want, got), f.isAbsent(want) && f.isAbsent(got):
-		return nil, false
-	case want == nil || got == nil:
-		return f.path, true
-	case want.Kind == yaml.MappingNode && got.Kind == yaml.MappingNode:
-		return f.refined(want).mappingDifference(want, got)
-	case want.Kind == yaml.SequenceNode && got.Kind == yaml.SequenceNode:
-		return f.refined(want).listDifference(want, got)
-	case want.Kind != got.Kind:
-		return f.path, true
+		return nil
+	case want == nil || got == nil || want.Kind != got.Kind:
+	case want.Kind == yaml.MappingNode:
+		return f.refined(want).mappingDifferences(want, got)
+	case want.Kind == yaml.SequenceNode:
+		return f.refined(want).listDifferences(want, got)
+	case f.isSameScalar(want, got):
+		return nil
 	}
+	return []manifest.Path{f.path}
+}
+
+func (f field) isSameScalar(want, got *yaml.Node) bool {
 	// A number in a string field is the patch's own mistake, which kustomize sometimes mends.
 	if want.Value == got.Value && (f.isQuantity || f.isText() && want.Tag == "!!str") {
-		return nil, false
+		return true
 	}
 	wantValue, wantErr := manifest.ScalarOf(want)
 	gotValue, gotErr := manifest.ScalarOf(got)
-	return f.path, wantErr != nil || gotErr != nil || !reflect.DeepEqual(wantValue, gotValue)
+	return wantErr == nil && gotErr == nil && reflect.DeepEqual(wantValue, gotValue)
 }
 
 // isIdentical spares the untouched parts of an object every look at the schema.
@@ -47,47 +63,48 @@ func (f field) isAbsent(node *yaml.Node) bool {
 	return node == nil || f.isDeclared && (manifest.IsNull(node) || node.Kind == yaml.MappingNode && len(node.Content) == 0 && f.isTextMap())
 }
 
-func (f field) mappingDifference(want, got *yaml.Node) (manifest.Path, bool) {
+func (f field) mappingDifferences(want, got *yaml.Node) []manifest.Path {
+	var paths []manifest.Path
 	for pair := range slices.Chunk(want.Content, 2) {
 		key := pair[0].Value
-		if path, differs := f.child(key).refined(pair[0]).difference(manifest.Child(want, key), manifest.Child(got, key)); differs {
-			return path, true
-		}
+		inner := f.child(key).refined(pair[0])
+		paths = append(paths, inner.differences(manifest.Child(want, key), manifest.Child(got, key))...)
 	}
 	for pair := range slices.Chunk(got.Content, 2) {
 		if key := pair[0].Value; manifest.Child(want, key) == nil && !f.child(key).isAbsent(pair[1]) {
-			return f.child(key).path, true
+			paths = append(paths, f.child(key).path)
 		}
 	}
-	return nil, false
+	return paths
 }
 
-func (f field) listDifference(want, got *yaml.Node) (manifest.Path, bool) {
+func (f field) listDifferences(want, got *yaml.Node) []manifest.Path {
+	var paths []manifest.Path
 	merges, keys := f.mergeKeys()
 	if !merges {
 		for i := range min(len(want.Content), len(got.Content)) {
-			if path, differs := f.item(i, want.Content[i]).difference(want.Content[i], got.Content[i]); differs {
-				return path, true
-			}
+			paths = append(paths, f.item(i, want.Content[i]).differences(want.Content[i], got.Content[i])...)
 		}
-		return f.path, len(want.Content) != len(got.Content)
+		if len(want.Content) != len(got.Content) {
+			paths = append(paths, f.path)
+		}
+		return paths
 	}
 	// Reordered judges the order of a list that is merged.
 	unmatched := f.effectiveItems(got.Content, keys)
 	for i, item := range f.effectiveItems(want.Content, keys) {
 		at := slices.IndexFunc(unmatched, func(other *yaml.Node) bool { return isSameItem(item, other, keys) })
 		if at < 0 {
-			return f.item(i, item).path, true
+			paths = append(paths, f.item(i, item).path)
+			continue
 		}
-		if path, differs := f.item(i, item).difference(item, unmatched[at]); differs {
-			return path, true
-		}
+		paths = append(paths, f.item(i, item).differences(item, unmatched[at])...)
 		unmatched = slices.Delete(unmatched, at, at+1)
 	}
-	if len(unmatched) > 0 {
-		return f.item(0, unmatched[0]).path, true
+	for _, item := range unmatched {
+		paths = append(paths, f.item(0, item).path)
 	}
-	return nil, false
+	return paths
 }
 
 func isSameItem(a, b *yaml.Node, keys []string) bool {

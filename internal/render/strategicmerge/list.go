@@ -99,6 +99,10 @@ func (f field) mergeItems(others, patches []*yaml.Node, keys []string, isNew boo
 			continue
 		}
 		hasKey := manifest.ChildText(patch, keys[0]) != ""
+		if isDeleted := deletedBy(patch); !hasKey && slices.ContainsFunc(others, isDeleted) {
+			others = slices.DeleteFunc(others, isDeleted)
+			continue
+		}
 		if !hasKey && !isNew {
 			return nil, f.errorf("add "+keys[0]+" to the item", "item %d of the patch has no %s, which says which item it is for", i+1, keys[0])
 		}
@@ -126,6 +130,22 @@ func (f field) mergeItems(others, patches []*yaml.Node, keys []string, isNew boo
 		}
 	}
 	return append(patched, others...), nil
+}
+
+// deletedBy tells the items that an item of a patch deletes by their other fields, such as a mount by its name.
+func deletedBy(patch *yaml.Node) func(item *yaml.Node) bool {
+	return func(item *yaml.Node) bool {
+		if manifest.ChildText(patch, patchDirective) != "delete" {
+			return false
+		}
+		for pair := range slices.Chunk(patch.Content, 2) {
+			own := manifest.Child(item, pair[0].Value)
+			if pair[0].Value != patchDirective && (own == nil || !isIdentical(own, pair[1])) {
+				return false
+			}
+		}
+		return true
+	}
 }
 
 // keysOf returns the values of an item's keys, with Kubernetes' default for a port's protocol.

@@ -90,9 +90,9 @@ func TestDifference(t *testing.T) {
 		{"Custom", `{cpu: null}`, `{}`, "spec.cpu"},
 		{"Custom", `{list: [a, b]}`, `{list: [b, a]}`, "spec.list[0]"},
 	} {
-		path, differs := schemas.Difference(withSpec(t, test.kind, test.want), withSpec(t, test.kind, test.got))
-		if differs != (test.path != "") || differs && path.String() != test.path {
-			t.Errorf("%s against %s: got %q, %v, want %q", test.got, test.want, path, differs, test.path)
+		paths := schemas.Differences(withSpec(t, test.kind, test.want), withSpec(t, test.kind, test.got))
+		if differs := len(paths) > 0; differs != (test.path != "") || differs && paths[0].String() != test.path {
+			t.Errorf("%s against %s: got %q, want %q first", test.got, test.want, paths, test.path)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func TestReordered(t *testing.T) {
 		before, written := withSpec(t, "Pod", pod), withSpec(t, "Pod", patch)
 		after, err := schemas.Merge(before, written)
 		got := schemas.Reordered(before, written, after)
-		if err != nil || (len(got) == 0) != (want == "") || want != "" && !strings.HasPrefix(got[0].Effect, want) {
+		if err != nil || (len(got) == 0) != (want == "") || want != "" && !strings.HasPrefix(got[0].EffectIn(after), want) {
 			t.Errorf("%s: got %v, %v, want %q", patch, got, err, want)
 		}
 	}

@@ -12,9 +12,17 @@ import (
 
 // Reordering is a change of order that changes what an object does.
 type Reordering struct {
-	// Path is the list, and Effect says what is different now.
+	// Path is the list.
 	Path   manifest.Path
-	Effect string
+	effect func(list *yaml.Node) string
+}
+
+// EffectIn says what is different in an object, which later steps may have changed. It is "" if nothing is.
+func (r Reordering) EffectIn(object *yaml.Node) string {
+	if list := nodeAt(object, r.Path); list != nil {
+		return r.effect(list)
+	}
+	return ""
 }
 
 // Reordered finds the lists whose order counts, and that a patch has reordered
@@ -40,15 +48,15 @@ func (f field) reordered(before, patch, after *yaml.Node, kind string) []Reorder
 	if _, keys := f.mergeKeys(); !slices.Equal(keys, []string{"name"}) || replacesList(patch) {
 		return nil
 	}
-	effect := ""
+	var effect func(*yaml.Node) string
 	switch list := f.path.Last(); {
 	case list == "env":
-		effect = brokenExpansion(before, after)
+		effect = func(list *yaml.Node) string { return brokenExpansion(before, list) }
 	case list == "initContainers", list == "webhooks" && kind == "MutatingWebhookConfiguration":
-		effect = overtaking(before, patch, after)
+		effect = func(list *yaml.Node) string { return overtaking(before, patch, list) }
 	}
-	if effect != "" {
-		found = append(found, Reordering{Path: f.path, Effect: effect})
+	if effect != nil && effect(after) != "" {
+		found = append(found, Reordering{Path: f.path, effect: effect})
 	}
 	for i, item := range patch.Content {
 		name := manifest.ChildText(item, "name")

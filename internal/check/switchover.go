@@ -1,0 +1,90 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+)
+
+func init() {
+	register("switchover", Units, lostByPublishing, finding.ChartFollowsGit, finding.VerificationDropped)
+}
+
+const sourceGroup = "source.toolkit.fluxcd.io"
+
+// lostByPublishing reports what a cluster's artifact does not take over from its sources.
+func lostByPublishing(p *Pass) error {
+	if !p.After.Settings.IsPublished || p.After.Root().Kind != cluster.Kustomization {
+		return nil
+	}
+	for _, object := range p.After.Objects {
+		if object.ID.Group != "helm.toolkit.fluxcd.io" || object.ID.Kind != "HelmRelease" {
+			continue
+		}
+		if source := chartSource(p.After, object); source.Kind == "GitRepository" && !isPinned(p.After, source) {
+			p.Report(finding.New(finding.ChartFollowsGit, "%s takes its chart from %s, so a change to the chart "+
+				"reaches the cluster without a push, and promote does not roll it back", object.ID, source).On(object).
+				WithFix("publish the chart to a registry, pin the source to a tag or commit, or render it with helmCharts"))
+		}
+	}
+	if !p.After.Settings.VerifiesArtifact {
+		reportVerifiedSources(p)
+	}
+	return nil
+}
+
+func reportVerifiedSources(p *Pass) {
+	var sources []manifest.ID
+	for _, unit := range p.After.UnitsOf(cluster.Kustomization) {
+		if _, staysOnSource := p.After.NotFollowed(unit); !staysOnSource && !slices.Contains(sources, unit.Source.ID) {
+			sources = append(sources, unit.Source.ID)
+		}
+	}
+	for _, id := range sources {
+		for _, source := range p.After.Find(id) {
+			if manifest.Get(source.Fields(), "spec", "verify") != nil {
+				p.Report(finding.New(finding.VerificationDropped, "%s verifies signatures, and its Kustomizations "+
+					"move to an artifact that nothing verifies", id).On(source).
+					WithFix("sign the artifact with --sign-key, or name its public key with --verify-secret"))
+			}
+		}
+	}
+}
+
+// chartSource returns the source that holds a HelmRelease's chart, also behind a HelmChart.
+func chartSource(x *cluster.Index, release manifest.Object) manifest.ID {
+	spec := manifest.GetMap(release.Fields(), "spec")
+	if reference := manifest.GetMap(spec, "chart", "spec", "sourceRef"); reference != nil {
+		return sourceID(reference, release.ID.Namespace)
+	}
+	id := sourceID(manifest.GetMap(spec, "chartRef"), release.ID.Namespace)
+	if charts := x.Find(id); id.Kind == "HelmChart" && len(charts) > 0 {
+		return sourceID(manifest.GetMap(charts[0].Fields(), "spec", "sourceRef"), id.Namespace)
+	}
+	return id
+}
+
+func sourceID(reference manifest.Map, namespace string) manifest.ID {
+	return manifest.ID{
+		Group: sourceGroup, Kind: manifest.GetString(reference, "kind"), Name: manifest.GetString(reference, "name"),
+		Namespace: cmp.Or(manifest.GetString(reference, "namespace"), namespace),
+	}
+}
+
+// isPinned reports whether a GitRepository names one revision, which then changes only with the artifact.
+func isPinned(x *cluster.Index, source manifest.ID) bool {
+	return slices.ContainsFunc(x.Find(source), func(object manifest.Object) bool {
+		ref := manifest.GetMap(object.Fields(), "spec", "ref")
+		switch name := manifest.GetString(ref, "name"); {
+		case ref["commit"] != nil:
+			return true
+		case name != "":
+			return strings.HasPrefix(name, "refs/tags/")
+		}
+		return ref["tag"] != nil && ref["semver"] == nil
+	})
+}

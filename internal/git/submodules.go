@@ -1,0 +1,75 @@
+package git
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gopkg.in/ini.v1"
+
+	"gitops-build/internal/disk"
+	"gitops-build/internal/fault"
+)
+
+// findEmptySubmodules notes which of a work tree's submodules are not checked out. known holds those of its index,
+// if that has been read.
+func (c *Checkouts) findEmptySubmodules(k *checkout, known []entry) error {
+	options := ini.LoadOptions{Loose: true, SkipUnrecognizableLines: true}
+	modules, err := ini.LoadSources(options, filepath.Join(k.top, ".gitmodules"))
+	if err != nil {
+		return fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
+	}
+	for _, module := range modules.Sections() {
+		if module.HasKey("path") {
+			known = append(known, entry{name: module.Key("path").String()})
+		}
+	}
+	for _, submodule := range known {
+		dir := filepath.Join(k.top, submodule.name)
+		isDeleted, err := c.isDeleted(k, dir)
+		if err != nil {
+			return err
+		}
+		if isDeleted {
+			k.addAbsent(dir)
+		}
+		if isDeleted || c.isNotCheckedOut(dir) {
+			k.emptySubmodules = append(k.emptySubmodules, dir)
+		}
+	}
+	return nil
+}
+
+// isDeleted tells a submodule whose directory is gone from a stale entry of .gitmodules, which the index lacks.
+func (c *Checkouts) isDeleted(k *checkout, dir string) (bool, error) {
+	_, isSparse := k.sparse[dir]
+	if isSparse || !disk.IsMissing(dir) || !disk.Within(k.top, dir) || !exists(filepath.Join(k.top, ".git")) {
+		return false, nil
+	}
+	entries, err := c.listFiles(Repo{Top: k.top}, "--stage", "--", dir)
+	return len(entries) == 1 && strings.HasPrefix(entries[0], submoduleMode), err
+}
+
+// isEmptySubmodule finds a submodule that was cloned and never checked out. Its gap belongs to the checkout above it.
+func (c *Checkouts) isEmptySubmodule(dir string) bool {
+	link, _ := os.ReadFile(filepath.Join(dir, ".git")) // The .git of a repository of its own is a directory.
+	return strings.Contains(string(link), "/modules/") && c.isNotCheckedOut(dir)
+}
+
+// isNotCheckedOut reports whether a submodule's directory shows no file, unless Git says that hidden ones are all it has.
+func (c *Checkouts) isNotCheckedOut(dir string) bool {
+	if !isEmpty(dir) || !exists(filepath.Join(dir, ".git")) {
+		return isEmpty(dir)
+	}
+	tracked, err := c.listFiles(Repo{Top: dir})
+	isMissing := func(name string) bool { return !exists(filepath.Join(dir, name)) }
+	return err != nil || len(tracked) == 0 || slices.ContainsFunc(tracked, isMissing)
+}
+
+// isEmpty reports whether a directory exists, and holds only hidden files, if any.
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
+}

@@ -1,0 +1,54 @@
+package flux
+
+import (
+	"github.com/Masterminds/semver/v3"
+
+	"gitops-build/internal/finding"
+	"gitops-build/internal/httpclient"
+	"gitops-build/internal/manifest"
+)
+
+// statedVersion returns the version or range of Flux that the cluster installs, or "".
+func (r *round) statedVersion() string {
+	instance := manifest.ID{Group: "fluxcd.controlplane.io", Kind: "FluxInstance", Namespace: r.Namespace, Name: "flux"}
+	if found := r.find(instance); found != nil {
+		return manifest.GetString(found.Fields, "spec", "distribution", "version")
+	}
+	controller := manifest.ID{Group: "apps", Kind: "Deployment", Namespace: r.Namespace, Name: "helm-controller"}
+	if found := r.find(controller); found != nil {
+		return manifest.GetString(found.Fields, "metadata", "labels", "app.kubernetes.io/version")
+	}
+	return ""
+}
+
+// refusesOutsideSchemas is the first Flux whose Helm follows no $ref to another document.
+var refusesOutsideSchemas = semver.MustParse("2.10.0")
+
+// reaches reports whether a stated version is at least least, or is a range that the operator will follow to it.
+func reaches(stated string, least *semver.Version) (reaches, isKnown bool) {
+	if version, err := semver.NewVersion(stated); err == nil {
+		return !version.LessThan(least), true
+	}
+	constraint, err := semver.NewConstraint(stated)
+	if err != nil || stated == "" {
+		return false, false
+	}
+	for candidate := *least; candidate.Minor() < least.Minor()+20; candidate = candidate.IncMinor() {
+		reaches = reaches || constraint.Check(&candidate)
+	}
+	return reaches, true
+}
+
+// reportOutsideSchema reports a chart whose values schema refers to another document.
+func (r *release) reportOutsideSchema(chartName, url string) {
+	f := finding.New(finding.SchemaRefused,
+		"the values schema of chart %q refers to %s, and Flux 2.10 and later refuse to install such a chart",
+		chartName, httpclient.Redact(url)).
+		WithFix("use a version of the chart without that $ref, or set disableSchemaValidation under install and upgrade")
+	isRefused, isKnown := reaches(r.round.statedVersion(), refusesOutsideSchemas)
+	f.IsUncertain = !isKnown
+	if isKnown && !isRefused {
+		f.Severity = finding.Note
+	}
+	r.report(f)
+}

@@ -1,0 +1,26 @@
+package workspace
+
+import (
+	"context"
+	"path/filepath"
+
+	"gitops-build/internal/git"
+)
+
+// Tracking says whether a fresh checkout would have a path. What lies outside any repository counts as tracked.
+func (r *Reader) Tracking(ctx context.Context, path string) (git.Tracking, error) {
+	p, err := r.locate(r.Original(path))
+	if err != nil || r.IsRemote() || r.checkouts().IsExported(filepath.Dir(p.resolved)) {
+		return git.Tracked, err
+	}
+	top := git.Top(p.resolved)
+	if top == "" {
+		return git.Tracked, nil
+	}
+	tracking, err := git.Repo{Top: top}.Tracking(ctx, p.resolved)
+	if tracking != git.Tracked {
+		// Git's index and its ignore rules are not on the record.
+		r.Unrepeatable()
+	}
+	return tracking, err
+}
