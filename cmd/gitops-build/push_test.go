@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"gitops-build/internal/testkit"
+	"gitops-build/internal/testkit/signingkey"
 )
 
 func namespace(name string) string {
@@ -65,7 +66,7 @@ func TestPushAndPromoteSurviveEachFailedRequest(t *testing.T) {
 			t.Run(command+", "+name, func(t *testing.T) {
 				t.Parallel()
 				w := newSandbox(t)
-				w.check(testkit.WriteSigningKey(w.path("cosign"), ""))
+				w.check(signingkey.Write(w.path("cosign"), ""))
 				for _, version := range []string{"old", "new"} {
 					w.write(version+".yaml", namespace(version))
 					w.must(testkit.Program, "push", version+".yaml", "--to", "oci-layout://source:"+version, "--sign-key", "cosign.key")

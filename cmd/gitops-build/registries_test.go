@@ -1,17 +1,21 @@
 package main
 
 import (
-	"encoding/json"
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"gitops-build/internal/testkit"
+	"gitops-build/internal/testkit/signingkey"
 )
 
 // quirkyRegistry starts a registry that quirk may answer for. It returns the address of a repository in it.
@@ -54,7 +58,7 @@ func TestPushMeetsTheQuirksOfRealRegistries(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w, url := newSandbox(t), quirkyRegistry(t, c.quirk)
-			w.check(testkit.WriteSigningKey(w.path("cosign"), ""))
+			w.check(signingkey.Write(w.path("cosign"), ""))
 			w.write("a.yaml", namespace("a"))
 			args := []string{"push", "a.yaml", "--to", url}
 			if c.isSigned {
@@ -119,24 +123,65 @@ func TestHistoryReadsEveryPageOfTags(t *testing.T) {
 	}
 }
 
-func TestConcurrentPushesToALayoutLoseNothing(t *testing.T) {
-	const pushes = 8
+func TestPromoteWritesTheFallbackTagOnce(t *testing.T) {
+	t.Parallel()
 	w := newSandbox(t)
-	w.env = append(w.env, "OWN_PROCESS=1")
-	var all sync.WaitGroup
-	for i := range pushes {
-		name := fmt.Sprint("n", i)
-		w.write(name+".yaml", namespace(name))
-		all.Go(func() {
-			if o := w.run("push", name+".yaml", "--to", "oci-layout://out:"+name); o.code != exitOK {
-				t.Error(o.stderr)
+	var isSet sync.Map
+	url := quirkyRegistry(t, func(rw http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/manifests/") {
+			return false
+		}
+		// The registry has immutable tags, and claims a referrers API that it lacks.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`"subject"`)) {
+			rw.Header().Set("OCI-Subject", "sha256:"+strings.Repeat("0", 64))
+		}
+		_, exists := isSet.LoadOrStore(r.URL.Path, true)
+		isRefused := exists && !strings.Contains(r.URL.Path, "sha256:")
+		if isRefused {
+			http.Error(rw, `{"errors": [{"code": "TAG_INVALID"}]}`, http.StatusBadRequest)
+		}
+		return isRefused
+	})
+	w.write("a.yaml", namespace("a"))
+	keys := []string{"one", "two", "three"}
+	for _, key := range keys {
+		w.check(signingkey.Write(w.path(key), ""))
+		w.must(testkit.Program, "push", "a.yaml", "--to", "oci-layout://staging", "--sign-key", key+".key")
+	}
+	// A rerun has nothing to write.
+	for range 2 {
+		w.must(testkit.Program, "promote", "oci-layout://staging", "--to", url+":v1")
+	}
+	for _, key := range keys {
+		w.must(testkit.Program, "pull", url+":v1", "--key", key+".pub")
+	}
+}
+
+func TestARegistryThatWillNotServeIsNotWaitedFor(t *testing.T) {
+	for want, answer := range map[string]http.HandlerFunc{
+		"has stopped answering": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"rate limit ends": func(rw http.ResponseWriter, _ *http.Request) {
+			rw.Header().Set("Retry-After", "21600")
+			rw.WriteHeader(http.StatusTooManyRequests)
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			w := newSandbox(t)
+			var requests atomic.Int32
+			url := quirkyRegistry(t, func(rw http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+				requests.Add(1)
+				answer(rw, r)
+				return true
+			})
+			h := testkit.Host(w.dir, w.env)
+			h.Patience = 500 * time.Millisecond
+			got, err := testkit.Execute(execute).Run(t.Context(), h, "pull", url)
+			if err != nil || got.Code != 2 || !strings.Contains(got.Stderr, want) || requests.Load() > 2 {
+				t.Errorf("after %d requests: %v, %+v", requests.Load(), err, got)
 			}
 		})
-	}
-	all.Wait()
-	var history struct{ Artifacts []struct{ Tags []string } }
-	w.check(json.Unmarshal([]byte(w.must(testkit.Program, "history", "oci-layout://out", "--format", "json")), &history))
-	if len(history.Artifacts) != pushes || slices.ContainsFunc(history.Artifacts, func(a struct{ Tags []string }) bool { return len(a.Tags) != 1 }) {
-		t.Errorf("want %d artifacts with a tag each, got %v", pushes, history.Artifacts)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"gitops-build/internal/pipeline"
 	"gitops-build/internal/report"
 	"gitops-build/internal/testkit/fixture"
+	"gitops-build/internal/testkit/signingkey"
 	"gitops-build/internal/testkit/sopsfile"
 )
 
@@ -117,8 +118,11 @@ func (s scenario) wantsCode(code finding.Code) bool {
 
 // run commits the earlier side, changes the work tree, and returns the command's findings.
 func (s scenario) run(t *testing.T) finding.List {
-	// The repository has a directory of its own around it, for an OCI layout to lie in.
+	// The repository has a directory of its own around it, for an OCI layout and a signing key to lie in.
 	dir := filepath.Join(fixture.WriteFiles(t, nil), "repository")
+	if err := signingkey.Write(filepath.Join(dir, "..", "cosign"), ""); err != nil {
+		t.Fatal(err)
+	}
 	ctx := fixture.Context(t, dir)
 	if s.before != nil {
 		fixture.WriteIn(t, dir, s.before)

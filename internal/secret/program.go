@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"maps"
+	"net/url"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,6 +61,8 @@ type programRun struct {
 	// added lists the texts of the output that the input lacks. decoded also has what each is in base64 for.
 	added   []string
 	decoded map[string][]string
+	// encodedParts holds the parts of each added text that are in base64, such as a login in a config file.
+	encodedParts map[string][]encodedPart
 	// found holds the secrets in each added text.
 	found map[string][]*value
 	// suspect names a file that the program has decrypted, or may have without our seeing it. It is "" if there is none.
@@ -71,16 +75,34 @@ func (r *programRun) compare(input, output []any) error {
 	isInput := setOf(before)
 	isOutput := setOf(after)
 	r.decoded = map[string][]string{}
+	r.encodedParts = map[string][]encodedPart{}
 	for _, text := range after {
 		if !isInput[text] && r.decoded[text] == nil && !IsCiphertext(text) {
 			r.added = append(r.added, text)
 			r.decoded[text] = underBase64(text)
+			r.encodedParts[text] = encodedPartsOf(r.decoded[text])
 		}
 	}
 	if slices.ContainsFunc(before, func(text string) bool { return IsCiphertext(text) && !isOutput[text] }) {
 		r.suspect = "its input"
 	}
 	return errors.Join(inputErr, outputErr)
+}
+
+type encodedPart struct{ text, decoded string }
+
+var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{11,}={0,2}`)
+
+func encodedPartsOf(layers []string) []encodedPart {
+	var parts []encodedPart
+	for _, layer := range layers {
+		for _, text := range base64Run.FindAllString(layer, -1) {
+			if decoded, ok := decodeBase64(text); ok && text != layer {
+				parts = append(parts, encodedPart{text, string(decoded)})
+			}
+		}
+	}
+	return parts
 }
 
 func setOf(texts []string) map[string]bool {
@@ -95,8 +117,13 @@ func setOf(texts []string) map[string]bool {
 func (r *programRun) search(file ProgramFile, content fileValues) {
 	isSuspect := file.IsNear && !content.isWhole
 	for _, candidate := range content.values {
+		escaped := escapedForms(candidate.text)
 		for _, text := range r.added {
-			if part := r.partIn(text, candidate.text, file.IsNear); part != "" {
+			part := r.partIn(text, candidate.text, file.IsNear)
+			if part == "" {
+				part = r.disguiseIn(text, escaped)
+			}
+			if part != "" {
 				r.found[text] = append(r.found[text], &value{Source: candidate.Source, text: part})
 				isSuspect = true
 			}
@@ -124,6 +151,29 @@ func (r *programRun) partIn(added, secret string, isNear bool) string {
 		case r.NamesSOPS:
 			if word := sharedWord(text, secret); word != "" {
 				return word
+			}
+		}
+	}
+	return ""
+}
+
+// escapedForms returns a secret, and how JSON, YAML and URLs write it. It returns none for one that is too short to tell.
+func escapedForms(secret string) []string {
+	secret = strings.TrimSpace(secret)
+	all := append(forms(secret), url.QueryEscape(secret), url.PathEscape(secret))
+	return slices.DeleteFunc(all, func(form string) bool { return min(len(secret), len(form)) < windowSize })
+}
+
+// disguiseIn returns the part of an added text that holds a whole secret in one of its forms, or in base64. It is "" if
+// there is none.
+func (r *programRun) disguiseIn(added string, forms []string) string {
+	for _, form := range forms {
+		if slices.ContainsFunc(r.decoded[added], func(layer string) bool { return strings.Contains(layer, form) }) {
+			return form
+		}
+		for _, part := range r.encodedParts[added] {
+			if strings.Contains(part.decoded, form) {
+				return part.text
 			}
 		}
 	}

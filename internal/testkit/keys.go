@@ -1,14 +1,12 @@
 package testkit
 
 import (
-	"crypto/elliptic"
-	"errors"
 	"os"
 
 	"filippo.io/age"
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/sigstore/sigstore/pkg/cryptoutils"
 
+	"gitops-build/internal/testkit/signingkey"
 	"gitops-build/internal/testkit/sopsfile"
 )
 
@@ -30,17 +28,6 @@ func encrypt(ts *testscript.TestScript, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), data, 0o666))
 }
 
-// WriteSigningKey writes path.key, under a password, and path.pub.
-func WriteSigningKey(path, password string) error {
-	private, public, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), func(bool) ([]byte, error) {
-		if password == "" {
-			return nil, nil
-		}
-		return []byte(password), nil
-	})
-	return errors.Join(err, os.WriteFile(path+".key", private, 0o600), os.WriteFile(path+".pub", public, 0o666))
-}
-
 func cosignKey(ts *testscript.TestScript, args []string) {
-	ts.Check(WriteSigningKey(ts.MkAbs(args[0]), ts.Getenv("COSIGN_PASSWORD")))
+	ts.Check(signingkey.Write(ts.MkAbs(args[0]), ts.Getenv("COSIGN_PASSWORD")))
 }

@@ -114,6 +114,10 @@ func (c chartRequest) checkOut(ctx context.Context, chartPath string) (checkout,
 	if err != nil {
 		return checkout{}, fmt.Errorf("%s: %w", nameOf(c.source), err)
 	}
+	if c.helm.Vault.Holds(spec.URL) {
+		// Reports name each object's file, and would show the decrypted variable.
+		files = files.Inside(files.Root(), c.source.String())
+	}
 	return checkout{files: files, top: files.Root(), commit: commit}, nil
 }
 

@@ -1,0 +1,60 @@
+package httpclient_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"gitops-build/internal/host"
+	"gitops-build/internal/httpclient"
+)
+
+func TestAHostThatStallsGetsOneMoreTry(t *testing.T) {
+	for name, test := range map[string]struct {
+		// The server stalls for its first requests, after it has sent start.
+		stalls int32
+		start  string
+	}{
+		"once, before the header": {1, ""}, "once, in the body": {1, "he"},
+		"always, before the header": {99, ""}, "always, in the body": {99, "he"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var requests atomic.Int32
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if requests.Add(1) > test.stalls {
+					_, _ = w.Write([]byte("hello"))
+					return
+				}
+				if test.start != "" {
+					_, _ = w.Write([]byte(test.start))
+					_ = http.NewResponseController(w).Flush()
+				}
+				<-r.Context().Done()
+			}))
+			defer server.Close()
+			h := host.Process()
+			h.Backoff = time.Millisecond
+			h.Patience = 500 * time.Millisecond
+			ctx := host.With(t.Context(), h)
+			get := func() ([]byte, error) {
+				client, _ := httpclient.NewClient(ctx, httpclient.TLS{})
+				return httpclient.Get(ctx, client, httpclient.Request{URL: server.URL})
+			}
+			data, err := get()
+			if test.stalls == 1 {
+				if string(data) != "hello" {
+					t.Errorf("got %q, %v", data, err)
+				}
+				return
+			}
+			// Another client of the run does not wait for the same host again.
+			if _, err := get(); err == nil || !strings.Contains(err.Error(), "has stopped answering") || requests.Load() != 2 {
+				t.Errorf("after %d requests: %v", requests.Load(), err)
+			}
+		})
+	}
+}
