@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -65,7 +66,7 @@ func kustomizationsIn(t *testing.T, root string) []string {
 	var dirs []string
 	root, _ = filepath.Abs(root)
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, entry.Name()) {
+		if err == nil && slices.Contains(konfig.RecognizedKustomizationFileNames(), entry.Name()) {
 			dirs = append(dirs, filepath.Dir(path))
 		}
 		return err
@@ -80,7 +81,7 @@ func kustomizationsIn(t *testing.T, root string) []string {
 // nothing for a directory that needs one or the network. Other tests show that --raw gives kustomize's bytes.
 func correctionsIn(t *testing.T, dir string) (differing []corrected, all []manifest.Draft) {
 	build := func(flags ...string) []manifest.Draft {
-		args := []string{"build", ".", "--offline", "--no-exec", "--no-cache", "--kube-version", "1.34.0", "--root", "/"}
+		args := []string{"build", ".", "--offline", "--no-exec", "--no-cache", "--kube-version=1.34.0", "--root=/"}
 		stdout, _, _ := run(t, dir, program, append(args, flags...)...)
 		drafts, _ := manifest.Parse(dir, []byte(stdout)) // A build that fails prints nothing.
 		return drafts

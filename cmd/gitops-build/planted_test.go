@@ -72,10 +72,9 @@ func (p *planting) encrypt(name, text string) {
 }
 
 // try runs a command whatever its outcome, and keeps its report.
-func (p *planting) try(args ...string) outcome {
+func (p *planting) try(args ...string) {
 	o := p.run(args...)
 	p.reports.WriteString(o.stdout + o.stderr)
-	return o
 }
 
 // runAll takes the target through each command that stores or reports. change is made after the base is committed.
@@ -188,8 +187,8 @@ func (p *planting) plantThroughVariable() string {
 		fmt.Sprintf(plantedRelease, "GitRepository", "file://"+filepath.Dir(remote.dir), ", ref: {branch: main}"),
 	}[p.random.IntN(2)]
 
-	p.encrypt("cluster/variables.yaml", `{apiVersion: v1, kind: Secret, metadata: {name: variables, namespace: flux-system},
-		stringData: {TOKEN: `+secret+`}}`)
+	p.encrypt("cluster/variables.yaml", `{apiVersion: v1, kind: Secret,
+		metadata: {name: variables, namespace: flux-system}, stringData: {TOKEN: `+secret+`}}`)
 	p.write("cluster/app.yaml", plantedCluster)
 	p.write("app/namespace.yaml", namespace("shop"))
 	p.write("gitops-build.yaml", "version: 1\ntargets: [{path: cluster, recursive: true, expandHelmReleases: true}]")
@@ -212,7 +211,8 @@ func TestNoPlantedSecretIsWrittenAnywhere(t *testing.T) {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) {
 					p := newPlanting(t, seed)
 					p.checkHidden(plant(p))
-					published = append(published, p.run("pull", "oci-layout://"+p.outside("layout:sealed")).code == exitOK)
+					pull := p.run("pull", "oci-layout://"+p.outside("layout:sealed"))
+					published = append(published, pull.code == exitOK)
 				})
 			}
 			if !slices.Contains(published, true) {

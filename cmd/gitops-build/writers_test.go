@@ -139,9 +139,11 @@ func TestConcurrentUpdatesOfOneFileTakeTurns(t *testing.T) {
 			w.write("c/Chart.yaml", "{apiVersion: v2, name: c, version: 1.0.0}")
 			w.write("c/templates/map.yaml", fmt.Sprintf(counted, "COUNT"))
 			w.write("manifests.yaml", fmt.Sprintf(counted, "none"))
-			w.write("count.sh", "#!/bin/sh\nsed \"s/COUNT/tally$(sed -n 's/.*tally\\(x*\\).*/\\1/p' "+file+" 2>/dev/null)x/\"\n")
+			count := `sed -n 's/.*tally\(x*\).*/\1/p' ` + file + " 2>/dev/null"
+			w.write("count.sh", "#!/bin/sh\n"+`sed "s/COUNT/tally$(`+count+`)x/"`)
 			w.write(stagedName(file), "")
-			args := append([]string{"verify", "c", "--post-renderer", "./count.sh", "--manifests", "manifests.yaml"}, flags...)
+			args := []string{"verify", "c", "--post-renderer", "./count.sh", "--manifests", "manifests.yaml"}
+			args = append(args, flags...)
 			succeeded := w.race(func(int) []string { return args })
 			tally := regexp.MustCompile(`tally(x*)`).FindStringSubmatch(w.read(file))
 			if len(tally[1]) < len(succeeded) {
@@ -160,7 +162,8 @@ func TestConcurrentTagsOfALayoutAreAllKept(t *testing.T) {
 	}
 	w.write(stagedName("out/index.json"), "")
 	addressOf := func(i int) string { return fmt.Sprint("oci-layout://out:n", i) }
-	for _, i := range w.race(func(i int) []string { return []string{"push", fmt.Sprint(i, ".yaml"), "--to", addressOf(i)} }) {
+	push := func(i int) []string { return []string{"push", fmt.Sprint(i, ".yaml"), "--to", addressOf(i)} }
+	for _, i := range w.race(push) {
 		if got := w.must(testkit.Program, "pull", addressOf(i)); !strings.Contains(got, fmt.Sprintf("name: n%d\n", i)) {
 			t.Errorf("the tag n%d holds:\n%s", i, got)
 		}

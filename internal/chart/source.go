@@ -125,8 +125,10 @@ func checkDigest(c *Chart, pin lock.Chart) error {
 	if c.Digest == pin.Digest() {
 		return nil
 	}
-	return fault.Errorf("version %s now has the digest %s, but %s has %s", pin.Resolved, c.Digest, lock.Name, pin.Digest()).
-		At(lock.Name, 0).WithFix("find out why it was republished; to accept it, delete its entry in %s and run gitops-build lock", lock.Name)
+	return fault.Errorf("version %s now has the digest %s, but %s has %s",
+		pin.Resolved, c.Digest, lock.Name, pin.Digest()).At(lock.Name, 0).
+		WithFix("find out why it was republished; to accept it, delete its entry in %s and run gitops-build lock",
+			lock.Name)
 }
 
 // remembered returns what the last run with a network got for this request.
@@ -188,7 +190,9 @@ func (s *Source) list(ctx context.Context, ref Ref) (listing, error) {
 }
 
 // archive loads the stored archive that has this digest, else downloads one.
-func (s *Source) archive(ctx context.Context, pin lock.Chart, digest string, download func(context.Context) ([]byte, error)) (*Chart, error) {
+func (s *Source) archive(
+	ctx context.Context, pin lock.Chart, digest string, download func(context.Context) ([]byte, error),
+) (*Chart, error) {
 	return s.archives.Do(strings.Join([]string{pin.Repository, pin.Name, pin.Resolved, digest}, "\x00"), func() (*Chart, error) {
 		data, stored := s.Store.Blob(digest)
 		if !stored {

@@ -34,7 +34,8 @@ func archiveOf(t *testing.T, name, version string) []byte {
 func load(t *testing.T, files map[string]string) (*chart.Chart, error) {
 	t.Helper()
 	dir := fixture.WriteFiles(t, files)
-	return chart.NewSource(chart.Options{}).Local(t.Context(), new(workspace.Workspace).Reader(workspace.Scope{Root: dir}), dir)
+	reader := new(workspace.Workspace).Reader(workspace.Scope{Root: dir})
+	return chart.NewSource(chart.Options{}).Local(t.Context(), reader, dir)
 }
 
 func TestSubcharts(t *testing.T) {
@@ -93,7 +94,9 @@ func TestRepositoryThatHelmCanRead(t *testing.T) {
 	defer server.Close()
 	t.Setenv("HELM_REPOSITORY_CONFIG", os.DevNull)
 	reader := new(workspace.Workspace).Reader(workspace.Scope{Root: t.TempDir()})
-	if c, err := chart.NewSource(chart.Options{}).Remote(t.Context(), reader, chart.Ref{Repository: server.URL, Name: "web"}); err != nil || c.Version() != "1.0.0" {
+	ref := chart.Ref{Repository: server.URL, Name: "web"}
+	c, err := chart.NewSource(chart.Options{}).Remote(t.Context(), reader, ref)
+	if err != nil || c.Version() != "1.0.0" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -59,9 +59,10 @@ type ReleaseInput struct {
 // TagMove is a tag, and the Subdir of the artifact that it points at now.
 type TagMove struct {
 	Tag, Subdir string
-	// LosesSignature is true if that artifact is signed and the new one is not. SignatureErr says why that is not known.
+	// LosesSignature is true if that artifact is signed and the new one is not.
 	LosesSignature bool
-	SignatureErr   error
+	// SignatureErr says why that is not known.
+	SignatureErr error
 }
 
 // RepositoryInput is what lies around a target.

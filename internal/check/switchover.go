@@ -28,7 +28,7 @@ func lostByPublishing(p *Pass) error {
 		if source := chartSource(p.After, object); source.Kind == "GitRepository" && !isPinned(p.After, source) {
 			p.Report(finding.New(finding.ChartFollowsGit, "%s takes its chart from %s, so a change to the chart "+
 				"reaches the cluster without a push, and promote does not roll it back", object.ID, source).On(object).
-				WithFix("publish the chart to a registry, pin the source to a tag or commit, or render it with helmCharts"))
+				WithFix("publish the chart to a registry, or pin the source to a tag or a commit"))
 		}
 	}
 	if !p.After.Settings.VerifiesArtifact {

@@ -22,8 +22,10 @@ func (s Store) CheckRenamed(files []GeneratedFile) error {
 		}
 		t := file.target
 		for _, path := range neighbours(t) {
-			if data, err := disk.ReadFile(path); err == nil && generated.IsFile(data) && s.isLeftBehind(path, data, file) {
-				return fault.Errorf("%s has no generated values yet, and no target uses those in %s", t.Label, s.name(path)).
+			data, err := disk.ReadFile(path)
+			if err == nil && generated.IsFile(data) && s.isLeftBehind(path, data, file) {
+				return fault.Errorf("%s has no generated values yet, and no target uses those in %s",
+					t.Label, s.name(path)).
 					WithFix("if the target was renamed, move that file to %s; otherwise delete it", s.name(t.Generated))
 			}
 		}

@@ -25,7 +25,7 @@ type Render struct {
 	KubeVersion        string        `key:"kubeVersion" alias:"helm-kube-version" help:"Kubernetes ~version~ to render charts for and to validate against"`
 	APIVersions        []string      `key:"apiVersions" short:"a" alias:"helm-api-versions" is:"commas" help:"extra API ~versions~ for .Capabilities, unless a helmCharts entry sets its own"`
 	HelmVersion        int           `key:"helmVersion" help:"Helm's major ~version~ whose rules apply, 3 or 4 (default: 3, and 4 for HelmReleases)"`
-	DefaultNamespace   string        `key:"defaultNamespace" is:"named" help:"~namespace~ for the namespaced objects that have none"`
+	DefaultNamespace   string        `key:"defaultNamespace" is:"named" help:"~namespace~ for objects without one"`
 	Generated          string        `key:"generated" is:"path,named" help:"SOPS ~file~ that holds the passwords and certificates that the charts generate"`
 	Raw                bool          `key:"raw" help:"print exactly what kustomize and Helm print, without filling namespaces, changing hooks or correcting patches"`
 	Stages             bool          `key:"stages" help:"split the objects into pre, main and post, so that Flux keeps the order of Helm's hooks"`

@@ -108,14 +108,11 @@ func Real(path string) string {
 
 const maxLinks = 40
 
-// FollowDangling returns where a missing path would be, and the first symlink on the way whose target is missing, or "".
+// FollowDangling returns where a missing path would be, and the first broken symlink on the way to it, or "".
 func FollowDangling(path string) (target, link string) {
 	for range maxLinks {
 		path = Real(path)
-		existing := path
-		for _, err := os.Lstat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Lstat(existing) {
-			existing = filepath.Dir(existing)
-		}
+		existing := deepestEntry(path)
 		to, err := os.Readlink(existing)
 		if err != nil {
 			break
@@ -127,6 +124,14 @@ func FollowDangling(path string) (target, link string) {
 		path = filepath.Join(to, strings.TrimPrefix(path, existing))
 	}
 	return path, link
+}
+
+// deepestEntry returns the longest part of a path that exists, if only as a broken symlink.
+func deepestEntry(path string) string {
+	if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
+		return path
+	}
+	return deepestEntry(filepath.Dir(path))
 }
 
 // Rel returns path as the user would write it from dir, with forward slashes.

@@ -35,7 +35,8 @@ func TestLockWaitsForTheHolderAndLeavesNoFile(t *testing.T) {
 func TestOnlyAnOldFileCountsAsAbandoned(t *testing.T) {
 	for age, isRemoved := range map[time.Duration]bool{time.Minute: false, 2 * time.Hour: true} {
 		path := filepath.Join(t.TempDir(), "blob")
-		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Time{}, time.Now().Add(-age))); err != nil {
+		err := errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
+		if err != nil {
 			t.Fatal(err)
 		}
 		disk.RemoveIfAbandoned(path)

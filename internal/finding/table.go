@@ -340,8 +340,8 @@ var (
 	})
 	SchemaUnresolved = define(Kind{
 		Code: "schema-unresolved", Severity: Warning, Topic: Charts,
-		When: "A chart's values schema has a `$ref` to [another document](charts.md#values-schemas) that is not fetched, " +
-			"so some values are not checked",
+		When: "A chart's values schema has a `$ref` to [another document](charts.md#values-schemas) " +
+			"that is not fetched, so some values are not checked",
 		Fix: "Run without `--offline`, or copy the definitions into the schema",
 	})
 	SchemaRefused = define(Kind{

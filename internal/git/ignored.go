@@ -47,8 +47,8 @@ const (
 
 // Tracking tells whether Git tracks a path, would add it, or ignores it.
 func (r Repo) Tracking(ctx context.Context, path string) (Tracking, error) {
-	listing, err := r.run(ctx, "--literal-pathspecs", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard",
-		"--", path)
+	listing, err := r.run(ctx, "--literal-pathspecs", "ls-files", "-z", "-t",
+		"--cached", "--others", "--exclude-standard", "--", path)
 	if errors.Is(err, exec.ErrNotFound) {
 		return Tracked, nil // Without git, the work tree is only a directory.
 	}

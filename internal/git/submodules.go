@@ -58,7 +58,8 @@ func (c *Checkouts) isEmptySubmodule(dir string) bool {
 	return strings.Contains(string(link), "/modules/") && c.isNotCheckedOut(dir)
 }
 
-// isNotCheckedOut reports whether a submodule's directory shows no file, unless Git says that hidden ones are all it has.
+// isNotCheckedOut reports whether a submodule's directory shows no file. One that has only hidden files in Git
+// is complete if those are there.
 func (c *Checkouts) isNotCheckedOut(dir string) bool {
 	if !isEmpty(dir) || !exists(filepath.Join(dir, ".git")) {
 		return isEmpty(dir)
@@ -71,5 +72,6 @@ func (c *Checkouts) isNotCheckedOut(dir string) bool {
 // isEmpty reports whether a directory exists, and holds only hidden files, if any.
 func isEmpty(dir string) bool {
 	entries, err := os.ReadDir(dir)
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") })
+	isVisible := func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }
+	return err == nil && !slices.ContainsFunc(entries, isVisible)
 }

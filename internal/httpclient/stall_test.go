@@ -52,7 +52,8 @@ func TestAHostThatStallsGetsOneMoreTry(t *testing.T) {
 				return
 			}
 			// Another client of the run does not wait for the same host again.
-			if _, err := get(); err == nil || !strings.Contains(err.Error(), "has stopped answering") || requests.Load() != 2 {
+			_, err = get()
+			if err == nil || !strings.Contains(err.Error(), "has stopped answering") || requests.Load() != 2 {
 				t.Errorf("after %d requests: %v", requests.Load(), err)
 			}
 		})

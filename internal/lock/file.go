@@ -3,6 +3,7 @@ package lock
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"regexp"
@@ -23,6 +24,9 @@ const formatVersion = 1
 type File struct {
 	Version int `yaml:"version"`
 	Pins    `yaml:",inline"`
+	// These hold the same entries, by their keys.
+	chartsByKey  map[string]Chart
+	remotesByKey map[string]Remote
 }
 
 var (
@@ -44,7 +48,8 @@ func Read(path string) (*File, error) {
 	return parse(data)
 }
 
-const damagedFix = "restore it from Git; after a merge conflict, keep the entries of both sides and run gitops-build lock"
+const damagedFix = "restore it from Git; after a merge conflict, keep the entries of both sides " +
+	"and run gitops-build lock"
 
 func parse(data []byte) (*File, error) {
 	var f File
@@ -58,21 +63,20 @@ func parse(data []byte) (*File, error) {
 	case f.Version != formatVersion:
 		return nil, fault.Errorf("%s lacks `version: 1`", Name).At(Name, 0).WithFix(damagedFix)
 	}
-	if err := checkEntries(f.Charts); err != nil {
-		return nil, err
-	}
-	if err := checkEntries(f.Remotes); err != nil {
+	f.chartsByKey = byKey(f.Charts)
+	f.remotesByKey = byKey(f.Remotes)
+	if err := cmp.Or(checkEntries(f.Charts, f.chartsByKey), checkEntries(f.Remotes, f.remotesByKey)); err != nil {
 		return nil, err
 	}
 	return &f, nil
 }
 
-func checkEntries[E entry](entries []E) error {
+func checkEntries[E entry](entries []E, index map[string]E) error {
 	for _, e := range entries {
 		if !e.isComplete() {
 			return fault.Errorf("%s: the entry for %q is incomplete", Name, e.subject()).At(Name, 0).WithFix(damagedFix)
 		}
-		if first, _ := find(entries, e.key()); first != e {
+		if index[e.key()] != e {
 			return fault.Errorf("%s has two different entries for %s", Name, e.request()).At(Name, 0).
 				WithFix("delete one of them")
 		}

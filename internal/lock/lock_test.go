@@ -42,7 +42,8 @@ func TestSaveTreatsOldEntriesByItsMode(t *testing.T) {
 		path := filepath.Join(t.TempDir(), lock.Name)
 		save(t, path, old, lock.Add)
 		file, changes := save(t, path, lock.Pins{Charts: []lock.Chart{chartAt("1.1.0")}}, mode)
-		if !slices.Equal(changes, want) || file.HasChart(chartAt("1.0.0")) != (mode == lock.Add) || file.PinsOnlyCharts() {
+		keepsOld := file.HasChart(chartAt("1.0.0"))
+		if !slices.Equal(changes, want) || keepsOld != (mode == lock.Add) || file.PinsOnlyCharts() {
 			t.Errorf("mode %d gives %q, and %+v", mode, changes, file)
 		}
 	}
@@ -61,12 +62,16 @@ func TestALockOfOnlyChartsStaysUntilAnEntryChanges(t *testing.T) {
 }
 
 func TestAHiddenPinAnswersOnlyItsOwnRequest(t *testing.T) {
-	chart := lock.Chart{Repository: "https://example.com/TOKEN", Name: "web", Asked: "7.7.7", Resolved: "7.7.7", SHA256: sum}
+	chart := lock.Chart{
+		Repository: "https://example.com/TOKEN", Name: "web", Asked: "7.7.7", Resolved: "7.7.7", SHA256: sum,
+	}
 	remote := lock.Remote{URL: "https://example.com/TOKEN.git", Ref: "main", Commit: sum[:40]}
 	isSecret := func(text string) bool { return strings.Contains(text, "TOKEN") || text == "7.7.7" }
 	path := filepath.Join(t.TempDir(), lock.Name)
-	file, _ := save(t, path, lock.Pins{Charts: []lock.Chart{chart}, Remotes: []lock.Remote{remote}}.Hide(isSecret), lock.Add)
-	if text, _ := os.ReadFile(path); strings.Contains(string(text), "TOKEN") || strings.Contains(string(text), "7.7.7") {
+	pins := lock.Pins{Charts: []lock.Chart{chart}, Remotes: []lock.Remote{remote}}
+	file, _ := save(t, path, pins.Hide(isSecret), lock.Add)
+	text, _ := os.ReadFile(path)
+	if strings.Contains(string(text), "TOKEN") || strings.Contains(string(text), "7.7.7") {
 		t.Errorf("the lock shows a secret:\n%s", text)
 	}
 	if pin, _ := file.Remote(lock.Remote{URL: remote.URL, Ref: "main"}); pin != remote || !file.HasChart(chart) {
@@ -82,7 +87,7 @@ func TestADamagedLockIsRefused(t *testing.T) {
 	file := "{url: a, sha256: " + sum + "}"
 	for text, want := range map[string]string{
 		"version: 1\nremotes: [{url: a}]":                                         `the entry for "a" is incomplete`,
-		"version: 1\nremotes: [{url: a, ref: main, commit: abc}]":                 `the entry for "a main" is incomplete`,
+		"version: 1\nremotes: [{url: a, ref: main, commit: abc}]":                 `"a main" is incomplete`,
 		"version: 1\nremotes: [" + file + ", {url: a, sha256: b" + sum[1:] + "}]": "two different entries for a",
 		"remotes: [" + file + "]":                                                 "lacks `version: 1`",
 	} {

@@ -116,17 +116,20 @@ func (p Pins) Hide(isSecret func(string) bool) Pins {
 	return hidden
 }
 
-func find[E entry](entries []E, key string) (found E, ok bool) {
-	i := slices.IndexFunc(entries, func(e E) bool { return e.key() == key })
-	if i < 0 {
-		return found, false
+func byKey[E entry](entries []E) map[string]E {
+	index := make(map[string]E, len(entries))
+	for _, e := range entries {
+		index[e.key()] = e
 	}
-	return entries[i], true
+	return index
 }
 
 // Chart returns the pin for a request, of which only Repository, Name and Asked count. No field of it is hashed.
 func (f *File) Chart(request Chart) (Chart, bool) {
-	pin, ok := find(f.pins().Charts, request.key())
+	if f == nil {
+		return Chart{}, false
+	}
+	pin, ok := f.chartsByKey[request.key()]
 	pin.Repository = request.Repository
 	pin.Name = request.Name
 	pin.Asked = request.Asked
@@ -144,7 +147,10 @@ func (f *File) HasChart(c Chart) bool {
 
 // Remote returns the pin for a request, of which only URL and Ref count. No field of it is hashed.
 func (f *File) Remote(request Remote) (Remote, bool) {
-	pin, ok := find(f.pins().Remotes, request.key())
+	if f == nil {
+		return Remote{}, false
+	}
+	pin, ok := f.remotesByKey[request.key()]
 	pin.URL = request.URL
 	pin.Ref = request.Ref
 	return pin, ok
@@ -154,26 +160,24 @@ func (f *File) Remote(request Remote) (Remote, bool) {
 func Join(all ...Pins) Pins {
 	var joined Pins
 	for _, pins := range all {
-		joined.Charts = appendNew(joined.Charts, pins.Charts)
-		joined.Remotes = appendNew(joined.Remotes, pins.Remotes)
+		joined.Charts = append(joined.Charts, pins.Charts...)
+		joined.Remotes = append(joined.Remotes, pins.Remotes...)
 	}
+	joined.Charts = withoutRepeats(joined.Charts)
+	joined.Remotes = withoutRepeats(joined.Remotes)
 	slices.SortFunc(joined.Charts, func(a, b Chart) int {
-		return cmp.Or(cmp.Compare(a.Repository, b.Repository), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Asked, b.Asked))
+		return slices.Compare([]string{a.Repository, a.Name, a.Asked}, []string{b.Repository, b.Name, b.Asked})
 	})
 	slices.SortFunc(joined.Remotes, func(a, b Remote) int { return cmp.Compare(a.request(), b.request()) })
 	return joined
 }
 
-func appendNew[E entry](entries, more []E) []E {
+func withoutRepeats[E entry](entries []E) []E {
 	isKnown := map[string]bool{}
-	for _, e := range entries {
-		isKnown[e.key()] = true
-	}
-	for _, e := range more {
-		if key := e.key(); !isKnown[key] {
-			isKnown[key] = true
-			entries = append(entries, e)
-		}
-	}
-	return entries
+	return slices.DeleteFunc(entries, func(e E) bool {
+		key := e.key()
+		isRepeat := isKnown[key]
+		isKnown[key] = true
+		return isRepeat
+	})
 }

@@ -52,8 +52,9 @@ func Save(ctx context.Context, path string, pins Pins, mode Mode) ([]string, err
 
 func changes[E entry](before, after []E) []string {
 	var lines []string
+	old := byKey(before)
 	for _, e := range after {
-		was, existed := find(before, e.key())
+		was, existed := old[e.key()]
 		switch {
 		case !existed:
 			lines = append(lines, e.pinned())
@@ -61,8 +62,9 @@ func changes[E entry](before, after []E) []string {
 			lines = append(lines, fmt.Sprintf("moved %s from %s to %s", e.subject(), was.answer(), e.answer()))
 		}
 	}
+	kept := byKey(after)
 	for _, e := range before {
-		if _, isKept := find(after, e.key()); !isKept {
+		if _, isKept := kept[e.key()]; !isKept {
 			lines = append(lines, fmt.Sprintf("dropped %s %s", e.subject(), e.answer()))
 		}
 	}

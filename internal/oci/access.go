@@ -56,9 +56,8 @@ func speaksTLS(ctx context.Context, client *http.Client, address string) bool {
 	ctx, cancel := context.WithTimeout(ctx, host.From(ctx).Patience/3)
 	defer cancel()
 	var hasShakenHands atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{TLSHandshakeDone: func(_ tls.ConnectionState, err error) {
-		hasShakenHands.CompareAndSwap(false, err == nil)
-	}})
+	noteHandshake := func(_ tls.ConnectionState, err error) { hasShakenHands.CompareAndSwap(false, err == nil) }
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{TLSHandshakeDone: noteHandshake})
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+address+"/v2/", nil)
 	if err != nil {
 		return true

@@ -22,7 +22,8 @@ func (r *Repository) attach(ctx context.Context, subject *Artifact, referrers []
 	uploader, usesTag := r.withoutFallback()
 	var added []digest.Digest
 	for _, referrer := range referrers {
-		if slices.ContainsFunc(listed, func(d ocispec.Descriptor) bool { return d.Digest == referrer.manifest.Digest }) {
+		isIt := func(d ocispec.Descriptor) bool { return d.Digest == referrer.manifest.Digest }
+		if slices.ContainsFunc(listed, isIt) {
 			continue
 		}
 		if err := uploader.Upload(ctx, referrer); err != nil {

@@ -38,7 +38,8 @@ func (r Runner) RunPlugin(ctx context.Context, call Call) (Command, []byte, erro
 	}
 	spec, err := runtimeutil.GetFunctionSpec(config)
 	if err != nil {
-		return Command{}, nil, fault.Errorf("its function annotation is not valid: %w", err).WithFix("write it as exec: {path: ./program}")
+		return Command{}, nil, fault.Errorf("its function annotation is not valid: %w", err).
+			WithFix("write it as exec: {path: ./program}")
 	}
 	if spec == nil {
 		return r.runLegacy(ctx, call, config)

@@ -99,11 +99,11 @@ func (p *pass) fill(ctx context.Context, choose func([]generated.Value) []genera
 // unexpanded returns the recorded values of the HelmReleases that this run has not rendered. Another run needs them.
 func (g Generation) unexpanded(t config.Target) []generated.Value {
 	return slices.DeleteFunc(slices.Clone(g.Before), func(value generated.Value) bool {
-		isRendered := slices.ContainsFunc(g.After, func(used generated.Value) bool { return used.Release == value.Release })
+		isSibling := func(used generated.Value) bool { return used.Release == value.Release }
 		isOwner := func(o manifest.Object) bool {
 			return o.ID.Kind == "HelmRelease" && strings.HasSuffix(value.Release, " in "+o.Origin) &&
 				(!t.ExpandHelmReleases || g.State.LacksObjectsOf(o.ID))
 		}
-		return isRendered || !slices.ContainsFunc(g.State.Objects, isOwner)
+		return slices.ContainsFunc(g.After, isSibling) || !slices.ContainsFunc(g.State.Objects, isOwner)
 	})
 }

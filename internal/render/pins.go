@@ -45,8 +45,8 @@ func (p *pass) unlockedRemotes(pins lock.Pins) finding.List {
 	var findings finding.List
 	for _, remote := range pins.Remotes {
 		if _, isPinned := policy.File.Remote(remote); !isPinned && (policy.File != nil || policy.IsRequired) {
-			findings.Add(finding.New(finding.RemoteUnlocked, "%s is not in %s, and may change at any time", remote, lock.Name).
-				WithFix("run gitops-build lock"))
+			findings.Add(finding.New(finding.RemoteUnlocked, "%s is not in %s, and may change at any time",
+				remote, lock.Name).WithFix("run gitops-build lock"))
 		}
 	}
 	return findings

@@ -33,7 +33,9 @@ func targetAt(root, path string) config.Target {
 }
 
 func newRenderer() render.Renderer {
-	return render.Renderer{Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}), Keys: new(secret.Keys)}
+	return render.Renderer{
+		Files: new(workspace.Workspace), Charts: chart.NewSource(chart.Options{}), Keys: new(secret.Keys),
+	}
 }
 
 func TestRenderDetectsTheKindAndListsWhatItRead(t *testing.T) {

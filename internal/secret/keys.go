@@ -71,7 +71,8 @@ type keyService struct {
 	unreadable string
 }
 
-// unreadableAgeKey finds the source of an age key that SOPS cannot open or parse. The rest of its error may quote the key.
+// unreadableAgeKey finds the source of an age key that SOPS cannot open or parse.
+// The rest of its error may quote the key.
 var unreadableAgeKey = regexp.MustCompile(`failed to (parse) '([^']+)' age identities|failed to (open) (SOPS_AGE_\w+)`)
 
 func (s *keyService) Decrypt(

@@ -2,9 +2,13 @@ package secret
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/getsops/sops/v3"
 	"github.com/getsops/sops/v3/cmd/sops/formats"
@@ -61,12 +65,30 @@ func (c *placeholderCipher) Decrypt(ciphertext string, _ []byte, path string) (a
 	case "comment":
 		return sops.Comment{}, nil
 	}
-	seed := fmt.Append(nil, number, path)
+	// Sixteen lower-case letters and digits pass as a name and as base64.
+	sum := sha256.Sum256(fmt.Append(nil, number, path))
+	text := placeholderPrefix + hex.EncodeToString(sum[:])[:9]
 	if c.other {
 		// Two commits then get different placeholders where the encrypted value has changed.
-		seed = append(seed, ciphertext...)
+		random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(ciphertext))))
+		text = text[:8] + harmlessBase64(random) + harmlessBase64(random)
 	}
-	// Sixteen lower-case letters and digits pass as a name and as base64.
-	sum := sha256.Sum256(seed)
-	return placeholderPrefix + hex.EncodeToString(sum[:])[:9], nil
+	return text, nil
+}
+
+// harmlessBase64 returns four lower-case letters and digits that decode to letters and digits. A chart that decodes a
+// placeholder would otherwise print control characters for some ciphertexts, and fail by chance.
+func harmlessBase64(random *rand.Rand) string {
+	const alphabet = "abcdefghijklmnopqrstuvwxyz0123456789"
+	isHarmful := func(c byte) bool { return c >= utf8.RuneSelf || !isLetterOrDigit(rune(c)) }
+	for {
+		var group [4]byte
+		for i := range group {
+			group[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		decoded, _ := base64.StdEncoding.DecodeString(string(group[:])) // Any four of them are valid.
+		if !slices.ContainsFunc(decoded, isHarmful) {
+			return string(group[:])
+		}
+	}
 }

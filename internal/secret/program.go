@@ -65,7 +65,7 @@ type programRun struct {
 	encodedParts map[string][]encodedPart
 	// found holds the secrets in each added text.
 	found map[string][]*value
-	// suspect names a file that the program has decrypted, or may have without our seeing it. It is "" if there is none.
+	// suspect names a file that the program has decrypted, or may have without our seeing it, or is "".
 	suspect string
 }
 
@@ -157,7 +157,8 @@ func (r *programRun) partIn(added, secret string, isNear bool) string {
 	return ""
 }
 
-// escapedForms returns a secret, and how JSON, YAML and URLs write it. It returns none for one that is too short to tell.
+// escapedForms returns a secret, and how JSON, YAML and URLs write it.
+// It returns none for one that is too short to tell.
 func escapedForms(secret string) []string {
 	secret = strings.TrimSpace(secret)
 	all := append(forms(secret), url.QueryEscape(secret), url.PathEscape(secret))

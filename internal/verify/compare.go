@@ -39,7 +39,8 @@ func Compare(before, after manifest.Set, options Options) Comparison {
 	if options.Mask == nil {
 		options.Mask = noSecrets{}
 	}
-	c := comparer{Options: options, rules: parseRules(options.Ignore), scopes: scopesIn(options.ClusterKinds, before, after)}
+	c := comparer{Options: options, rules: parseRules(options.Ignore)}
+	c.scopes = scopesIn(options.ClusterKinds, before, after)
 	c.marks = marksByID(slices.Concat(options.Unstable, options.Unchecked))
 	if options.Loose {
 		c.namePrefixes = slices.Concat(c.Prefixes, commonPrefixes(before), commonPrefixes(after))

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"bytes"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,6 +44,6 @@ func readTail(path string, buffer []byte) []byte {
 	}
 	defer file.Close()
 	start := max(0, info.Size()-int64(len(buffer)))
-	size, _ := io.ReadFull(io.NewSectionReader(file, start, int64(len(buffer))), buffer) // A short file fills only a part.
+	size, _ := file.ReadAt(buffer, start) // A short file fills only a part.
 	return buffer[:size]
 }

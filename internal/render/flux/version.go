@@ -44,7 +44,7 @@ func (r *release) reportOutsideSchema(chartName, url string) {
 	f := finding.New(finding.SchemaRefused,
 		"the values schema of chart %q refers to %s, and Flux 2.10 and later refuse to install such a chart",
 		chartName, httpclient.Redact(url)).
-		WithFix("use a version of the chart without that $ref, or set disableSchemaValidation under install and upgrade")
+		WithFix("use a version of the chart without it, or set disableSchemaValidation under install and upgrade")
 	isRefused, isKnown := reaches(r.round.statedVersion(), refusesOutsideSchemas)
 	f.IsUncertain = !isKnown
 	if isKnown && !isRefused {

@@ -102,7 +102,8 @@ func OnlyAddsDigests(before, after []Value) bool {
 	return withoutDigests(before) == withoutDigests(after)
 }
 
-// SharesHomeWith reports whether an encrypted file has a value in the field where one of values ends up. It needs no key.
+// SharesHomeWith reports whether an encrypted file has a value in the field where one of values ends up.
+// It needs no key.
 func SharesHomeWith(data []byte, values []Value) bool {
 	var f struct {
 		Values []Value `yaml:"values"`

@@ -67,6 +67,7 @@ func Rotate(values []Value, selectors []string) (kept, rotated []Value) {
 // sharesSecretKey reports whether two values end up in one key of a Secret.
 func (v Value) sharesSecretKey(other Value) bool {
 	return slices.ContainsFunc(v.Fields, func(f Field) bool {
-		return f.IsSecretData() && slices.ContainsFunc(other.Fields, func(g Field) bool { return f.place() == g.place() })
+		isSame := func(g Field) bool { return f.place() == g.place() }
+		return f.IsSecretData() && slices.ContainsFunc(other.Fields, isSame)
 	})
 }

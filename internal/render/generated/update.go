@@ -40,7 +40,8 @@ func hasAnswer(values []Value, v Value) bool {
 func (v Value) isCredential() bool {
 	home := v.Home()
 	isDecoration := home.isAnnotation() || home.Path == "" || strings.Contains(home.Path, "metadata.")
-	return !isDecoration && (v.IsRandomText() || v.Function == "genPrivateKey" || v.Function == "randInt" && v.IsSecret())
+	isSecretNumber := v.Function == "randInt" && v.IsSecret()
+	return !isDecoration && (v.IsRandomText() || v.Function == "genPrivateKey" || isSecretNumber)
 }
 
 // class is the same for two functions if the answer of one serves for the other.
@@ -69,7 +70,8 @@ func groupsOf(values []Value) map[group][]Value {
 	return groups
 }
 
-// signsOfMove lists what a field that has lost its values may share with one that needs new ones. The surest come first.
+// signsOfMove lists what a field that has lost its values may share with one that needs new ones.
+// The surest sign comes first.
 func (u Update) signsOfMove() []func(from, to group) bool {
 	hasRelease := func(values []Value, release string) bool {
 		return slices.ContainsFunc(values, func(v Value) bool { return v.Release == release })
@@ -189,7 +191,7 @@ func (v Value) fillsSameField(other Value) bool {
 
 // ErrReplaced returns the error for a recorded value that the chart would turn into another password.
 func ErrReplaced(v Value) error {
-	return fault.Errorf("the recorded value of %s cannot be kept, since the chart now builds it in another way", v.Home()).
-		WithFix("set its present value in an encrypted values file, or replace it with gitops-build generate --rotate %s",
-			v.Selector())
+	return fault.Errorf("the recorded value of %s cannot be kept, since the chart now builds it in another way",
+		v.Home()).WithFix("set its present value in an encrypted values file, "+
+		"or replace it with gitops-build generate --rotate %s", v.Selector())
 }

@@ -128,7 +128,7 @@ func (c change) inSameField(all []change) []change {
 func (c change) isWhollyRandom(all []change) bool {
 	rest := []byte(c.text)
 	for _, other := range c.inSameField(all) {
-		if !(generated.Value{Function: other.function}).IsRandomText() && !(callID{function: other.function}).hasFewAnswers() {
+		if !isRandom(other.function) {
 			return false
 		}
 		copy(rest[other.start:], strings.Repeat("0", other.end-other.start))

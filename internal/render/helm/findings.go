@@ -58,7 +58,8 @@ func (r Renderer) chartFindings(request Request) finding.List {
 	for _, pin := range c.Pins() {
 		if r.Lock != nil && !r.Lock.HasChart(pin) {
 			findings.Add(finding.New(finding.ChartUnlocked,
-				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, lock.Name).WithFix("run gitops-build lock"))
+				"%s %s from %s is not in %s", pin.Name, pin.Asked, pin.Repository, lock.Name).
+				WithFix("run gitops-build lock"))
 		}
 	}
 	return findings

@@ -49,6 +49,11 @@ func (c call) digest() string {
 // hasFewAnswers reports whether two answers of the function may well give the same output.
 func (c callID) hasFewAnswers() bool { return c.function == "randInt" || c.function == "shuffle" }
 
+// isRandom reports whether a function's answer is left to chance alone, unlike a hash, a key or a time.
+func isRandom(function string) bool {
+	return strings.HasPrefix(function, "rand") || function == "uuidv4" || function == "shuffle"
+}
+
 // isShort reports whether a template is likely to make one character or one choice of the answer.
 func (c call) isShort() bool {
 	const shortLength = 4

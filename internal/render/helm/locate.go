@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -93,7 +92,7 @@ func (t *trials) probe(ctx context.Context, id callID, answer generated.Answer) 
 
 // retry probes the short calls that have changed nothing so far. Most are unused, so it first tries them all at once.
 func (t *trials) retry(ctx context.Context, calls []callID, changes map[callID][]change) error {
-	for quiet := 0; quiet < retries; quiet++ {
+	for range retries {
 		answers := map[callID]generated.Answer{}
 		for _, id := range calls {
 			if len(changes[id]) == 0 && t.calls[id].isShort() {
@@ -137,7 +136,9 @@ func (t *trials) changesByCall(ctx context.Context, calls []callID) (map[callID]
 
 // locate finds where each volatile call lands.
 func (j *job) locate(ctx context.Context) ([]located, error) {
-	t := &trials{job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}, calls: map[callID]call{}}
+	t := &trials{
+		job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}, calls: map[callID]call{},
+	}
 	first, calls, err := t.run(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -153,7 +154,8 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 	}
 	var found []located
 	for _, id := range calls {
-		l := located{callID: id, Value: generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}}
+		l := located{callID: id}
+		l.Value = generated.Value{Release: j.label, Function: id.function, Arguments: t.digests[id]}
 		for _, c := range changes[id] {
 			field := c.field(all, j.namespace())
 			l.Fields = append(l.Fields, field)
@@ -167,7 +169,7 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 			l.Fields = id.templateField()
 		}
 		slices.SortStableFunc(l.Fields, func(a, b generated.Field) int {
-			return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Path, b.Path))
+			return slices.Compare([]string{a.Object, a.Namespace, a.Path}, []string{b.Object, b.Namespace, b.Path})
 		})
 		if len(l.Fields) > 0 {
 			found = append(found, l)

@@ -8,9 +8,8 @@ import (
 )
 
 func secretOf(expression string) map[string]string {
-	return map[string]string{
-		"secret.yaml": "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  config: ''\n  key: '" + expression + "'",
-	}
+	const head = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n"
+	return map[string]string{"secret.yaml": head + "  key: '" + expression + "'"}
 }
 
 func TestATokenOfManyCallsIsReplayedWhole(t *testing.T) {
@@ -45,7 +44,7 @@ func TestAPasswordIsKeptOrTheRenderFails(t *testing.T) {
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 32 }}`, true},
 		{`{{ randAlpha 10 | sha256sum }}`, `{{ randAlpha 32 | sha256sum }}`, true},
 		{`{{ randAlpha 10 }}`, `db://app:{{ randAlpha 10 }}@db`, true},
-		{`{{ print (randAlpha 6) (randNumeric 6) | shuffle }}`, `{{ print (randAlpha 9) (randNumeric 9) | shuffle }}`, true},
+		{`{{ print (randAlpha 6) "!" | shuffle }}`, `{{ print (randAlpha 9) "?" | shuffle }}`, true},
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 10 | sha256sum }}`, false},
 		{`{{ randAlpha 10 | sha256sum | trunc 16 }}`, `{{ randAlpha 10 | sha256sum | trunc 32 }}`, false},
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 10 | b64enc }}`, false},
@@ -70,7 +69,8 @@ func TestALoginMayGetAnotherUser(t *testing.T) {
 	}
 	file := &Generated{Values: made.Generated, Fill: true}
 	renamed, err := renderTemplates(t.Context(), t, secretOf(`{{ htpasswd "b" (randAlpha 12) }}`), file)
-	if err != nil || renamed.Generated[0].Answer != made.Generated[0].Answer || !strings.HasPrefix(valuesOf(renamed)["key"], "b:") {
+	hasNewUser := strings.HasPrefix(valuesOf(renamed)["key"], "b:")
+	if err != nil || renamed.Generated[0].Answer != made.Generated[0].Answer || !hasNewUser {
 		t.Errorf("got %v, %v", renamed.Generated, err)
 	}
 }

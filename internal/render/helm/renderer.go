@@ -113,7 +113,9 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 
 // output renders a release once for all the passes over a target, or once for each vault if a secret went into it.
 func (r Renderer) output(ctx context.Context, request Request) (*Output, error) {
-	j := &job{Release: request.Release, label: request.label(), charts: r.Charts, vault: r.Vault, generated: r.Generated}
+	j := &job{
+		Release: request.Release, label: request.label(), charts: r.Charts, vault: r.Vault, generated: r.Generated,
+	}
 	settings, err := json.Marshal(j.Release)
 	if err != nil {
 		return nil, fmt.Errorf("the values cannot be used: %w", err)

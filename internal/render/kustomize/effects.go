@@ -24,6 +24,9 @@ func (e *evaluator) judgeLater(o *object, judge func(final *object, objects *set
 	e.doubts = append(e.doubts, doubt{o, judge})
 }
 
+// snapshot returns the object as it is at this step, for a message to name it as the step does.
+func (o *object) snapshot() *object { return newObject(o.Clone()) }
+
 // judgeDoubts passes over the objects that are not output.
 func (e *evaluator) judgeDoubts(objects *set) {
 	for _, d := range e.doubts {
@@ -43,11 +46,10 @@ func (e *evaluator) judgeDoubts(objects *set) {
 func (e *evaluator) reportDifferences(
 	o *object, p *kustomization.Patch, differences []manifest.Path, want, got *yaml.Node,
 ) {
-	// Messages name the object as it is at this step.
-	then := newObject(o.Clone())
+	named := o.snapshot()
 	report := func(path manifest.Path) {
-		e.reportMisapplied(p.At, then, "write this change as a JSON patch",
-			"kustomize misapplies %s to %s, at %s", p.Name, then, cmp.Or(path.String(), "the top"))
+		e.reportMisapplied(p.At, named, "write this change as a JSON patch",
+			"kustomize misapplies %s to %s, at %s", p.Name, named, cmp.Or(path.String(), "the top"))
 	}
 	if !e.AsKustomize || got == nil {
 		report(differences[0])
@@ -62,28 +64,30 @@ func (e *evaluator) reportDifferences(
 }
 
 func (e *evaluator) reportReordering(o *object, p *kustomization.Patch, reordering strategicmerge.Reordering) {
-	then := newObject(o.Clone())
+	named := o.snapshot()
 	e.judgeLater(o, func(final *object, _ *set) {
 		if effect := reordering.EffectIn(final.Root); effect != "" {
-			e.warn(finding.PatchReordered, p.At, then,
-				"list the items in the patch in the order that they should have; a name alone is enough for one that does "+
-					"not change",
-				"%s moves the items that it names to the front of %s in %s: %s", p.Name, reordering.Path, then, effect)
+			e.warn(finding.PatchReordered, p.At, named,
+				"list the items in the patch in the order that they should have; "+
+					"a name alone is enough for one that does not change",
+				"%s moves the items that it names to the front of %s in %s: %s", p.Name, reordering.Path, named, effect)
 		}
 	})
 }
 
 // reportAddedSelector warns of a Service that labels have given its selector, unless that finds its own Pods.
 func (e *evaluator) reportAddedSelector(o *object, at kustomization.Position) {
-	then := newObject(o.Clone())
+	named := o.snapshot()
 	e.judgeLater(o, func(service *object, objects *set) {
 		serves := func(other *object) bool { return servesPods(service, other) }
 		hasEndpoints := func(other *object) bool { return isEndpointsOf(service, other) }
 		isMeant := slices.ContainsFunc(objects.all(), serves) && !slices.ContainsFunc(objects.all(), hasEndpoints)
 		if !isMeant && hasSelector(service) {
-			e.warn(finding.SelectorAdded, at, then,
-				"if the Service should select those Pods, write its selector out; if not, use labels without includeSelectors",
-				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match", then)
+			e.warn(finding.SelectorAdded, at, named,
+				"if the Service should select those Pods, write its selector out; "+
+					"if not, use labels without includeSelectors",
+				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match",
+				named)
 		}
 	})
 }
@@ -119,12 +123,14 @@ func servesPods(service, workload *object) bool {
 		return false
 	}
 	for pair := range slices.Chunk(itemsOf(service.Root, "spec", "selector"), 2) {
-		if label := manifest.Child(pod, "metadata", "labels", pair[0].Value); label == nil || label.Value != pair[1].Value {
+		label := manifest.Child(pod, "metadata", "labels", pair[0].Value)
+		if label == nil || label.Value != pair[1].Value {
 			return false
 		}
 	}
 	var offered []string
-	for _, container := range slices.Concat(itemsOf(pod, "spec", "containers"), itemsOf(pod, "spec", "initContainers")) {
+	containers := slices.Concat(itemsOf(pod, "spec", "containers"), itemsOf(pod, "spec", "initContainers"))
+	for _, container := range containers {
 		for _, port := range itemsOf(container, "ports") {
 			offered = append(offered, manifest.ChildText(port, "containerPort"), manifest.ChildText(port, "name"))
 		}
@@ -132,6 +138,7 @@ func servesPods(service, workload *object) bool {
 	ports := itemsOf(service.Root, "spec", "ports")
 	// A headless Service without ports only gives the Pods their names.
 	return len(ports) == 0 || slices.ContainsFunc(ports, func(port *yaml.Node) bool {
-		return slices.Contains(offered, cmp.Or(manifest.ChildText(port, "targetPort"), manifest.ChildText(port, "port")))
+		wanted := cmp.Or(manifest.ChildText(port, "targetPort"), manifest.ChildText(port, "port"))
+		return slices.Contains(offered, wanted)
 	})
 }

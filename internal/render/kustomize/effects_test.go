@@ -33,12 +33,13 @@ spec:
 `
 
 func podPatch(spec string) string {
-	return `{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: ` + spec + `}}}'}`
+	return `{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
+		spec: {template: {spec: ` + spec + `}}}'}`
 }
 
 func setVariable(name, value string) string {
-	const path = "spec.template.spec.containers.0.env.[name=%s].value"
-	return fmt.Sprintf(`{sourceValue: %s, targets: [{select: {kind: Deployment}, fieldPaths: ["`+path+`"]}]}`, value, name)
+	path := "spec.template.spec.containers.0.env.[name=" + name + "].value"
+	return fmt.Sprintf(`{sourceValue: %s, targets: [{select: {kind: Deployment}, fieldPaths: [%q]}]}`, value, path)
 }
 
 func list(field string, items ...string) string {
@@ -48,6 +49,11 @@ func list(field string, items ...string) string {
 func TestAStepIsJudgedByTheOutput(t *testing.T) {
 	const labels = "labels: [{pairs: {app: web}, includeSelectors: true}]"
 	const deleteWeb = `{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, $patch: delete}'}`
+	replace := func(items ...string) string { return list("replacements", items...) }
+	host := setVariable("HOST", "x")
+	mounts := func(items string) string {
+		return list("patches", podPatch("{containers: [{name: app, volumeMounts: ["+items+"]}]}"))
+	}
 	seedFirst := podPatch("{initContainers: [{name: seed, image: b}]}")
 	losesName := podPatch("{containers: [{name: app, ports: [{containerPort: 8080, name: web}]}]}")
 	const setsName = `{target: {kind: Deployment},
@@ -59,12 +65,12 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		"a selector for its own Pods":    {"", labels, ""},
 		"a selector beside Endpoints":    {"endpoints.yaml", labels, finding.SelectorAdded},
 		"a selector for another port":    {"database.yaml", labels, finding.SelectorAdded},
-		"an overmatch":                   {"", list("replacements", setVariable("HOST", "x")), finding.ReplacementOvermatched},
-		"an overmatch of an equal value": {"", list("replacements", setVariable("HOST", "a")), ""},
-		"an overmatch that is set later": {"", list("replacements", setVariable("HOST", "x"), setVariable("DB_HOST", "z")), ""},
-		"an overmatch that is meant":     {"", list("replacements", setVariable("HOST", "x"), setVariable("DB_HOST", "x")), ""},
+		"an overmatch":                   {"", replace(host), finding.ReplacementOvermatched},
+		"an overmatch of an equal value": {"", replace(setVariable("HOST", "a")), ""},
+		"an overmatch that is set later": {"", replace(host, setVariable("DB_HOST", "z")), ""},
+		"an overmatch that is meant":     {"", replace(host, setVariable("DB_HOST", "x")), ""},
 		"an overmatch that was set earlier": {
-			"", list("replacements", setVariable("DB_HOST", "z"), setVariable("HOST", "x")), finding.ReplacementOvermatched,
+			"", replace(setVariable("DB_HOST", "z"), host), finding.ReplacementOvermatched,
 		},
 		"a new order": {"", list("patches", seedFirst), finding.PatchReordered},
 		"an order that is restored": {
@@ -73,12 +79,12 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		"a new order in a deleted object": {"", list("patches", seedFirst, deleteWeb), ""},
 		"damage":                          {"", list("patches", losesName), finding.PatchMisapplied},
 		"damage that is repaired":         {"", list("patches", losesName, setsName), ""},
-		"a deletion by name beside all that stays": {"", list("patches",
-			podPatch("{containers: [{name: app, volumeMounts: [{name: tmp, mountPath: /tmp}, {name: data, $patch: delete}]}]}"),
-		), ""},
-		"a deletion by name that takes the other items too": {"", list("patches",
-			podPatch("{containers: [{name: app, volumeMounts: [{name: data, $patch: delete}]}]}"),
-		), finding.PatchMisapplied},
+		"a deletion by name beside all that stays": {
+			"", mounts("{name: tmp, mountPath: /tmp}, {name: data, $patch: delete}"), "",
+		},
+		"a deletion by name that takes the other items too": {
+			"", mounts("{name: data, $patch: delete}"), finding.PatchMisapplied,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := "-- kustomization.yaml --\nresources: [objects.yaml, " + test.more + "]\n" + test.field + webObjects
@@ -127,6 +133,8 @@ func TestABlankKeyStaysOnlyWhereItHasAMeaning(t *testing.T) {
 }
 
 func TestAnObjectThatDoublesIsRefused(t *testing.T) {
+	spec := "{a: " + strings.Repeat("x", 9999) + "}"
+	thing := "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: " + spec + "}"
 	var operations, patches, replacements []string
 	for i := range 40 {
 		operation := fmt.Sprintf(`{"op": "copy", "from": "/spec", "path": "/spec/k%d"}`, i)
@@ -141,7 +149,7 @@ func TestAnObjectThatDoublesIsRefused(t *testing.T) {
 	} {
 		_, err := build(t, fixture.WriteFiles(t, map[string]string{
 			"kustomization.yaml": "resources: [a.yaml]\n" + field,
-			"a.yaml":             "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: {a: " + strings.Repeat("x", 9999) + "}}",
+			"a.yaml":             thing,
 		}), ".", kustomize.Options{})
 		fixture.WantError(t, err, "the limit of 3 MiB")
 	}

@@ -56,7 +56,8 @@ func accidentalHits(o *object, path string) []hit {
 				if found := manifest.ChildText(item, key); found != wanted && strings.Contains(found, wanted) {
 					exact := slices.Clone(steps)
 					exact[i] = "[" + key + "=^" + regexp.QuoteMeta(found) + "$]"
-					hits = append(hits, hit{key: key, wanted: wanted, found: found, steps: exact, before: textAt(o, exact)})
+					before := textAt(o, exact)
+					hits = append(hits, hit{key: key, wanted: wanted, found: found, steps: exact, before: before})
 				}
 			}
 		}
@@ -86,15 +87,15 @@ func (e *evaluator) noteOvermatches(o *object, at kustomization.Position, target
 			continue
 		}
 		e.overmatches[fieldOf(o, h.steps)] = true
-		then := newObject(o.Clone())
+		named := o.snapshot()
 		isPartial := target.Options != nil && target.Options.Delimiter != ""
 		e.judgeLater(o, func(final *object, _ *set) {
 			if e.overmatches[fieldOf(o, h.steps)] && (isPartial || textAt(final, h.steps) == written) {
-				e.warn(finding.ReplacementOvermatched, at, then,
+				e.warn(finding.ReplacementOvermatched, at, named,
 					"write it as ["+h.key+"=^"+regexp.QuoteMeta(h.wanted)+"$], or as a pattern such as "+
 						"["+h.key+"=.*"+h.wanted+".*] if all are meant",
 					"[%s=%s] in a replacement's field path also matches %s in %s, so that is changed too",
-					h.key, h.wanted, h.found, then)
+					h.key, h.wanted, h.found, named)
 			}
 		})
 	}

@@ -111,7 +111,11 @@ func TestReordered(t *testing.T) {
 		before, written := withSpec(t, "Pod", pod), withSpec(t, "Pod", patch)
 		after, err := schemas.Merge(before, written)
 		got := schemas.Reordered(before, written, after)
-		if err != nil || (len(got) == 0) != (want == "") || want != "" && !strings.HasPrefix(got[0].EffectIn(after), want) {
+		effect := ""
+		for _, reordering := range got {
+			effect += reordering.EffectIn(after)
+		}
+		if err != nil || (len(got) == 0) != (want == "") || !strings.HasPrefix(effect, want) {
 			t.Errorf("%s: got %v, %v, want %q", patch, got, err, want)
 		}
 	}

@@ -40,7 +40,8 @@ func (s *Schemas) DropBlanks(want, got *yaml.Node) {
 	if group == "v1" {
 		group = ""
 	}
-	s.root(want).dropBlanks(want, got, meaningfulNulls[manifest.ID{Group: group, Kind: manifest.ChildText(want, "kind")}])
+	kind := manifest.ID{Group: group, Kind: manifest.ChildText(want, "kind")}
+	s.root(want).dropBlanks(want, got, meaningfulNulls[kind])
 }
 
 // dropBlanks takes nil for got if kustomize's result lacks the field.
