@@ -20,7 +20,7 @@ func (a *app) generateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:         "generate [TARGET...]",
 		Short:       "Record the passwords and certificates that charts generate",
-		Annotations: ownFlags("generated seal rotate"),
+		Annotations: ownFlags("generated seal rotate add-digests"),
 		Long: `Record what the charts' random and clock functions return in a SOPS file, which
 you commit. Every later render reuses those values, so the output stays the same.
 A second run keeps the recorded values, adds missing ones and drops unused ones.`,
@@ -32,6 +32,8 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
 		"generate new values for the object `KIND/NAME`, for KIND/NAME:KEY, or for all")
 	cmd.Flags().Lookup("rotate").NoOptDefVal = allValues
 
+	addsDigests := cmd.Flags().Bool("add-digests", false, "rewrite a file that lacks the digests of its passwords")
+
 	var rotation render.Rotation
 	generate := a.withSession(f, func(ctx context.Context, s *pipeline.Session) error {
 		run, changes := s.Generate(ctx, rotation)
@@ -42,6 +44,7 @@ A second run keeps the recorded values, adds missing ones and drops unused ones.
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		rotation, args = a.parseRotation(*rotate, args)
+		rotation.AddsDigests = *addsDigests
 		return generate(cmd, args)
 	}
 	return cmd

@@ -193,6 +193,10 @@ func (p *planting) plantThroughVariable() string {
 	p.write("app/namespace.yaml", namespace("shop"))
 	p.write("gitops-build.yaml", "version: 1\ntargets: [{path: cluster, recursive: true, expandHelmReleases: true}]")
 	p.runAll(func() { p.write("app/all.yaml", release+"\n---\n"+fmt.Sprintf(p.sink(), "${TOKEN}")) })
+	// An update without the key cannot see the pin's request, and must not drop it.
+	keyless := p.sandbox
+	keyless.env = append(slices.Clone(p.env), "SOPS_AGE_KEY=")
+	keyless.must(testkit.Program, "lock", "--update")
 	if built := p.must(testkit.Program, "build", "--locked"); !strings.Contains(built, "from-chart") {
 		p.Errorf("the release is not expanded:\n%s", built)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
@@ -41,6 +42,8 @@ func useOfCopy(ctx context.Context, r *workspace.Reader, at string, ref Ref) (co
 		return useCopy, nil // The user may be about to commit it.
 	case policy.IsWriting, policy.IsRequired && !policy.File.PinsOnlyCharts():
 		return skipCopy, nil
+	case strings.HasPrefix(ref.Repository, "file://") && !policy.File.PinsOnlyCharts():
+		return skipCopy, nil // Its directory needs no pin, and its own dependencies may have one.
 	}
 	return useUnlockedCopy, nil
 }
@@ -61,25 +64,42 @@ func (s *Source) CopyOf(ctx context.Context, r *workspace.Reader, dir string, re
 	return c, err
 }
 
-// dropStrayCopies leaves out the copies of a remote dependency that the lock is to replace.
-func (c *Chart) dropStrayCopies(ctx context.Context, r *workspace.Reader, dir string, ref Ref) error {
-	for _, subchart := range named(c.contained, ref.Name) {
+// dropStrayCopies leaves out the subcharts that a fresh checkout would lack, and that the lock is to decide.
+func (c *Chart) dropStrayCopies(ctx context.Context, r *workspace.Reader, dir string) error {
+	var kept []*Chart
+	for _, subchart := range c.contained {
 		at := filepath.Join(dir, "charts", subchart.entry)
+		ref := c.refOf(subchart)
 		use, err := useOfCopy(ctx, r, at, ref)
-		switch {
-		case err != nil:
+		if err != nil {
 			return fmt.Errorf("%s: %w", r.Name(at), err)
-		case use == skipCopy:
-			c.contained = slices.DeleteFunc(slices.Clone(c.contained), func(has *Chart) bool { return has == subchart })
-		case use == useUnlockedCopy:
+		}
+		// Nothing could take the place of a subchart without a repository.
+		if use == skipCopy && ref.Repository != "" {
+			continue
+		}
+		if use != useCopy {
 			c.warnOfUnlocked(r.Name(at))
 		}
+		kept = append(kept, subchart)
 	}
+	c.contained = kept
 	return nil
+}
+
+// refOf returns how Chart.yaml asks for a subchart. It is empty if it does not.
+func (c *Chart) refOf(subchart *Chart) Ref {
+	all := c.declared(subchart.Name())
+	if len(all) == 0 {
+		return Ref{}
+	}
+	declared := all[max(0, slices.IndexFunc(all, subchart.fits))]
+	version, _ := lockedVersion(c.loaded.Lock, declared) // The download reports that error.
+	return Ref{Repository: declared.Repository, Name: declared.Name, Version: version}
 }
 
 func (c *Chart) warnOfUnlocked(name string) {
 	c.findings = append(slices.Clip(c.findings), finding.New(finding.ChartUnlocked,
 		"the chart in %s is rendered, but Git ignores it and %s does not pin it", name, lock.Name).
-		WithFix("run gitops-build lock"))
+		WithFix("run gitops-build lock; a subchart needs a repository in Chart.yaml for that"))
 }

@@ -15,17 +15,14 @@ import (
 
 // fetchDependencies gets what `helm dependency build` would put in the charts directory.
 func (s *Source) fetchDependencies(ctx context.Context, r *workspace.Reader, c *Chart, dir string, parents []string) error {
+	if err := c.dropStrayCopies(ctx, r, dir); err != nil {
+		return err
+	}
 	needed := map[*Chart]bool{}
 	for _, declared := range c.loaded.Metadata.Dependencies {
 		wanted, err := lockedVersion(c.loaded.Lock, declared)
 		if err != nil {
 			wanted = declared.Version // A copy that fits Chart.yaml serves, and a download reports the error.
-		}
-		if declared.Repository != "" && !strings.HasPrefix(declared.Repository, "file://") {
-			ref := Ref{Repository: declared.Repository, Name: declared.Name, Version: wanted}
-			if err := c.dropStrayCopies(ctx, r, dir, ref); err != nil {
-				return err
-			}
 		}
 		copies := named(c.contained, declared.Name)
 		if i := slices.IndexFunc(copies, func(has *Chart) bool { return wanted == "" || Satisfies(has.Version(), wanted) }); i >= 0 {

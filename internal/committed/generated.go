@@ -85,6 +85,10 @@ func (s Store) WriteGenerated(files []GeneratedFile) ([]string, error) {
 		if file.target.Generated != "" {
 			disk.RemoveLeftovers(file.target.Generated)
 		}
+		if file.generation.LacksDigests {
+			changes = append(changes, file.target.Label+": run generate --add-digests once, "+
+				"so that a chart upgrade which builds a password in another way is noticed")
+		}
 		if file.content == nil {
 			continue
 		}

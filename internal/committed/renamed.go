@@ -56,13 +56,14 @@ func (s Store) isLeftBehind(path string, data []byte, file GeneratedFile) bool {
 		return false
 	}
 	t := file.target
-	if s.Project.File != "" && (s.Project.All || !s.Request.Flags.Has("generated")) {
+	if s.Project.File != "" && s.Project.All && filepath.Dir(path) == filepath.Dir(t.Generated) {
 		return true
 	}
-	// No config lists the other targets. The file is this one's if it is named for a directory that is gone.
+	// Another config file or command line may use it. It is this target's if it is named for a target that is gone.
 	prefix, suffix, isNamed := strings.Cut(disk.Rel(t.Root, t.Generated), t.Name)
 	oldName, hasPrefix := strings.CutPrefix(disk.Rel(t.Root, path), prefix)
 	oldName, hasSuffix := strings.CutSuffix(oldName, suffix)
-	return isNamed && hasPrefix && hasSuffix && disk.IsMissing(filepath.Join(filepath.Dir(t.Path), oldName)) &&
-		generated.SharesHomeWith(data, file.generation.After)
+	oldDir := filepath.Join(filepath.Dir(t.Path), oldName)
+	isGone := disk.IsMissing(oldDir) || oldDir == t.Path && s.Project.File != ""
+	return isNamed && hasPrefix && hasSuffix && isGone && generated.Resembles(data, file.generation.After)
 }

@@ -12,6 +12,8 @@ import (
 type Pins struct {
 	Charts  []Chart  `yaml:"charts"`
 	Remotes []Remote `yaml:"remotes"`
+	// IsPartial is true if a unit could not be followed, and so may need more.
+	IsPartial bool `yaml:"-"`
 }
 
 // Chart pins a chart of a repository or a registry.
@@ -98,7 +100,7 @@ func (p Pins) Hide(isSecret func(string) bool) Pins {
 		}
 		return text
 	}
-	var hidden Pins
+	hidden := Pins{IsPartial: p.IsPartial}
 	for _, c := range p.Charts {
 		if isSecret(c.Asked) && strings.TrimPrefix(c.Resolved, "v") == strings.TrimPrefix(c.Asked, "v") {
 			c.Resolved = hashed(c.Asked)
@@ -162,6 +164,7 @@ func Join(all ...Pins) Pins {
 	for _, pins := range all {
 		joined.Charts = append(joined.Charts, pins.Charts...)
 		joined.Remotes = append(joined.Remotes, pins.Remotes...)
+		joined.IsPartial = joined.IsPartial || pins.IsPartial
 	}
 	joined.Charts = withoutRepeats(joined.Charts)
 	joined.Remotes = withoutRepeats(joined.Remotes)

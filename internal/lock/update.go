@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"gitops-build/internal/disk"
+	"gitops-build/internal/manifest"
 )
 
 // Mode says what becomes of the entries that a file has already.
@@ -18,7 +20,7 @@ const (
 	Add Mode = iota
 	// Move keeps those for which there is no new pin.
 	Move
-	// Replace drops them.
+	// Replace drops them, unless the new pins are partial.
 	Replace
 )
 
@@ -35,6 +37,9 @@ func Save(ctx context.Context, path string, pins Pins, mode Mode) ([]string, err
 	if err != nil {
 		return nil, err
 	}
+	if mode == Replace && pins.IsPartial {
+		mode = Move
+	}
 	switch mode {
 	case Add:
 		pins = Join(old.pins(), pins)
@@ -47,8 +52,13 @@ func Save(ctx context.Context, path string, pins Pins, mode Mode) ([]string, err
 	if old != nil && len(lines) == 0 && slices.Equal(old.Charts, pins.Charts) {
 		return nil, nil
 	}
+	for i, line := range lines {
+		lines[i] = hiddenField.ReplaceAllString(line, manifest.Hidden)
+	}
 	return lines, (&File{Version: formatVersion, Pins: pins}).write(path)
 }
+
+var hiddenField = regexp.MustCompile(hashPrefix + `[0-9a-f]+`)
 
 func changes[E entry](before, after []E) []string {
 	var lines []string

@@ -18,6 +18,8 @@ type Reach struct {
 	Text string
 	// Files lists the files that Text names, and Scripts those of them that are a part of it.
 	Files, Scripts []string
+	// Dirs lists the directories that it names, as in ../secrets/*, except those that hold the program's own.
+	Dirs []string
 }
 
 // maxScriptSize tells a script from a program that carries an archive.
@@ -48,6 +50,7 @@ func (c Command) Reach(config []byte) Reach {
 		}
 	}
 	reach.Text = strings.Join(texts, "\n")
+	reach.Dirs = dirsNamedIn(reach.Text, c.Dir)
 	return reach
 }
 
@@ -66,6 +69,30 @@ func filesNamedIn(text, dir string) []string {
 		}
 	}
 	return files
+}
+
+func dirsNamedIn(text, dir string) []string {
+	var dirs []string
+	for _, word := range pathLike.FindAllString(text, -1) {
+		path := filepath.Join(dir, word)
+		if info, err := os.Stat(path); err == nil && info.IsDir() && !disk.Within(disk.Real(path), dir) {
+			dirs = append(dirs, disk.Real(path))
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// sopsName matches the names of SOPS and of the plugins for it, and not "sysops".
+var sopsName = regexp.MustCompile(`(?i:(^|[^a-z])k?sops)|Sops`)
+
+// NamesSOPS reports whether the program mentions SOPS.
+func (r Reach) NamesSOPS() bool { return sopsName.MatchString(r.Text) }
+
+// Names reports whether the program names a file, or a directory that holds it.
+func (r Reach) Names(path string) bool {
+	isAbove := func(dir string) bool { return disk.Within(dir, path) }
+	return strings.Contains(r.Text, filepath.Base(path)) || slices.ContainsFunc(r.Dirs, isAbove)
 }
 
 func readScript(path string) (text string, isScript bool) {

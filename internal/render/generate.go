@@ -18,6 +18,8 @@ type Rotation struct {
 	All bool
 	// Objects are given as KIND/NAME, or as KIND/NAME:KEY.
 	Objects []string
+	// AddsDigests rewrites a file that only lacks the digests of its passwords.
+	AddsDigests bool
 }
 
 // Generation is what a target's file of generated values holds, and what it should.
@@ -25,6 +27,8 @@ type Generation struct {
 	// File is the file as it is, or nil.
 	File          []byte
 	Before, After []generated.Value
+	// LacksDigests is true if the file stays as it is, although its passwords could have digests.
+	LacksDigests bool
 	// State is the render with the values of After.
 	State *cluster.State
 }
@@ -60,10 +64,15 @@ func (r Renderer) Generate(ctx context.Context, t config.Target, rotation Rotati
 		update.Used = slices.Concat(g.After, unexpanded)
 	}
 	g.After = update.Used
-	if generated.OnlyAddsDigests(g.Before, g.After) {
+	if !rotation.AddsDigests && generated.OnlyAddsDigests(g.Before, g.After) {
+		g.LacksDigests = countDigests(g.After) > countDigests(g.Before)
 		g.After = g.Before
 	}
 	return g, g.State.Mask.Error(update.Check())
+}
+
+func countDigests(values []generated.Value) int {
+	return len(slices.DeleteFunc(slices.Clone(values), func(v generated.Value) bool { return v.Digest == "" }))
 }
 
 // fill renders with the values that choose makes of the recorded ones, and with new ones where those do not serve.

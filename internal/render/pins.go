@@ -24,6 +24,7 @@ func (r Renderer) Pins(ctx context.Context, t config.Target) (lock.Pins, error) 
 	if errors.Is(err, secret.ErrNoDataKey) && keylessErr == nil {
 		return pins, nil
 	}
+	pins.IsPartial = false
 	return lock.Join(pins, decrypted), err
 }
 
@@ -36,6 +37,8 @@ func (r Renderer) pins(ctx context.Context, t config.Target) (*cluster.State, lo
 	outside := r.newJob(t).newPass(r.vault())
 	_, _ = outside.loadOutside(ctx)
 	pins := lock.Join(state.Origin.Pins, outside.files.Pins().Pins())
+	lacksVariable := len(state.GapsOf(cluster.MissingValues)) > 0 && len(state.GapsOf(cluster.UnknownVariable)) > 0
+	pins.IsPartial = lacksVariable || len(state.GapsOf(cluster.Blocked)) > 0
 	return state, pins.Hide(func(text string) bool { return state.Mask.Text(text) != text }), nil
 }
 

@@ -30,7 +30,7 @@ func (p *pass) RunPlugin(ctx context.Context, call plugin.Call) (string, []byte,
 		return "", nil, err
 	}
 	command, output, runErr := p.plugins.RunPlugin(ctx, call)
-	altered, err := p.followProgram(ctx, programRun{
+	altered, err := p.followProgram(ctx, finishedProgram{
 		command: command, config: slices.Concat(call.Config, call.ArgsFile),
 		input: call.Input, output: output, err: runErr,
 	})
@@ -51,7 +51,7 @@ func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.D
 	}
 	command := plugin.Command{Name: "post-renderer " + name, Path: exec.Command, Args: exec.Args, Dir: exec.Dir}
 	filtered, runErr := p.plugins.Filter(ctx, command, drafts)
-	altered, err := p.followProgram(ctx, programRun{
+	altered, err := p.followProgram(ctx, finishedProgram{
 		command: command, input: manifest.Finish(drafts).YAML(), output: manifest.Finish(filtered).YAML(), err: runErr,
 	})
 	for i, document := range altered[:min(len(altered), len(filtered))] {
@@ -60,8 +60,8 @@ func (p *pass) filter(ctx context.Context, exec config.Exec, drafts []manifest.D
 	return filtered, cmp.Or(runErr, err)
 }
 
-// programRun is a program that has ended, and the YAML streams that it has read and printed.
-type programRun struct {
+// finishedProgram is a program that has ended, and the YAML streams that it has read and printed.
+type finishedProgram struct {
 	command               plugin.Command
 	config, input, output []byte
 	err                   error
@@ -69,12 +69,12 @@ type programRun struct {
 
 // followProgram traces the secrets that a program was given, and those that it may have decrypted by itself.
 // It returns the documents to use in place of the output, or nil.
-func (p *pass) followProgram(ctx context.Context, run programRun) ([]any, error) {
+func (p *pass) followProgram(ctx context.Context, run finishedProgram) ([]any, error) {
 	if run.command.Path == "" || p.NoExec {
 		return nil, nil
 	}
 	program, err := p.describeProgram(ctx, run)
-	if err != nil || len(program.Files) == 0 && !p.vault.Used() {
+	if err != nil || len(program.Files) == 0 && !program.NamesSOPS && !p.vault.Used() {
 		return nil, err
 	}
 	input := valuesIn(run.input)
@@ -89,7 +89,7 @@ func (p *pass) followProgram(ctx context.Context, run programRun) ([]any, error)
 
 // describeProgram finds the encrypted files that a program could read: all that the target's root holds,
 // and those elsewhere that it names.
-func (p *pass) describeProgram(ctx context.Context, run programRun) (secret.Program, error) {
+func (p *pass) describeProgram(ctx context.Context, run finishedProgram) (secret.Program, error) {
 	command := run.command
 	command.Dir = disk.Real(cmp.Or(command.Dir, host.From(ctx).Dir))
 	reach := command.Reach(run.config)
@@ -98,8 +98,15 @@ func (p *pass) describeProgram(ctx context.Context, run programRun) (secret.Prog
 		// The kustomization is in a remote base.
 		paths = append(paths, p.renderer.Files.Search(command.Dir, secret.CiphertextPrefix)...)
 	}
+	for _, dir := range reach.Dirs {
+		if !disk.Within(p.Root, dir) {
+			paths = append(paths, p.renderer.Files.Search(dir, secret.CiphertextPrefix)...)
+		}
+	}
 	slices.Sort(paths)
-	program := secret.Program{Name: command.Name, NamesSOPS: strings.Contains(strings.ToLower(reach.Text), "sops")}
+	program := secret.Program{Name: command.Name, NamesSOPS: reach.NamesSOPS(), HasInClear: func(text string) bool {
+		return strings.Contains(reach.Text, text) || len(p.renderer.Files.Search(command.Dir, text)) > 0
+	}}
 	public := reach.Scripts
 	for _, path := range slices.Compact(paths) {
 		data, err := readEncrypted(path)
@@ -109,7 +116,7 @@ func (p *pass) describeProgram(ctx context.Context, run programRun) (secret.Prog
 		if data == nil {
 			continue
 		}
-		isNear := disk.Within(command.Dir, path) || strings.Contains(reach.Text, filepath.Base(path))
+		isNear := disk.Within(command.Dir, path) || reach.Names(path)
 		program.Files = append(program.Files, secret.ProgramFile{Name: p.files.Name(path), Data: data, IsNear: isNear})
 		if isNear {
 			public = append(public, path)

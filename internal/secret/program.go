@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"maps"
@@ -21,6 +22,8 @@ type Program struct {
 	NamesSOPS bool
 	// Files holds the encrypted files that it could read.
 	Files []ProgramFile
+	// HasInClear reports whether a text is in its scripts, or in a file of its directory.
+	HasInClear func(text string) bool
 }
 
 // ProgramFile is an encrypted file that a Program could read.
@@ -41,6 +44,9 @@ func (v *Vault) FollowDecryption(program Program, input, output []any) ([]any, e
 	for _, file := range program.Files {
 		run.search(file, v.valuesOf(file))
 	}
+	if run.suspect == "" && program.NamesSOPS {
+		run.suspect = "a file outside the root"
+	}
 	if run.suspect != "" {
 		run.suspectSecrets(output)
 	}
@@ -58,8 +64,9 @@ func (v *Vault) FollowDecryption(program Program, input, output []any) ([]any, e
 // programRun finds the secrets in what a program has printed.
 type programRun struct {
 	Program
-	// added lists the texts of the output that the input lacks. decoded also has what each is in base64 for.
-	added   []string
+	// added lists the texts of the output that the input lacks.
+	added []string
+	// decoded holds each added text, and then what it gives when it is decoded from base64.
 	decoded map[string][]string
 	// encodedParts holds the parts of each added text that are in base64, such as a login in a config file.
 	encodedParts map[string][]encodedPart
@@ -117,11 +124,15 @@ func setOf(texts []string) map[string]bool {
 func (r *programRun) search(file ProgramFile, content fileValues) {
 	isSuspect := file.IsNear && !content.isWhole
 	for _, candidate := range content.values {
-		escaped := escapedForms(candidate.text)
+		secret := strings.TrimSpace(candidate.text)
+		escaped := escapedForms(secret)
 		for _, text := range r.added {
-			part := r.partIn(text, candidate.text, file.IsNear)
-			if part == "" {
-				part = r.disguiseIn(text, escaped)
+			part := r.disguiseIn(text, escaped)
+			switch {
+			case part == "" && file.IsNear:
+				part = r.partIn(text, secret)
+			case part != "" && !file.IsNear && r.isCoincidence(secret):
+				part = ""
 			}
 			if part != "" {
 				r.found[text] = append(r.found[text], &value{Source: candidate.Source, text: part})
@@ -129,29 +140,35 @@ func (r *programRun) search(file ProgramFile, content fileValues) {
 			}
 		}
 	}
-	if isSuspect && (r.suspect == "" || file.IsNear) || r.NamesSOPS && r.suspect == "" {
+	switch {
+	case isSuspect && file.IsNear:
 		r.suspect = file.Name
+	case isSuspect, r.NamesSOPS:
+		r.suspect = cmp.Or(r.suspect, file.Name)
 	}
 }
 
-// partIn returns the part of a secret that an added text shows, or "". No second render can tell where a program has
-// got a text from, so the less reason there is to think that it has read the file, the more of the secret it must show.
-func (r *programRun) partIn(added, secret string, isNear bool) string {
-	secret = strings.TrimSpace(secret)
+var plainWord = regexp.MustCompile(`^[a-z]{1,12}$`)
+
+// isCoincidence judges a value of a file that is not near. No second render can tell where a program has got a text
+// from, and a user name or a domain is often both encrypted in one place and written out in another.
+func (r *programRun) isCoincidence(secret string) bool {
+	return !r.NamesSOPS && plainWord.MatchString(secret) || r.HasInClear(secret)
+}
+
+// partIn returns a short secret, or the part of a longer one, that an added text shows. It is "" if there is none.
+func (r *programRun) partIn(added, secret string) string {
+	if secret == "" {
+		return ""
+	}
 	for _, text := range r.decoded[added] {
 		switch {
-		case secret == "":
-		case len(secret) >= windowSize && strings.Contains(text, secret):
-			return secret
-		case !isNear:
 		case text == secret, r.NamesSOPS && containsWord([]byte(text), []byte(secret)):
 			return secret
 		case len(text) >= windowSize && strings.Contains(secret, text):
 			return text
-		case r.NamesSOPS:
-			if word := sharedWord(text, secret); word != "" {
-				return word
-			}
+		case r.NamesSOPS && sharedWord(text, secret) != "":
+			return sharedWord(text, secret)
 		}
 	}
 	return ""
@@ -160,8 +177,8 @@ func (r *programRun) partIn(added, secret string, isNear bool) string {
 // escapedForms returns a secret, and how JSON, YAML and URLs write it.
 // It returns none for one that is too short to tell.
 func escapedForms(secret string) []string {
-	secret = strings.TrimSpace(secret)
-	all := append(forms(secret), url.QueryEscape(secret), url.PathEscape(secret))
+	all := slices.Concat([]string{secret}, forms(secret))
+	all = append(all, url.QueryEscape(secret), url.PathEscape(secret))
 	return slices.DeleteFunc(all, func(form string) bool { return min(len(secret), len(form)) < windowSize })
 }
 
@@ -183,7 +200,11 @@ func (r *programRun) disguiseIn(added string, forms []string) string {
 
 // sharedWord returns the first word of text that fills a window and is a part of secret, or "".
 func sharedWord(text, secret string) string {
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return !isLetterOrDigit(c) }) {
+	// A password may hold dashes and dots, and may also stand between them.
+	isSeparator := func(c rune) bool { return strings.ContainsRune("=:@/,;\"' \t\r\n", c) }
+	words := strings.FieldsFunc(text, isSeparator)
+	words = append(words, strings.FieldsFunc(text, func(c rune) bool { return !isLetterOrDigit(c) })...)
+	for _, word := range words {
 		if len(word) >= windowSize && strings.Contains(secret, word) {
 			return word
 		}
@@ -191,7 +212,7 @@ func sharedWord(text, secret string) string {
 	return ""
 }
 
-// suspectSecrets takes all that the program has put in the data of a Secret for a secret.
+// suspectSecrets marks as secret every value that the program has put in a Secret.
 func (r *programRun) suspectSecrets(documents []any) {
 	source := Source{File: r.suspect, Key: "what " + r.Name + " may have decrypted"}
 	for _, document := range documents {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
@@ -38,8 +39,15 @@ func (r *Reader) Read(ctx context.Context, dir, reference string) (Content, erro
 	return Content{Name: r.Name(path), Data: data}, err
 }
 
-// fileRequest returns how the lock knows a URL.
-func fileRequest(address string) lock.Remote { return lock.Remote{URL: httpclient.Redact(address)} }
+// fileRequest returns how the lock knows a URL. A hash stands for a parameter that may be a token, since it may just as
+// well choose the file.
+func fileRequest(address string) lock.Remote {
+	shown := httpclient.Redact(address)
+	if _, query, _ := strings.Cut(address, "?"); !strings.HasSuffix(shown, query) {
+		shown += fmt.Sprintf("#%.16x", sha256.Sum256([]byte(query)))
+	}
+	return lock.Remote{URL: shown}
+}
 
 // IsPinned reports whether the lock has a file for a URL.
 func (r *Reader) IsPinned(address string) bool {

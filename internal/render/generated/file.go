@@ -15,9 +15,10 @@ import (
 const formatVersion = 1
 
 // EncryptedKeys matches the keys that SOPS encrypts. The others tell a reviewer, and a run without keys, where each value lands.
-const EncryptedKeys = encryptedInEveryFile + "|digest)$"
+const EncryptedKeys = "^(value|certificate|arguments|label|digest)$"
 
-const encryptedInEveryFile = "^(value|certificate|arguments|label"
+// encryptedInEveryFile is the part of EncryptedKeys that a file without digests has too.
+const encryptedInEveryFile = "value|certificate|arguments|label"
 
 type file struct {
 	Version int     `yaml:"version"`
@@ -102,15 +103,15 @@ func OnlyAddsDigests(before, after []Value) bool {
 	return withoutDigests(before) == withoutDigests(after)
 }
 
-// SharesHomeWith reports whether an encrypted file has a value in the field where one of values ends up.
-// It needs no key.
-func SharesHomeWith(data []byte, values []Value) bool {
+// Resembles reports whether an encrypted file has a value for the same key as one of values. It needs no key of SOPS.
+func Resembles(data []byte, values []Value) bool {
 	var f struct {
 		Values []Value `yaml:"values"`
 	}
 	_ = yaml.Unmarshal(data, &f) // The fields are in the clear, and what cannot be read matches nothing.
 	return slices.ContainsFunc(f.Values, func(v Value) bool {
-		return len(v.Fields) > 0 && slices.ContainsFunc(values, v.SharesHome)
+		hasSameKey := func(other Value) bool { return v.Home().place().path == other.Home().place().path }
+		return len(v.Fields) > 0 && slices.ContainsFunc(values, hasSameKey)
 	})
 }
 

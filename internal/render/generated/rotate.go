@@ -57,15 +57,15 @@ func Rotate(values []Value, selectors []string) (kept, rotated []Value) {
 		}
 	}
 	for i, v := range kept {
-		if slices.ContainsFunc(rotated, v.sharesSecretKey) {
+		if slices.ContainsFunc(rotated, v.SharesSecretKey) {
 			kept[i].Digest = ""
 		}
 	}
 	return kept, rotated
 }
 
-// sharesSecretKey reports whether two values end up in one key of a Secret.
-func (v Value) sharesSecretKey(other Value) bool {
+// SharesSecretKey reports whether two values end up in one key of a Secret.
+func (v Value) SharesSecretKey(other Value) bool {
 	return slices.ContainsFunc(v.Fields, func(f Field) bool {
 		isSame := func(g Field) bool { return f.place() == g.place() }
 		return f.IsSecretData() && slices.ContainsFunc(other.Fields, isSame)

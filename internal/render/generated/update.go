@@ -73,19 +73,29 @@ func groupsOf(values []Value) map[group][]Value {
 // signsOfMove lists what a field that has lost its values may share with one that needs new ones.
 // The surest sign comes first.
 func (u Update) signsOfMove() []func(from, to group) bool {
+	return []func(from, to group) bool{
+		func(from, to group) bool { return from.place == to.place },
+		func(from, to group) bool { return u.mayHaveMoved(from, to) && from.resembles(to) },
+		u.mayHaveMoved,
+	}
+}
+
+// resembles reports whether two fields have the same key, or are in the same object.
+func (g group) resembles(other group) bool { return g.path == other.path || g.object == other.object }
+
+// mayHaveMoved reports whether two groups may belong to one release. A release that is renamed gives its name to its
+// objects, and one whose directory moves keeps its name.
+func (u Update) mayHaveMoved(from, to group) bool {
 	hasRelease := func(values []Value, release string) bool {
 		return slices.ContainsFunc(values, func(v Value) bool { return v.Release == release })
 	}
-	return []func(from, to group) bool{
-		func(from, to group) bool { return from.place == to.place },
-		func(from, to group) bool { return from.release == to.release && from.path == to.path },
-		func(from, to group) bool { return from.release == to.release && from.object == to.object },
-		func(from, to group) bool { return from.release == to.release },
-		// A release that is renamed gives its name to its objects.
-		func(from, to group) bool {
-			return from.path == to.path && !hasRelease(u.Used, from.release) && !hasRelease(u.Recorded, to.release)
-		},
+	if from.release == to.release {
+		return true
 	}
+	oldName, _, _ := strings.Cut(from.release, " ")
+	newName, _, _ := strings.Cut(to.release, " ")
+	isSuccessor := !hasRelease(u.Used, from.release) && !hasRelease(u.Recorded, to.release)
+	return isSuccessor && (oldName == newName || from.resembles(to))
 }
 
 // FollowMoves returns the recorded values, with each lost one in the place of the new value that it has become.
@@ -163,7 +173,8 @@ func (u Update) Check() error {
 			return ErrReplaced(lost)
 		}
 		for _, v := range u.Used {
-			if u.isFresh(v) && v.isCredential() && v.Release == lost.Release && v.class() == lost.class() {
+			isAlike := v.isCredential() && v.class() == lost.class()
+			if isAlike && u.isFresh(v) && u.mayHaveMoved(groupOf(lost), groupOf(v)) {
 				return fault.Errorf("the chart no longer uses the recorded value of %s, and needs a new one for %s; "+
 					"it is not clear whether the value has moved", lost.Home(), v.Home()).
 					WithFix("if it has, set it in an encrypted values file; if it is no longer needed, "+

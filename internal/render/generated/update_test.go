@@ -52,6 +52,16 @@ func TestALostValueFollowsItsMove(t *testing.T) {
 			used:     passwords("x randAlpha db/db:c", "y randAlpha db/db:d"),
 			refusal:  "it is not clear whether the value has moved",
 		},
+		"a key and a Secret that point in different directions": {
+			recorded: passwords("A randAlpha db/db:password", "B randAlpha db/admin:token"),
+			used:     passwords("x randAlpha db/db:db-password", "y randAlpha db/admin:password"),
+			refusal:  "it is not clear whether the value has moved",
+		},
+		"two releases that are both renamed": {
+			recorded: passwords("A randAlpha a/a:password", "B randAlpha b/b:password"),
+			used:     passwords("x randAlpha c/c:password", "y randAlpha d/d:password"),
+			refusal:  "it is not clear whether the value has moved",
+		},
 		"two calls that become one": {
 			recorded: passwords("A randAlpha db/db:password", "B randAlpha db/db:password"),
 			used:     passwords("A randAlpha db/db:password"),

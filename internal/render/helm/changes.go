@@ -133,8 +133,13 @@ func (c change) isWhollyRandom(all []change) bool {
 		}
 		copy(rest[other.start:], strings.Repeat("0", other.end-other.start))
 	}
-	return len(rest) > 0 && strings.Trim(string(rest), generatedCharacters+"=") == ""
+	// Text before "=" names the value, as in an env file.
+	isAssignment := strings.Contains(strings.TrimRight(string(rest), "="), "=")
+	return len(rest) > 0 && !isAssignment && strings.Trim(string(rest), generatedCharacters+passwordSymbols) == ""
 }
+
+// passwordSymbols are what a chart adds to a password to meet a policy. A URL or a file has others too.
+const passwordSymbols = "=-_!#$%*"
 
 const (
 	// generatedCharacters may be part of a value although two answers share them by chance.

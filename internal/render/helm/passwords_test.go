@@ -43,11 +43,14 @@ func TestAPasswordIsKeptOrTheRenderFails(t *testing.T) {
 	}{
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 32 }}`, true},
 		{`{{ randAlpha 10 | sha256sum }}`, `{{ randAlpha 32 | sha256sum }}`, true},
-		{`{{ randAlpha 10 }}`, `db://app:{{ randAlpha 10 }}@db`, true},
+		{`db://app:{{ randAlpha 10 }}@db`, `db://app:{{ randAlpha 10 }}@other`, true},
 		{`{{ print (randAlpha 6) "!" | shuffle }}`, `{{ print (randAlpha 9) "?" | shuffle }}`, true},
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 10 | sha256sum }}`, false},
 		{`{{ randAlpha 10 | sha256sum | trunc 16 }}`, `{{ randAlpha 10 | sha256sum | trunc 32 }}`, false},
 		{`{{ randAlpha 10 }}`, `{{ randAlpha 10 | b64enc }}`, false},
+		{`{{ randAlpha 10 }}`, `{{ randAlpha 10 }}Aa1`, false},
+		{`{{ randAlpha 16 }}-Aa1`, `{{ randAlpha 16 | lower }}-Aa1`, false},
+		{`{{ randAlpha 10 }}`, `{{ derivePassword 1 "long" "a" "b" "c" }}`, false},
 	} {
 		made, err := renderTemplates(t.Context(), t, secretOf(test.before), &Generated{Fill: true})
 		if err != nil {
@@ -56,21 +59,29 @@ func TestAPasswordIsKeptOrTheRenderFails(t *testing.T) {
 		upgraded, err := renderTemplates(t.Context(), t, secretOf(test.after), &Generated{Values: made.Generated})
 		if !test.isKept {
 			fixture.WantError(t, err, "Secret/a stringData.key cannot be kept")
-		} else if err != nil || !strings.Contains(valuesOf(upgraded)["key"], valuesOf(made)["key"]) {
+		} else if err != nil || !keepsPassword(made, upgraded) {
 			t.Errorf("%s gives %v, after %v (%v)", test.after, valuesOf(upgraded), valuesOf(made), err)
 		}
 	}
 }
 
+// keepsPassword reports whether a render has the same key as another, apart from the host of a URL.
+func keepsPassword(before, after Rendered) bool {
+	old, _, _ := strings.Cut(valuesOf(before)["key"], "@")
+	kept, _, _ := strings.Cut(valuesOf(after)["key"], "@")
+	return old == kept
+}
+
 func TestALoginMayGetAnotherUser(t *testing.T) {
-	made, err := renderTemplates(t.Context(), t, secretOf(`{{ htpasswd "a" (randAlpha 12) }}`), &Generated{Fill: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	file := &Generated{Values: made.Generated, Fill: true}
-	renamed, err := renderTemplates(t.Context(), t, secretOf(`{{ htpasswd "b" (randAlpha 12) }}`), file)
-	hasNewUser := strings.HasPrefix(valuesOf(renamed)["key"], "b:")
-	if err != nil || renamed.Generated[0].Answer != made.Generated[0].Answer || !hasNewUser {
-		t.Errorf("got %v, %v", renamed.Generated, err)
+	for _, login := range []string{`{{ htpasswd "USER" (randAlpha 12) }}`, `{{ print "USER:" (randAlpha 12) | b64enc }}`} {
+		made, err := renderTemplates(t.Context(), t, secretOf(login), &Generated{Fill: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := &Generated{Values: made.Generated, Fill: true}
+		renamed, err := renderTemplates(t.Context(), t, secretOf(strings.Replace(login, "USER", "b", 1)), file)
+		if err != nil || renamed.Generated[0].Answer != made.Generated[0].Answer || keepsPassword(made, renamed) {
+			t.Errorf("%s gives %v, %v", login, renamed.Generated, err)
+		}
 	}
 }

@@ -155,11 +155,9 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 	if output.documents, err = j.documents(first, output); err != nil {
 		return nil, err
 	}
-	if len(answers.used) > 0 && !j.vault.HasPlaceholders() && !j.vault.Alters() {
-		if err := answers.settle(j.secretDataOf(output.documents), output.documents); err != nil {
-			return nil, err
-		}
-		output.tokens = answers.tokens
+	output.lookups = seen.lookups
+	if err := j.checkPasswords(answers, output); err != nil {
+		return nil, err
 	}
 	for _, document := range output.documents {
 		if j.isTraced && !document.FromCRDs {
@@ -174,7 +172,7 @@ func (j *job) render(ctx context.Context, earlier *Output) (*Output, error) {
 		}
 	}
 	output.generated, output.inherited = answers.used, answers.inherited
-	output.missingAPIs, output.lookups = seen.missingAPIs, seen.lookups
+	output.missingAPIs = seen.missingAPIs
 	if len(answers.used) > 0 || seen.lookups.foundSecret {
 		output.vault = j.vault
 	}
