@@ -49,7 +49,7 @@ func reportVerifiedSources(p *Pass) {
 			if manifest.Get(source.Fields(), "spec", "verify") != nil {
 				p.Report(finding.New(finding.VerificationDropped, "%s verifies signatures, and its Kustomizations "+
 					"move to an artifact that nothing verifies", id).On(source).
-					WithFix("sign the artifact with --sign-key, or name its public key with --verify-secret"))
+					WithFix("sign the artifact with --sign-key, or set verifySecret in the config if a later step signs it"))
 			}
 		}
 	}

@@ -40,7 +40,8 @@ func movedByTargetNamespace(p *Pass) error {
 			first[id] = object.ID
 		} else if other != object.ID {
 			p.Report(finding.New(finding.NamespaceCollision, "the target namespace turns both %s and %s into %s, "+
-				"so Flux cannot apply the artifact", other, object.ID, id).On(object).WithFix(fix))
+				"so Flux cannot apply the artifact", other, object.ID, id).On(object).
+				WithFix("rename one of them, or " + fix))
 		}
 	}
 	return nil

@@ -79,7 +79,9 @@ func gapAt(path, dir string, err error, checkouts *git.Checkouts) (git.Gap, bool
 		return git.Gap{Cause: git.Forbidden, Name: disk.Rel(dir, path)}, true
 	}
 	_, link := disk.FollowDangling(path)
-	return git.Gap{Cause: git.Dangling, Name: disk.Rel(disk.Real(dir), link)}, link != ""
+	// A link that Git ignores is no part of the repository, and a README is no target.
+	isTarget := link != "" && filepath.Ext(link) != ".md" && !checkouts.Ignores(link)
+	return git.Gap{Cause: git.Dangling, Name: disk.Rel(disk.Real(dir), link)}, isTarget
 }
 
 // expand also adds the glob's gaps to the project.

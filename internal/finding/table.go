@@ -52,7 +52,7 @@ var (
 	VerificationDropped = define(Kind{
 		Code: "verification-dropped", Severity: Warning, Topic: Publishing,
 		When: "A cluster's source has `spec.verify`, and the artifact that replaces it is not verified",
-		Fix:  "Give `--sign-key`, or `--verify-secret` if a later step signs it",
+		Fix:  "Give `--sign-key`, or set `verifySecret` if a later step signs it",
 	})
 	SignatureLost = define(Kind{
 		Code: "signature-lost", Severity: Warning, Topic: Publishing,

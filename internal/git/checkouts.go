@@ -146,6 +146,16 @@ func (c *Checkouts) ReadFile(path string) ([]byte, error) {
 	return nil, k.gap(cause, path)
 }
 
+// Ignores reports whether Git is known to ignore a file or a symlink.
+func (c *Checkouts) Ignores(path string) bool {
+	top := Top(filepath.Dir(path))
+	if c == nil || top == "" {
+		return false
+	}
+	ignored, err := c.listFiles(Repo{Top: top}, "--others", "--ignored", "--exclude-standard", "--", path)
+	return err == nil && len(ignored) > 0
+}
+
 // IsExported reports whether a directory belongs to a commit that Export has written.
 func (c *Checkouts) IsExported(dir string) bool {
 	k, _ := c.holding(dir) // Only a work tree can fail to be inspected.

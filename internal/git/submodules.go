@@ -58,8 +58,8 @@ func (c *Checkouts) isEmptySubmodule(dir string) bool {
 	return strings.Contains(string(link), "/modules/") && c.isNotCheckedOut(dir)
 }
 
-// isNotCheckedOut reports whether a submodule's directory shows no file. One that has only hidden files in Git
-// is complete if those are there.
+// isNotCheckedOut reports whether a submodule's directory lacks its files. If it holds only hidden ones,
+// Git is asked whether those are all.
 func (c *Checkouts) isNotCheckedOut(dir string) bool {
 	if !isEmpty(dir) || !exists(filepath.Join(dir, ".git")) {
 		return isEmpty(dir)

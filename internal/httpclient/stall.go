@@ -37,20 +37,27 @@ type watched struct {
 
 func (w watched) RoundTrip(req *http.Request) (*http.Response, error) {
 	stall := stallError{host: req.URL.Host}
-	limit := w.patience
+	// The two tries together take less than a minute.
+	firstTry := w.patience
+	secondTry := w.patience * 7 / 3
+	limit := firstTry
 	stored, _ := stalls.Load(stall.host)
-	if last, hasStalled := stored.(stallError); hasStalled && time.Now().Before(last.until) {
-		if last.isFinal {
-			return nil, last
-		}
+	last, _ := stored.(stallError)
+	switch isRecent := time.Now().Before(last.until); {
+	case isRecent && last.isFinal:
+		return nil, last
+	case isRecent:
 		stall.isFinal = true
-		// Both tries together take less than four times the patience, which is a minute.
-		limit = w.patience * 7 / 3
+		limit = secondTry
+	case req.Method != http.MethodGet && req.Method != http.MethodHead:
+		// A registry may take long to commit an upload, and would refuse a second try once it has.
+		stall.isFinal = true
+		limit = firstTry + secondTry
 	}
 	ctx, cancel := context.WithCancelCause(req.Context())
 	dog := &watchdog{ctx: ctx, cancel: cancel, limit: limit}
 	dog.timer = time.AfterFunc(limit, func() {
-		stall.until = time.Now().Add(4 * w.patience)
+		stall.until = time.Now().Add(firstTry + secondTry)
 		stalls.Store(stall.host, stall)
 		cancel(stall)
 	})

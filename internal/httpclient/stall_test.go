@@ -1,6 +1,7 @@
 package httpclient_test
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -57,5 +58,26 @@ func TestAHostThatStallsGetsOneMoreTry(t *testing.T) {
 				t.Errorf("after %d requests: %v", requests.Load(), err)
 			}
 		})
+	}
+}
+
+func TestAWriteIsWaitedForAndNotSentAgain(t *testing.T) {
+	h := host.Process()
+	h.Patience = 500 * time.Millisecond
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	client, _ := httpclient.NewClient(host.With(t.Context(), h), httpclient.TLS{})
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, server.URL, strings.NewReader("blob"))
+	resp, err := client.Do(req)
+	if err == nil {
+		_ = resp.Body.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), "has stopped answering") || requests.Load() != 1 {
+		t.Errorf("after %d requests: %v", requests.Load(), err)
 	}
 }

@@ -103,6 +103,7 @@ func (r *Repository) setTag(ctx context.Context, artifact *Artifact, tag tagging
 	case err == nil && tag.isOnce:
 		return ErrTagTaken
 	case tag.isOnce && !IsNotFound(err):
+		// It is not known whether the tag is free, so that error stands.
 	case isRegistry:
 		err = tagInRegistry(ctx, registry, artifact, tag.name)
 	default:

@@ -36,7 +36,7 @@ func (r Run) Messages() []Message {
 	// These commands have no report for people on standard output.
 	if len(r.LeftOut) > 0 {
 		messages = append(messages, Message{Severity: finding.Warning, Text: r.leftOut(),
-			Fix: "check out the submodules and the whole tree, or name the targets that you mean"})
+			Fix: "check out the submodules and the whole tree, repair any broken symlink, or name the targets"})
 	}
 	if unread := r.unread(); unread != "" && (r.Command == List || r.Command == Build) {
 		messages = append(messages, Message{Severity: finding.Warning, Text: unread})

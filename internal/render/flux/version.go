@@ -24,19 +24,23 @@ func (r *round) statedVersion() string {
 // refusesOutsideSchemas is the first Flux whose Helm follows no $ref to another document.
 var refusesOutsideSchemas = semver.MustParse("2.10.0")
 
-// reaches reports whether a stated version is at least least, or is a range that the operator will follow to it.
-func reaches(stated string, least *semver.Version) (reaches, isKnown bool) {
+// reaches reports whether a stated version is wanted or later, or is a range that the operator will follow that far.
+func reaches(stated string, wanted *semver.Version) (isReached, isKnown bool) {
 	if version, err := semver.NewVersion(stated); err == nil {
-		return !version.LessThan(least), true
+		return !version.LessThan(wanted), true
 	}
 	constraint, err := semver.NewConstraint(stated)
 	if err != nil || stated == "" {
 		return false, false
 	}
-	for candidate := *least; candidate.Minor() < least.Minor()+20; candidate = candidate.IncMinor() {
-		reaches = reaches || constraint.Check(&candidate)
+	// A range cannot be asked for its end, so the minor releases of the next several years are tried.
+	const minorReleases = 20
+	candidate := *wanted
+	for range minorReleases {
+		isReached = isReached || constraint.Check(&candidate)
+		candidate = candidate.IncMinor()
 	}
-	return reaches, true
+	return isReached, true
 }
 
 // reportOutsideSchema reports a chart whose values schema refers to another document.

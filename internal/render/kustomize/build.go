@@ -127,7 +127,8 @@ type evaluator struct {
 	findings finding.List
 	reported map[finding.Finding]bool
 	doubts   []doubt
-	// overmatches holds the fields that a replacement has written by accident, until one writes them on purpose.
+	watches  map[*object][]watch
+	// overmatches holds the fields that a replacement has written by accident, until a step sets them on purpose.
 	overmatches map[overmatch]bool
 	// patches lists the patches in the order of their first use.
 	patches     []*patchUse
@@ -138,7 +139,7 @@ type evaluator struct {
 func evaluate(ctx context.Context, k *kustomization.Kustomization, options Options, accumulate func(*evaluator) (*accumulation, error)) (result Result, err error) {
 	e := &evaluator{
 		Options: options, top: k, reported: map[finding.Finding]bool{}, patchUses: map[*kustomization.Patch]*patchUse{},
-		overmatches: map[overmatch]bool{},
+		overmatches: map[overmatch]bool{}, watches: map[*object][]watch{},
 	}
 	defer parseAhead(k)()
 	defer e.lockSchema()()

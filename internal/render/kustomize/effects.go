@@ -27,7 +27,30 @@ func (e *evaluator) judgeLater(o *object, judge func(final *object, objects *set
 // snapshot returns the object as it is at this step, for a message to name it as the step does.
 func (o *object) snapshot() *object { return newObject(o.Clone()) }
 
-// judgeDoubts passes over the objects that are not output.
+// watch is a field that a doubt is about. A patch that sets or removes it has decided what it holds.
+type watch struct {
+	read func() string
+	// overwritten is called after such a patch.
+	overwritten func()
+}
+
+// patchWatched applies a patch to an object, and tells the watches whose fields it changes.
+func (e *evaluator) patchWatched(o *object, apply func() error) error {
+	watches := e.watches[o]
+	before := make([]string, len(watches))
+	for i, w := range watches {
+		before[i] = w.read()
+	}
+	err := apply()
+	for i, w := range watches {
+		if w.read() != before[i] {
+			w.overwritten()
+		}
+	}
+	return err
+}
+
+// judgeDoubts skips the objects that are not output.
 func (e *evaluator) judgeDoubts(objects *set) {
 	for _, d := range e.doubts {
 		finals := []*object{d.object}
@@ -56,6 +79,15 @@ func (e *evaluator) reportDifferences(
 		return
 	}
 	got = manifest.CloneNode(got)
+	for _, path := range slices.Clone(differences) {
+		e.watches[o] = append(e.watches[o], watch{
+			read: func() string { return strategicmerge.ScalarAt(o.Root, path) },
+			overwritten: func() {
+				isIt := func(other manifest.Path) bool { return slices.Equal(other, path) }
+				differences = slices.DeleteFunc(differences, isIt)
+			},
+		})
+	}
 	e.judgeLater(o, func(final *object, _ *set) {
 		if path, isDamaged := strategicmerge.Unrepaired(differences, want, got, final.Root); isDamaged {
 			report(path)
@@ -72,73 +104,5 @@ func (e *evaluator) reportReordering(o *object, p *kustomization.Patch, reorderi
 					"a name alone is enough for one that does not change",
 				"%s moves the items that it names to the front of %s in %s: %s", p.Name, reordering.Path, named, effect)
 		}
-	})
-}
-
-// reportAddedSelector warns of a Service that labels have given its selector, unless that finds its own Pods.
-func (e *evaluator) reportAddedSelector(o *object, at kustomization.Position) {
-	named := o.snapshot()
-	e.judgeLater(o, func(service *object, objects *set) {
-		serves := func(other *object) bool { return servesPods(service, other) }
-		hasEndpoints := func(other *object) bool { return isEndpointsOf(service, other) }
-		isMeant := slices.ContainsFunc(objects.all(), serves) && !slices.ContainsFunc(objects.all(), hasEndpoints)
-		if !isMeant && hasSelector(service) {
-			e.warn(finding.SelectorAdded, at, named,
-				"if the Service should select those Pods, write its selector out; "+
-					"if not, use labels without includeSelectors",
-				"these labels give a selector to %s, which had none, so it sends its traffic to the Pods that match",
-				named)
-		}
-	})
-}
-
-func hasSelector(service *object) bool { return len(itemsOf(service.Root, "spec", "selector")) > 0 }
-
-func itemsOf(node *yaml.Node, keys ...string) []*yaml.Node {
-	if list := manifest.Child(node, keys...); list != nil {
-		return list.Content
-	}
-	return nil
-}
-
-func isEndpointsOf(service, o *object) bool {
-	id := o.currentID()
-	name := manifest.ChildText(o.Root, "metadata", "labels", "kubernetes.io/service-name")
-	if id.Kind == "Endpoints" {
-		name = id.Name
-	} else if id.Kind != "EndpointSlice" {
-		return false
-	}
-	// Kustomize does not rename the label of an EndpointSlice along with its Service.
-	return id.IsNsEquals(service.currentID()) && (name == service.currentID().Name || name == service.originalID().Name)
-}
-
-// servesPods reports whether a Service selects the Pods of a workload, on a port that they have.
-func servesPods(service, workload *object) bool {
-	pod := manifest.Child(workload.Root, "spec", "template")
-	if workload.currentID().Kind == "Pod" {
-		pod = workload.Root
-	}
-	if pod == nil || !workload.currentID().IsNsEquals(service.currentID()) {
-		return false
-	}
-	for pair := range slices.Chunk(itemsOf(service.Root, "spec", "selector"), 2) {
-		label := manifest.Child(pod, "metadata", "labels", pair[0].Value)
-		if label == nil || label.Value != pair[1].Value {
-			return false
-		}
-	}
-	var offered []string
-	containers := slices.Concat(itemsOf(pod, "spec", "containers"), itemsOf(pod, "spec", "initContainers"))
-	for _, container := range containers {
-		for _, port := range itemsOf(container, "ports") {
-			offered = append(offered, manifest.ChildText(port, "containerPort"), manifest.ChildText(port, "name"))
-		}
-	}
-	ports := itemsOf(service.Root, "spec", "ports")
-	// A headless Service without ports only gives the Pods their names.
-	return len(ports) == 0 || slices.ContainsFunc(ports, func(port *yaml.Node) bool {
-		wanted := cmp.Or(manifest.ChildText(port, "targetPort"), manifest.ChildText(port, "port"))
-		return slices.Contains(offered, wanted)
 	})
 }

@@ -28,6 +28,11 @@ spec:
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80, targetPort: http}]}}
 -- endpoints.yaml --
 {apiVersion: v1, kind: Endpoints, metadata: {name: web}}
+-- cache.yaml --
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: cache},
+ spec: {template: {spec: {containers: [{name: cache}]}}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: numbered}, spec: {ports: [{port: 8080}]}}
 -- database.yaml --
 {apiVersion: v1, kind: Service, metadata: {name: database}, spec: {ports: [{port: 5432}]}}
 `
@@ -46,6 +51,10 @@ func list(field string, items ...string) string {
 	return field + ": [" + strings.Join(items, ", ") + "]"
 }
 
+func component(name, field string) string {
+	return "-- " + name + "/kustomization.yaml --\nkind: Component\n" + field + "\n"
+}
+
 func TestAStepIsJudgedByTheOutput(t *testing.T) {
 	const labels = "labels: [{pairs: {app: web}, includeSelectors: true}]"
 	const deleteWeb = `{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, $patch: delete}'}`
@@ -54,6 +63,7 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 	mounts := func(items string) string {
 		return list("patches", podPatch("{containers: [{name: app, volumeMounts: ["+items+"]}]}"))
 	}
+	setsVariable := podPatch("{containers: [{name: app, env: [{name: DB_HOST, value: z}]}]}")
 	seedFirst := podPatch("{initContainers: [{name: seed, image: b}]}")
 	losesName := podPatch("{containers: [{name: app, ports: [{containerPort: 8080, name: web}]}]}")
 	const setsName = `{target: {kind: Deployment},
@@ -72,7 +82,13 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		"an overmatch that was set earlier": {
 			"", replace(setVariable("DB_HOST", "z"), host), finding.ReplacementOvermatched,
 		},
-		"a new order": {"", list("patches", seedFirst), finding.PatchReordered},
+		"an overmatch that a patch sets": {
+			"", "components: [overmatch, set]", "",
+		},
+		"an overmatch that a patch only moves":  {"", "components: [overmatch, sidecar]", finding.ReplacementOvermatched},
+		"a selector that also finds other Pods": {"cache.yaml", labels, finding.SelectorAdded},
+		"damage that is overwritten":            {"", list("patches", losesName, strings.Replace(setsName, "web", "other", 1)), ""},
+		"a new order":                           {"", list("patches", seedFirst), finding.PatchReordered},
 		"an order that is restored": {
 			"", list("patches", seedFirst, podPatch("{initContainers: [{name: migrate}, {name: seed}]}")), "",
 		},
@@ -87,7 +103,10 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			text := "-- kustomization.yaml --\nresources: [objects.yaml, " + test.more + "]\n" + test.field + webObjects
+			text := "-- kustomization.yaml --\nresources: [objects.yaml, " + test.more + "]\n" + test.field + webObjects +
+				component("overmatch", replace(host)) +
+				component("set", list("patches", setsVariable)) +
+				component("sidecar", list("patches", podPatch("{containers: [{name: sidecar}]}")))
 			result, err := build(t, fixture.WriteArchive(t, text), ".", kustomize.Options{AsKustomize: true})
 			var got finding.Code
 			for _, f := range result.Findings {

@@ -54,8 +54,8 @@ func accidentalHits(o *object, path string) []hit {
 		for _, list := range lists.Content() {
 			for _, item := range list.Content {
 				if found := manifest.ChildText(item, key); found != wanted && strings.Contains(found, wanted) {
-					exact := slices.Clone(steps)
-					exact[i] = "[" + key + "=^" + regexp.QuoteMeta(found) + "$]"
+					exact := withNames(o, steps)
+					exact[i] = exactStep(key, found)
 					before := textAt(o, exact)
 					hits = append(hits, hit{key: key, wanted: wanted, found: found, steps: exact, before: before})
 				}
@@ -63,6 +63,23 @@ func accidentalHits(o *object, path string) []hit {
 		}
 	}
 	return hits
+}
+
+func exactStep(key, value string) string { return "[" + key + "=^" + regexp.QuoteMeta(value) + "$]" }
+
+// withNames returns a field path with each index replaced by its item's name, since a patch may move the item.
+func withNames(o *object, steps []string) []string {
+	named := slices.Clone(steps)
+	for i, step := range steps {
+		if !kyaml.IsIdxNumber(step) {
+			continue
+		}
+		items, _ := o.Pipe(&kyaml.PathMatcher{Path: steps[:i+1]}) // An index that leads nowhere stays.
+		if found := items.Content(); len(found) == 1 && manifest.ChildText(found[0], "name") != "" {
+			named[i] = exactStep("name", manifest.ChildText(found[0], "name"))
+		}
+	}
+	return named
 }
 
 // textAt prints what a field path leads to.
@@ -79,27 +96,42 @@ func textAt(o *object, steps []string) string {
 	return text.String()
 }
 
-// noteOvermatches follows a replacement. It warns of each hit whose new value is still there in the output.
-func (e *evaluator) noteOvermatches(o *object, at kustomization.Position, target types.TargetSelector, hits []hit) {
+// noteOvermatches follows a replacement. It warns of each hit that no later patch or replacement sets. A transformer
+// only builds on the wrong value, as a name suffix does, unless it replaces the very part that was written.
+func (e *evaluator) noteOvermatches(
+	o *object, at kustomization.Position, target types.TargetSelector, value string, hits []hit,
+) {
+	isPart := target.Options != nil && target.Options.Delimiter != ""
 	for _, h := range hits {
-		written := textAt(o, h.steps)
-		if written == h.before {
+		if textAt(o, h.steps) == h.before {
 			continue
 		}
-		e.overmatches[fieldOf(o, h.steps)] = true
+		field := fieldOf(o, h.steps)
+		e.overmatches[field] = true
+		e.watches[o] = append(e.watches[o], watch{
+			read:        func() string { return textAt(o, h.steps) },
+			overwritten: func() { delete(e.overmatches, field) },
+		})
 		named := o.snapshot()
-		isPartial := target.Options != nil && target.Options.Delimiter != ""
 		e.judgeLater(o, func(final *object, _ *set) {
-			if e.overmatches[fieldOf(o, h.steps)] && (isPartial || textAt(final, h.steps) == written) {
-				e.warn(finding.ReplacementOvermatched, at, named,
-					"write it as ["+h.key+"=^"+regexp.QuoteMeta(h.wanted)+"$], or as a pattern such as "+
-						"["+h.key+"=.*"+h.wanted+".*] if all are meant",
-					"[%s=%s] in a replacement's field path also matches %s in %s, so that is changed too",
-					h.key, h.wanted, h.found, named)
+			text := textAt(final, h.steps)
+			isReplaced := isPart && text != "" && !strings.Contains(text, value)
+			if e.overmatches[field] && !isReplaced {
+				e.warnOfHit(named, at, h)
 			}
 		})
 	}
 	for _, path := range target.FieldPaths {
-		delete(e.overmatches, fieldOf(o, utils.SmarterPathSplitter(path, ".")))
+		if steps := utils.SmarterPathSplitter(path, "."); len(e.overmatches) > 0 {
+			delete(e.overmatches, fieldOf(o, withNames(o, steps)))
+		}
 	}
+}
+
+func (e *evaluator) warnOfHit(o *object, at kustomization.Position, h hit) {
+	fix := "write it as " + exactStep(h.key, h.wanted) + ", or as a pattern such as " +
+		"[" + h.key + "=.*" + h.wanted + ".*] if all are meant"
+	e.warn(finding.ReplacementOvermatched, at, o, fix,
+		"[%s=%s] in a replacement's field path also matches %s in %s, so that is changed too",
+		h.key, h.wanted, h.found, o)
 }

@@ -83,11 +83,12 @@ func (e *evaluator) applyPatch(objects *set, p *kustomization.Patch) (matched bo
 		return false, p.At.Errorf("the target of %s: %w", p.Name, err)
 	}
 	for _, o := range targets {
-		if len(p.Strategic) > 0 {
-			err = e.applyStrategic(objects, o, p, p.Strategic[0])
-		} else {
-			err = e.applyOperations(objects, o, p)
-		}
+		err = e.patchWatched(o, func() error {
+			if len(p.Strategic) > 0 {
+				return e.applyStrategic(objects, o, p, p.Strategic[0])
+			}
+			return e.applyOperations(objects, o, p)
+		})
 		if err != nil {
 			return false, err
 		}
@@ -112,7 +113,7 @@ func (e *evaluator) applyToNamedObjects(objects *set, p *kustomization.Patch) (m
 				At(part.Origin, part.Line).WithFix("correct the apiVersion, kind, name or namespace in the patch, or remove it")
 		}
 		for _, o := range targets {
-			if err := e.applyStrategic(objects, o, p, part); err != nil {
+			if err := e.patchWatched(o, func() error { return e.applyStrategic(objects, o, p, part) }); err != nil {
 				return false, err
 			}
 		}

@@ -165,7 +165,7 @@ func (e *evaluator) replaceIn(o *object, at kustomization.Position, target types
 	if _, err := write.Filter([]*kyaml.RNode{kyaml.NewRNode(holder), &o.RNode}); err != nil {
 		return fault.Errorf("%w", err).WithFix("correct the replacement's fieldPaths, or set options.create")
 	}
-	e.noteOvermatches(o, at, target, hits)
+	e.noteOvermatches(o, at, target, value.Value, hits)
 	if target.Options != nil && target.Options.Create {
 		e.keepCreatedStrings(o, at)
 	}

@@ -28,11 +28,20 @@ func Unrepaired(differences []manifest.Path, want, got, final *yaml.Node) (manif
 	return nil, false
 }
 
+// ScalarAt returns the scalar at a path, or "" if there is anything else.
+func ScalarAt(object *yaml.Node, path manifest.Path) string {
+	if node := nodeAt(object, path); node != nil {
+		return node.Value
+	}
+	return ""
+}
+
 func (f field) differences(want, got *yaml.Node) []manifest.Path {
 	switch {
 	case want != nil && got != nil && isIdentical(want, got), f.isAbsent(want) && f.isAbsent(got):
 		return nil
 	case want == nil || got == nil || want.Kind != got.Kind:
+		return []manifest.Path{f.path}
 	case want.Kind == yaml.MappingNode:
 		return f.refined(want).mappingDifferences(want, got)
 	case want.Kind == yaml.SequenceNode:

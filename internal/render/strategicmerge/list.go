@@ -99,8 +99,8 @@ func (f field) mergeItems(others, patches []*yaml.Node, keys []string, isNew boo
 			continue
 		}
 		hasKey := manifest.ChildText(patch, keys[0]) != ""
-		if isDeleted := deletedBy(patch); !hasKey && slices.ContainsFunc(others, isDeleted) {
-			others = slices.DeleteFunc(others, isDeleted)
+		if !hasKey && slices.ContainsFunc(others, deletedBy(patch)) {
+			others = slices.DeleteFunc(others, deletedBy(patch))
 			continue
 		}
 		if !hasKey && !isNew {

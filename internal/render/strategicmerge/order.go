@@ -1,6 +1,7 @@
 package strategicmerge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,14 +16,14 @@ type Reordering struct {
 	// Path is the list.
 	Path   manifest.Path
 	effect func(list *yaml.Node) string
+	// after is the list as the patch has left it.
+	after *yaml.Node
 }
 
 // EffectIn says what is different in an object, which later steps may have changed. It is "" if nothing is.
 func (r Reordering) EffectIn(object *yaml.Node) string {
-	if list := nodeAt(object, r.Path); list != nil {
-		return r.effect(list)
-	}
-	return ""
+	// A list that is not found may be in a container that has been renamed.
+	return r.effect(cmp.Or(nodeAt(object, r.Path), r.after))
 }
 
 // Reordered finds the lists whose order counts, and that a patch has reordered
@@ -56,7 +57,7 @@ func (f field) reordered(before, patch, after *yaml.Node, kind string) []Reorder
 		effect = func(list *yaml.Node) string { return overtaking(before, patch, list) }
 	}
 	if effect != nil && effect(after) != "" {
-		found = append(found, Reordering{Path: f.path, effect: effect})
+		found = append(found, Reordering{Path: f.path, effect: effect, after: manifest.CloneNode(after)})
 	}
 	for i, item := range patch.Content {
 		name := manifest.ChildText(item, "name")
