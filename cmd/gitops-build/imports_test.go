@@ -17,7 +17,7 @@ import (
 var layers = [][]string{
 	{"fault", "memo", "version", "kubeapi", "gctune", "host"},
 	{"manifest"},
-	{"disk", "finding"},
+	{"disk", "finding", "kubeupdate"},
 	{"httpclient", "cache", "plugin", "lock"},
 	{"git"},
 	{"config"},
@@ -26,8 +26,11 @@ var layers = [][]string{
 	// SOPS is slow to link, so the layers above do without it.
 	{"secret"},
 	{"cluster", "render/generated", "render/stages"},
-	{"sealing", "fluxobjects", "check/validate", "render/helm", "render/kustomization", "render/strategicmerge", "ci"},
-	{"render/kustomize", "render/ksops"},
+	{
+		"reconcile", "sealing", "fluxobjects", "check/validate", "render/helm", "render/kustomization",
+		"render/strategicmerge", "ci",
+	},
+	{"render/kustomize", "render/ksops", "check/admission"},
 	{"render/flux"},
 	{"render", "check"},
 	{"baseline", "publish", "discover"},

@@ -7,6 +7,7 @@ import (
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/sealing"
 	"gitops-build/internal/verify"
 )
@@ -26,7 +27,7 @@ func (p Pair) Compare(
 	}
 	options := verify.Options{
 		Ignore: ignore, ClusterKinds: before.Kinds.ClusterScoped,
-		Outlives: cluster.Outlives(before, after), Unchecked: cluster.LostToGaps(before, after),
+		Outlives: reconcile.Outlives(before, after), Unchecked: cluster.LostToGaps(before, after),
 	}
 	if before.HasPlaceholders && after.HasPlaceholders {
 		options.Reencrypted = verify.Reencrypted(after.Unchecked, before.PlaceholderRender, after.PlaceholderRender)

@@ -3,6 +3,8 @@ package chart
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -108,6 +110,21 @@ func (c *Chart) DigestWithSubcharts() string {
 		digest += " " + subchart.DigestWithSubcharts()
 	}
 	return digest
+}
+
+// Content returns a digest of what the chart and its subcharts render from. It leaves out their documentation.
+func (c *Chart) Content() []byte {
+	digest := sha256.New()
+	fmt.Fprint(digest, c.loaded.Values, c.loaded.Metadata.AppVersion)
+	for _, file := range slices.Concat(c.loaded.Templates, c.loaded.Files) {
+		if !strings.HasSuffix(file.Name, ".md") && !strings.HasSuffix(file.Name, "NOTES.txt") {
+			fmt.Fprintf(digest, "%s %d %s", file.Name, len(file.Data), file.Data)
+		}
+	}
+	for _, subchart := range c.subcharts(Corrected) {
+		digest.Write(subchart.Content())
+	}
+	return digest.Sum(nil)
 }
 
 // Mode says what to do where Helm would render the wrong subcharts.

@@ -6,7 +6,9 @@ import (
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/kubeupdate"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/verify"
 )
 
@@ -29,28 +31,35 @@ func immutableFields(p *Pass) error {
 	}
 	for _, danger := range dangers {
 		object := objects[danger.ID]
-		f := immutableField(p.After, object, danger).On(object).About(danger.ID).In(danger.Field)
+		f := refusedUpdate(p.After, object, danger.Refusal).On(object).About(danger.ID).In(danger.Field)
 		// A variable that is known on one side only may have the same value on both.
 		wasUnknown := hasPlaceholderIn(p.Before, object.ID, danger.Field)
-		f.IsUncertain = wasUnknown != hasPlaceholderIn(p.After, object.ID, danger.Field)
+		f.IsUncertain = wasUnknown != hasPlaceholderIn(p.After, object.ID, danger.Field) || deletesItself(object)
 		p.Report(f)
 	}
 	return nil
 }
 
-func immutableField(x *cluster.Index, object manifest.Object, danger verify.Danger) finding.Finding {
+// refusedUpdate says what comes of a change that the API server finds invalid.
+func refusedUpdate(x *cluster.Index, object manifest.Object, refusal kubeupdate.Refusal) finding.Finding {
 	const replace = "keep the value that it had, or add another object and move the data to it"
-	lost := verify.LostWith(object.ID)
-	f := finding.New(finding.ImmutableChanged, "%s %s, so Flux would stop at it", danger.ID, danger.Message)
+	lost := reconcile.LossOf(object)
+	f := finding.New(finding.ImmutableChanged, "%s %s, so Flux would stop at it", object.ID, refusal.Text)
+	isByHelm := x.IsInstalledByHelm(object)
 	switch {
-	case cluster.IsOnlyCreated(object), x.Recreates(object) && lost == "":
+	// A release that Helm 3 has installed is patched by the client, which removes the default.
+	case isByHelm && refusal.NeedsServerSideApply:
+		return f.As(finding.Off)
+	case !isByHelm && cluster.IsOnlyCreated(object), x.Recreates(object) && lost == "":
 		return f.As(finding.Off)
 	case x.Recreates(object):
 		return finding.New(finding.DangerousRemoval, "%s %s, so it is recreated, which deletes %s",
-			danger.ID, danger.Message, lost).WithFix(replace)
+			object.ID, refusal.Text, lost).WithFix(replace)
+	case refusal.Fix != "":
+		return f.WithFix("%s", refusal.Fix)
 	case lost != "":
 		return f.WithFix(replace)
-	case x.IsInstalledByHelm(object):
+	case isByHelm:
 		return f.WithFix("keep the value that it had, or have the chart give the object another name")
 	}
 	return f.WithFix("rename the object, or let Flux delete and recreate it with the annotation " +
@@ -61,4 +70,9 @@ func hasPlaceholderIn(x *cluster.Index, id manifest.ID, field string) bool {
 	return slices.ContainsFunc(x.GapsOf(cluster.UnknownVariable), func(gap cluster.Gap) bool {
 		return gap.Object == id && strings.HasPrefix(gap.Path.Shape()+".", field+".")
 	})
+}
+
+// deletesItself reports whether an object is a Job that may well be gone by the time of the change.
+func deletesItself(object manifest.Object) bool {
+	return object.ID.Kind == "Job" && manifest.Get(object.Fields(), "spec", "ttlSecondsAfterFinished") != nil
 }

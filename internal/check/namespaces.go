@@ -67,6 +67,10 @@ func reportWithoutNamespace(p *Pass, bare manifest.Set, isExisting bool) {
 		f = f.WithFix("set metadata.namespace, or targetNamespace in its Kustomization")
 	}
 	f.IsExisting = isExisting
+	// A root that is defined elsewhere may have a targetNamespace, although flux bootstrap gives it none.
+	f.IsGuess = !slices.ContainsFunc(bare, func(object manifest.Object) bool {
+		return p.After.Owner(object).IsDefined()
+	})
 	p.Report(f)
 }
 

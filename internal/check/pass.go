@@ -29,6 +29,7 @@ type Pass struct {
 	Repository RepositoryInput
 
 	ctx         context.Context
+	models      models
 	findings    finding.List
 	unvalidated int
 }

@@ -7,6 +7,7 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/secret"
 )
 
@@ -17,7 +18,7 @@ func notPortable(p *Pass) error {
 	if !p.After.Settings.IsPublished || p.Unit.Kind != cluster.Kustomization {
 		return nil
 	}
-	if obstacle, fix := obstacleToPublishing(p.After, p.Unit); obstacle != "" {
+	if obstacle, fix := obstacleToPublishing(p.model(), p.Unit); obstacle != "" {
 		p.Report(aboutUnit(p.Unit, finding.NotPortable, "cannot be published: %s", obstacle).WithFix("%s", fix))
 	} else if slices.ContainsFunc(p.Unit.Built, hasBuildAnnotations) {
 		p.Report(aboutUnit(p.Unit, finding.NotPortable, "loses the origin annotations of its objects when it is "+
@@ -27,7 +28,7 @@ func notPortable(p *Pass) error {
 	return nil
 }
 
-func obstacleToPublishing(x *cluster.Index, unit *cluster.Unit) (obstacle, fix string) {
+func obstacleToPublishing(x *reconcile.Model, unit *cluster.Unit) (obstacle, fix string) {
 	const provide = "correct the path, or provide the key or the variable, with --substitute or --with-objects"
 	gap, isNotFollowed := x.NotFollowed(unit)
 	flux := x.Settings.FluxNamespace
@@ -45,7 +46,7 @@ func obstacleToPublishing(x *cluster.Index, unit *cluster.Unit) (obstacle, fix s
 	case secret.IsSealed(unit.Definition):
 		return "it is encrypted, so its source and path cannot be changed",
 			"move its secrets to a Secret that substituteFrom names"
-	case unit.ID.Namespace != flux && forbidsCrossNamespace(x):
+	case unit.ID.Namespace != flux && x.Controller(unit.ID.Kind).ForbidsCrossNamespace:
 		return "kustomize-controller runs with --no-cross-namespace-refs, and the artifact's source is in " + flux,
 			"give it a source in another repository, which is not followed"
 	case len(unit.AppliedBy) > 1:
@@ -57,31 +58,4 @@ func obstacleToPublishing(x *cluster.Index, unit *cluster.Unit) (obstacle, fix s
 func hasBuildAnnotations(object manifest.Object) bool {
 	return object.Annotation("config.kubernetes.io/origin") != "" ||
 		object.Annotation("alpha.config.kubernetes.io/transformations") != ""
-}
-
-// forbidsCrossNamespace reports whether Flux is locked down for tenants.
-func forbidsCrossNamespace(x *cluster.Index) bool {
-	instance := fluxObject(x, "fluxcd.controlplane.io", "FluxInstance", "flux")
-	if manifest.Get(instance, "spec", "cluster", "multitenant") == true {
-		return true
-	}
-	controller := fluxObject(x, "apps", "Deployment", "kustomize-controller")
-	containers := manifest.GetMaps(controller, "spec", "template", "spec", "containers")
-	return slices.ContainsFunc(containers, func(container manifest.Map) bool {
-		args := manifest.GetList(container, "args")
-		return slices.Contains(args, "--no-cross-namespace-refs=true") ||
-			slices.Contains(args, "--no-cross-namespace-refs")
-	})
-}
-
-// fluxObject returns the fields of an object in Flux's namespace, or nil. Those of a release do not count, since a
-// push does not expand it.
-func fluxObject(x *cluster.Index, group, kind, name string) manifest.Map {
-	id := manifest.ID{Group: group, Kind: kind, Namespace: x.Settings.FluxNamespace, Name: name}
-	for _, object := range x.Find(id) {
-		if !x.Owner(object).Policy.IsRemote && !x.IsInstalledByHelm(object) || object.Owner == "" {
-			return object.Fields()
-		}
-	}
-	return nil
 }

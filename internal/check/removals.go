@@ -1,20 +1,20 @@
 package check
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/verify"
+	"gitops-build/internal/reconcile"
 )
 
 func init() { register("removals", Replacement, dangerousRemovals, finding.DangerousRemoval) }
 
-// keepFirst is the fix for an object that Flux would delete.
-const keepFirst = "to keep it, first publish it with the annotation kustomize.toolkit.fluxcd.io/prune: disabled"
-
-// dangerousRemovals reports each removal that destroys more than the object.
+// dangerousRemovals reports each deletion that destroys more than the object.
 func dangerousRemovals(p *Pass) error {
 	for _, gap := range p.Before.GapsOf(cluster.UnreadableTag) {
 		f := finding.New(finding.DangerousRemoval, "it is not known which objects this removes: %s", gap.Reason).
@@ -22,34 +22,174 @@ func dangerousRemovals(p *Pass) error {
 		f.IsUncertain = true
 		p.Report(f)
 	}
-	dangers := verify.DangerousRemovals(p.Before.Objects, p.After.Objects, p.After.Kinds.ClusterScoped)
-	if len(dangers) == 0 {
+	if !p.hasBase() {
 		return nil
 	}
-	outlives := cluster.Outlives(p.Before, p.After)
-	lost := cluster.IDsLostToGaps(p.Before, p.After)
-	for _, danger := range dangers {
-		object := p.Before.Find(danger.ID)[0]
-		if outlives(object) || lost[object.ID] {
-			continue
+	for _, d := range p.change().Deletions {
+		// What goes with a Namespace or a CRD is listed there.
+		if d.Cause != reconcile.WithNamespace && d.Cause != reconcile.WithDefinition && d.Loss() != "" {
+			p.Report(removal(p, d))
 		}
-		f := finding.New(finding.DangerousRemoval, "%s %s", danger.ID, danger.Message).About(danger.ID)
-		f.IsUncertain = mayBeBehindPlaceholder(p, object.ID)
-		p.Report(withAdviceToKeep(p.Before, object, f))
 	}
+	reportUnknownUninstalls(p)
 	return nil
 }
 
-func withAdviceToKeep(before *cluster.Index, object manifest.Object, f finding.Finding) finding.Finding {
-	switch {
-	case before.Origin.Kind == cluster.FromArtifact:
-		return f.WithFix(keepFirst)
-	case before.IsInstalledByHelm(object):
-		return f.At(object.Origin, 0).
-			WithFix("to keep it, first merge a change that gives it the annotation helm.sh/resource-policy: keep")
+func removal(p *Pass, d *reconcile.Deletion) finding.Finding {
+	c := p.change()
+	contents := c.Contents(d.Object)
+	f := finding.New(finding.DangerousRemoval, "%s %s%s%s", d.ID, wayToDeletion(c, d), d.Loss(), listed(contents)).
+		About(d.ID).WithFix("%s", wayToKeep(p.Before, d))
+	if p.Before.Origin.Kind != cluster.FromArtifact {
+		f = f.At(fileOfCause(c, d), 0)
 	}
-	return f.At(object.Origin, 0).WithFix("to keep it, first merge a change that gives it the annotation " +
-		"kustomize.toolkit.fluxcd.io/prune: disabled")
+	isContainer := d.Key.IsCRD() || d.Key.IsCore("Namespace")
+	mayHoldMore := !c.Before.IsCluster() || d.Key.IsCore("Namespace") && c.Before.MayHaveMoreIn(d.Key.Name)
+	isEmpty := isContainer && len(contents) == 0 && !mayHoldMore
+	f.IsUncertain = isEmpty || mayBeBehindPlaceholder(p, d.ID) || mayBeBehindPlaceholder(p, d.Origin().ID)
+	return f
+}
+
+// fileOfCause returns the file whose change has started a deletion.
+func fileOfCause(c *reconcile.Change, d *reconcile.Deletion) string {
+	origin := d.Origin()
+	if origin.Cause == reconcile.Reinstalled {
+		return c.After.Applier(origin.By.ID).Definition.Origin
+	}
+	return origin.Object.Origin
+}
+
+// wayToDeletion continues a sentence that starts with the object, up to what is lost with it.
+func wayToDeletion(c *reconcile.Change, d *reconcile.Deletion) string {
+	if d.Cause == reconcile.Removed {
+		return "is removed, and pruning it deletes "
+	}
+	origin := d.Origin()
+	verb := "will be"
+	if origin.IsRace || d.IsRace {
+		verb = "may be"
+	}
+	var steps []string
+	for step := d.After; step != nil; step = step.After {
+		steps = slices.Insert(steps, 0, effectOfDeleting(step))
+	}
+	steps = slices.Insert(steps, 0, startOf(c, origin, d))
+	again := ""
+	if d.NewOwner != nil {
+		again = " and created anew"
+	}
+	return fmt.Sprintf("%s deleted%s: %s. That deletes ", verb, again, strings.Join(steps, "; "))
+}
+
+// startOf says what the change does to the first object of a chain that ends at last.
+func startOf(c *reconcile.Change, origin, last *reconcile.Deletion) string {
+	name := origin.ID.String()
+	if origin == last {
+		name = "it"
+	}
+	switch {
+	case origin.Cause == reconcile.Reinstalled:
+		return reinstallOf(c, origin.By)
+	case origin.Cause == reconcile.Removed:
+		return name + " is removed or renamed"
+	case origin.IsRace:
+		return fmt.Sprintf("%s moves from %s to %s, and the old owner prunes it unless the new one is quicker",
+			name, origin.By, origin.NewOwner)
+	}
+	return fmt.Sprintf("%s moves from %s to %s, and the old owner prunes it", name, origin.By, origin.NewOwner)
+}
+
+func reinstallOf(c *reconcile.Change, old *reconcile.Applier) string {
+	return fmt.Sprintf("%s changes its %s, so Helm uninstalls the old release", old, c.ReasonToReinstall(old))
+}
+
+func effectOfDeleting(d *reconcile.Deletion) string {
+	switch d.Key.GroupKind() {
+	case reconcile.KustomizationKind:
+		return fmt.Sprintf("Flux deletes all that %s has applied", d.ID)
+	case reconcile.HelmReleaseKind:
+		return fmt.Sprintf("Helm uninstalls the release of %s", d.ID)
+	}
+	return fmt.Sprintf("%s takes %s with it", d.ID, d.Loss())
+}
+
+// listed names the first few of some objects, and those that hold data before the others.
+func listed(objects []*reconcile.Object) string {
+	const most = 5
+	objects = slices.Clone(objects)
+	slices.SortStableFunc(objects, func(a, b *reconcile.Object) int {
+		return cmp.Compare(min(len(b.Loss()), 1), min(len(a.Loss()), 1))
+	})
+	var names []string
+	for _, object := range objects[:min(len(objects), most)] {
+		names = append(names, object.ID.Kind+"/"+object.ID.Name)
+	}
+	if len(objects) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(objects)-most))
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(names, ", ") + ")"
+}
+
+// The annotations that keep an object from being deleted.
+const (
+	pruneDisabled = "kustomize.toolkit.fluxcd.io/prune: disabled"
+	keepPolicy    = "helm.sh/resource-policy: keep"
+)
+
+// wayToKeep names the protection that the live objects must have before the change arrives.
+func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
+	origin := d.Origin()
+	applier := origin.Applies()
+	protected := d
+	annotation := keepPolicy
+	switch {
+	case origin.Cause == reconcile.Removed && applier != nil && !applier.IsRelease():
+		setting := "prune: false"
+		if applier.Spec()["deletionPolicy"] != nil {
+			setting = "deletionPolicy: Orphan"
+		}
+		return fmt.Sprintf("set %s on %s in an earlier change, then rename or remove it", setting, origin.ID)
+	case origin.Cause == reconcile.Moved && !origin.By.IsRelease(), !d.By.IsRelease():
+		protected = origin
+	}
+	if !protected.By.IsRelease() {
+		annotation = pruneDisabled
+	}
+	name := protected.ID.String()
+	if protected == d {
+		name = "it"
+	}
+	if before.Origin.Kind == cluster.FromArtifact {
+		return fmt.Sprintf("to keep it, first publish %s with the annotation %s", name, annotation)
+	}
+	return fmt.Sprintf("to keep it, first merge a change that gives %s the annotation %s", name, annotation)
+}
+
+// reportUnknownUninstalls warns of each release that is installed anew, and whose objects are not known.
+func reportUnknownUninstalls(p *Pass) {
+	c := p.change()
+	for _, old := range c.Before.Appliers {
+		if !old.IsRelease() || old.IsKnown() || old.IsRemote() || c.After.Applier(old.ID) == nil {
+			continue
+		}
+		var cause string
+		switch d := c.Deleted(old.ID); {
+		case d != nil && !old.IsSuspended():
+			cause = startOf(c, d.Origin(), d)
+		case c.ReasonToReinstall(old) != "":
+			cause = "it changes its " + c.ReasonToReinstall(old)
+		default:
+			continue
+		}
+		f := onApplier(c.After.Applier(old.ID), finding.DangerousRemoval,
+			"is uninstalled and installed anew, with any claim that its chart has: %s", cause).
+			WithFix("to keep a claim, first give it the annotation " + keepPolicy)
+		f.IsUncertain = true
+		p.Report(f)
+	}
 }
 
 // mayBeBehindPlaceholder reports whether an object may still be there, under a name whose variable is no longer known.

@@ -25,7 +25,8 @@ func stageMoves(p *Pass) error {
 		if existed && stages.Rank(object) > stages.Rank(old) && !cluster.IsPruneDisabled(old) {
 			p.Report(finding.New(finding.StageMoved,
 				"%s moves from the stage %s to %s, so Flux deletes it and creates it again",
-				object.ID, old.Owner, object.Owner).On(object).WithFix(keepFirst))
+				object.ID, old.Owner, object.Owner).On(object).
+				WithFix("to keep it, first publish it with the annotation " + pruneDisabled))
 		}
 	}
 	return nil

@@ -8,13 +8,12 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 )
 
 func init() {
 	register("switchover", Units, lostByPublishing, finding.ChartFollowsGit, finding.VerificationDropped)
 }
-
-const sourceGroup = "source.toolkit.fluxcd.io"
 
 // lostByPublishing reports what a cluster's artifact does not take over from its sources.
 func lostByPublishing(p *Pass) error {
@@ -49,7 +48,8 @@ func reportVerifiedSources(p *Pass) {
 			if manifest.Get(source.Fields(), "spec", "verify") != nil {
 				p.Report(finding.New(finding.VerificationDropped, "%s verifies signatures, and its Kustomizations "+
 					"move to an artifact that nothing verifies", id).On(source).
-					WithFix("sign the artifact with --sign-key, or set verifySecret in the config if a later step signs it"))
+					WithFix("sign the artifact with --sign-key, " +
+						"or set verifySecret in the config if a later step signs it"))
 			}
 		}
 	}
@@ -70,7 +70,9 @@ func chartSource(x *cluster.Index, release manifest.Object) manifest.ID {
 
 func sourceID(reference manifest.Map, namespace string) manifest.ID {
 	return manifest.ID{
-		Group: sourceGroup, Kind: manifest.GetString(reference, "kind"), Name: manifest.GetString(reference, "name"),
+		Group:     reconcile.SourceGroup,
+		Kind:      manifest.GetString(reference, "kind"),
+		Name:      manifest.GetString(reference, "name"),
 		Namespace: cmp.Or(manifest.GetString(reference, "namespace"), namespace),
 	}
 }

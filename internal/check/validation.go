@@ -10,6 +10,7 @@ import (
 
 	"gitops-build/internal/check/locate"
 	"gitops-build/internal/check/validate"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -139,6 +140,9 @@ func newInspector(p *Pass, c validate.Cluster, largeCRDs manifest.Set) inspector
 		_, isRelease := installed[object.ID]
 		options := validate.Options{SkipSchemas: isLarge, ByHelm: c.Index.IsInstalledByHelm(object)}
 		switch other, hasOther := others[object.ID]; {
+		case !options.ByHelm && cluster.IsSkipped(object):
+			// Flux never applies it, so nothing is left to check.
+			return validate.Result{IsValidated: true}
 		case c.Index.HasPlaceholders && !hasOther && !isRelease:
 			// Its name, or that it exists, depends on an encrypted value.
 			return validate.Result{}

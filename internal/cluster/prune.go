@@ -12,6 +12,12 @@ func IsPruneDisabled(object manifest.Object) bool {
 	return strings.EqualFold(object.FluxSetting("prune"), "disabled")
 }
 
+// IsSkipped reports whether an object asks Flux neither to apply it nor to delete it.
+func IsSkipped(object manifest.Object) bool {
+	isIgnored := strings.EqualFold(object.FluxSetting("ssa"), "Ignore")
+	return isIgnored || strings.EqualFold(object.FluxSetting("reconcile"), "disabled")
+}
+
 // PolicyOf returns what the fields of a Flux Kustomization say of applying and deleting its objects.
 func PolicyOf(kustomization manifest.Map) Policy {
 	spec := manifest.GetMap(kustomization, "spec")
@@ -24,30 +30,6 @@ func PolicyOf(kustomization manifest.Map) Policy {
 		policy.Orphans = !policy.Prunes
 	}
 	return policy
-}
-
-// Outlives returns a test of whether Flux leaves an object of before in the cluster when after no longer has it.
-func Outlives(before, after *Index) func(manifest.Object) bool {
-	keeps := byKustomization(before, after,
-		func(remaining *Unit) bool { return !remaining.Policy.Prunes },
-		func(removed *Unit) bool { return removed.Policy.Orphans || removed.Policy.IsSuspended })
-	isKeptByFlux := func(object manifest.Object) bool {
-		isUnpruned := before.Settings.KeepsRemoved && after.Settings.KeepsRemoved && after.Root().Kind != Kustomization
-		return isUnpruned || keeps[object.Owner] || IsPruneDisabled(object)
-	}
-	return func(object manifest.Object) bool {
-		if !before.IsInstalledByHelm(object) {
-			return object.NoPrune || isKeptByFlux(object)
-		}
-		release, _ := object.HelmRelease()
-		isOrphaned := len(after.Find(release)) == 0 && slices.ContainsFunc(before.Find(release), isKeptByFlux)
-		return isOrphaned || isKeptByHelm(object)
-	}
-}
-
-func isKeptByHelm(object manifest.Object) bool {
-	policy := strings.TrimSpace(object.Annotation("helm.sh/resource-policy"))
-	return object.NoPrune || len(object.Hook()) > 0 || strings.EqualFold(policy, "keep")
 }
 
 // Recreates reports whether an object is deleted and created again if it cannot be changed in place.
@@ -63,8 +45,7 @@ func (x *Index) Recreates(object manifest.Object) bool {
 
 // IsOnlyCreated reports whether an object asks Flux to leave it alone once it exists.
 func IsOnlyCreated(object manifest.Object) bool {
-	setting := object.FluxSetting("ssa")
-	return strings.EqualFold(setting, "IfNotPresent") || strings.EqualFold(setting, "Ignore")
+	return strings.EqualFold(object.FluxSetting("ssa"), "IfNotPresent") || IsSkipped(object)
 }
 
 // storedKustomizations returns a unit for each Kustomization in a cluster's artifact, with only its name and policy.

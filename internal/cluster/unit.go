@@ -41,6 +41,8 @@ type Unit struct {
 	DependsOn []Reference
 	Policy    Policy
 	Build     Build
+	// Chart is zero unless the unit is a HelmRelease.
+	Chart ReleaseChart
 
 	// Applied holds the unit's objects as Flux applies them. Built holds the same before Flux replaces their
 	// variables, which is what push publishes. Only a Kustomization of a published target has it, and a
@@ -71,6 +73,15 @@ type Source struct {
 	LacksPath bool
 	// PathIsRoot is true if the path, taken within the bootstrap source, is the directory that Flux starts from.
 	PathIsRoot bool
+}
+
+// ReleaseChart describes the chart of a HelmRelease.
+type ReleaseChart struct {
+	Name, Version string
+	// Digest changes with the chart's templates, defaults, CRDs and subcharts.
+	Digest string
+	// NeedsNewVersion is true if the chart is in Git, and Flux builds it again only when its version changes.
+	NeedsNewVersion bool
 }
 
 // Policy says how Flux applies a unit's objects.

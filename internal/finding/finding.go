@@ -36,6 +36,8 @@ type Finding struct {
 	IsFatal bool
 	// IsUncertain makes the finding a warning at most, even under --strict.
 	IsUncertain bool
+	// IsGuess is IsUncertain, except under a Policy that trusts guesses. The finding is very likely true.
+	IsGuess bool
 	// Cause, if not empty, is shared by the findings that one fix would settle.
 	Cause string
 	// Wording holds the fixed text of the message and the fix, in which no secret can be.

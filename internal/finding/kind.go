@@ -28,6 +28,7 @@ const (
 	Kustomizations Topic = "Kustomizations"
 	Charts         Topic = "Charts and HelmReleases"
 	Clusters       Topic = "Clusters"
+	Reconciliation Topic = "Reconciliation"
 	Validation     Topic = "Validation"
 	Publishing     Topic = "Secrets and publishing"
 	Drift          Topic = "Drift"

@@ -21,6 +21,8 @@ type Policy struct {
 	Trailers func() []Trailer
 	// CountsExisting is true if the report counts the findings that the base has too, so that all must be found.
 	CountsExisting bool
+	// TrustsGuesses is true if a finding that rests on a guess may be an error.
+	TrustsGuesses bool
 }
 
 // Judge returns the findings with their final severities, and without those that are Off.
@@ -30,6 +32,7 @@ func (p Policy) Judge(findings List) List {
 		if severity, isReplaced := p.Severities[f.Code]; isReplaced {
 			f.Severity = severity
 		}
+		f.IsUncertain = f.IsUncertain || f.IsGuess && !p.TrustsGuesses
 		switch {
 		case f.Severity == Off:
 			continue

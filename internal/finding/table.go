@@ -104,8 +104,9 @@ var (
 	})
 	OwnerConflict = define(Kind{
 		Code: "owner-conflict", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "Two Kustomizations apply one object",
-		Fix:  "Keep it in one",
+		When: "Two Kustomizations or releases apply one object, two HelmReleases manage one release, or a " +
+			"Kustomization that is renamed stays in the cluster under its old name",
+		Fix: "Keep it in one",
 	})
 	ImageAmbiguous = define(Kind{
 		Code: "image-ambiguous", Severity: Warning, IsStrict: true, Topic: Clusters,
@@ -115,7 +116,7 @@ var (
 	})
 	NamespaceMissing = define(Kind{
 		Code: "namespace-missing", Severity: Warning, Topic: Objects,
-		Varies: "warning; an error for a cluster in `check`",
+		Varies: "warning; strict for a cluster",
 		When:   "Namespaced objects have no namespace, so Flux needs `targetNamespace`",
 		Fix:    "Set a namespace, or `--target-namespace`. For a cluster-wide kind whose CRD is elsewhere, allow it",
 	})
@@ -177,9 +178,9 @@ var (
 	DangerousRemoval = define(Kind{
 		Code: "dangerous-removal", Severity: Warning, IsStrict: true, Topic: Publishing,
 		Varies: "strict; `diff` reports it only under `--strict`",
-		When: "Flux would delete or recreate a Namespace, CRD or PersistentVolumeClaim, or a push replaces " +
-			"something that cannot be read",
-		Fix: "To keep the object, first give it `kustomize.toolkit.fluxcd.io/prune: disabled`",
+		When: "Flux or Helm would [delete or recreate](predictions.md#deletions) a PersistentVolumeClaim, " +
+			"a database, a Namespace or a CRD; or a push replaces something that cannot be read",
+		Fix: "Merge the protection that it names as a change of its own, and this one afterwards",
 	})
 	StageMoved = define(Kind{
 		Code: "stage-moved", Severity: Warning, IsStrict: true, Topic: Publishing,
@@ -254,6 +255,90 @@ var (
 		When: "Nothing provides a ConfigMap, Secret, key, ServiceAccount, claim, Service or port, or what a " +
 			"HelmRelease or a Kustomization reads",
 		Fix: "Correct the name, or pass the object with `--with-objects`",
+	})
+	Deadlock = define(Kind{
+		Code: "deadlock", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "strict; without a base, a warning if an object that is made by hand would break the cycle",
+		When: "Kustomizations or HelmReleases wait for each other, through `dependsOn`, `wait`, health checks, CRDs, " +
+			"Namespaces, variables or what a Pod mounts",
+		Fix: "Move what is needed to a Kustomization that comes earlier",
+	})
+	DependencySuspended = define(Kind{
+		Code: "dependency-suspended", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A Kustomization or a HelmRelease waits for one that is suspended, so no change reaches it",
+		Fix:  "Resume that one, or remove it from `dependsOn`",
+	})
+	ServiceUnmatched = define(Kind{
+		Code: "service-unmatched", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A change leaves a Service without Pods, or without the port that it names",
+		Fix:  "Give the Service and the Pods the same labels and port names",
+	})
+	PortUndeclared = define(Kind{
+		Code: "port-undeclared", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "warning; an error in `check`",
+		When:   "A Service's `targetPort` was the number of a container's port, and a change moves only one of the two",
+		Fix:    "Change both, or declare the port in the container",
+	})
+	NodePortTaken = define(Kind{
+		Code: "node-port-taken", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A Service asks for a node port that another has, or still has when it is applied",
+		Fix:  "Choose another port, or free this one in an earlier change",
+	})
+	RecipientUnknown = define(Kind{
+		Code: "recipient-unknown", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "strict; a warning if the change rotates the key",
+		When:   "A Secret is encrypted for none of the recipients for which its Kustomization has decrypted so far",
+		Fix:    "Encrypt it for the cluster's key, with `sops updatekeys`",
+	})
+	PostBuildMissing = define(Kind{
+		Code: "postbuild-missing", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "warning; an error in `check`",
+		When:   "A change uses one of the cluster's variables under a Kustomization that has no `postBuild`",
+		Fix: "Add the `postBuild`. If the text is not for Flux, annotate the object " +
+			"`kustomize.toolkit.fluxcd.io/substitute: disabled`",
+	})
+	CrossNamespaceRefused = define(Kind{
+		Code: "cross-namespace-refused", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A controller runs with `--no-cross-namespace-refs`, and its object refers to another namespace",
+		Fix:  "Put both objects in one namespace",
+	})
+	PodRefused = define(Kind{
+		Code: "pod-refused", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A Namespace's Pod Security level or LimitRange refuses the Pods of a workload",
+		Fix:  "Change the Pod template as it says, or loosen the rule",
+	})
+	QuotaExceeded = define(Kind{
+		Code: "quota-exceeded", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A namespace needs more than its ResourceQuota allows, at rest or during a rollout; or a Pod lacks a " +
+			"request or a limit that the quota counts",
+		Fix: "Raise the quota, or ask for less",
+	})
+	PolicyDenied = define(Kind{
+		Code: "policy-denied", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A ValidatingAdmissionPolicy denies an object, its Pods or its deletion; or a LimitRange refuses a claim",
+		Fix:  "Follow the policy's message",
+	})
+	AccessDenied = define(Kind{
+		Code: "access-denied", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "strict; a warning without a base, or if the base shows permissions from outside the repository",
+		When:   "The ServiceAccount that Flux applies as may not apply or prune an object, or grant what it holds",
+		Fix:    "Grant the permission, or move the object to a Kustomization that has it",
+	})
+	ChartVersionUnchanged = define(Kind{
+		Code: "chart-version-unchanged", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		Varies: "warning; an error in `check`",
+		When:   "A chart in Git changes and its `version` does not, so Flux goes on using the old chart",
+		Fix:    "Raise `version` in Chart.yaml, or set `reconcileStrategy: Revision`",
+	})
+	ReleaseRefused = define(Kind{
+		Code: "release-refused", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A release does not fit in Helm's Secret of 1 MiB, or its output has a key twice",
+		Fix:  "Follow the fix that it gives",
+	})
+	ImageInvalid = define(Kind{
+		Code: "image-invalid", Severity: Warning, IsStrict: true, Topic: Reconciliation,
+		When: "A container's image is not a valid reference, so it can never be pulled",
+		Fix:  "Correct it. A tag cannot hold the `+` that Flux adds to a chart's version",
 	})
 	SchemaUnchecked = define(Kind{
 		Code: "schema-unchecked", Severity: Note, Topic: Validation,

@@ -85,7 +85,7 @@ var disagreements = []disagreement{
 	}},
 	// A cluster has all that could give an object its namespace, so Flux is sure to refuse it.
 	{codes(finding.NamespaceMissing), finding.Error, func(s situation) bool {
-		return s.is(commandCheck) && s.target.Recursive
+		return s.target.Recursive && (s.is(commandCheck) || s.target.Strict)
 	}},
 	// check lists this as not checked.
 	{codes(finding.NotCached), finding.Note, in(commandCheck)},
@@ -104,6 +104,7 @@ var disagreements = []disagreement{
 func (s situation) policy() finding.Policy {
 	policy := finding.Policy{Strict: s.target.Strict, Allow: s.target.Allow}
 	policy.CountsExisting = s.is(commandCheck)
+	policy.TrustsGuesses = s.is(commandCheck)
 	policy.Fatal = codes(finding.InputUnavailable, finding.NotCached, finding.BaseFailed)
 	if !s.is(commandCheck) {
 		policy.Fatal = append(policy.Fatal, finding.BuildFailed)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/kubeupdate"
 	"gitops-build/internal/manifest"
 )
 
@@ -27,8 +28,8 @@ type Danger struct {
 	Kind    DangerKind
 	ID      manifest.ID
 	Message string
-	// Field is the immutable field that changes, or "".
-	Field string
+	// Refusal is zero unless the Kind is Immutable.
+	kubeupdate.Refusal
 }
 
 // lostWith says what goes with an object of these kinds.
@@ -41,23 +42,6 @@ var lostWith = map[manifest.ID]string{
 // LostWith says what else is deleted with an object, or returns "".
 func LostWith(id manifest.ID) string { return lostWith[id.GroupKind()] }
 
-// immutableFields lists, by built-in kind, the fields that a cluster refuses to change.
-var immutableFields = map[string][]string{
-	"Deployment":               {"spec.selector"},
-	"DaemonSet":                {"spec.selector"},
-	"ReplicaSet":               {"spec.selector"},
-	"StatefulSet":              {"spec.selector", "spec.volumeClaimTemplates", "spec.serviceName", "spec.podManagementPolicy"},
-	"Job":                      {"spec.selector", "spec.template", "spec.completionMode"},
-	"RoleBinding":              {"roleRef"},
-	"ClusterRoleBinding":       {"roleRef"},
-	"Service":                  {"spec.clusterIP"},
-	"Secret":                   {"type"},
-	"PersistentVolumeClaim":    {"spec.storageClassName", "spec.accessModes", "spec.volumeMode", "spec.volumeName", "spec.selector"},
-	"StorageClass":             {"provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"},
-	"PriorityClass":            {"value"},
-	"CustomResourceDefinition": {"spec.scope"},
-}
-
 // dangersOf judges a change by its visible fields, so that an ignored one raises no alarm.
 func dangersOf(change Change, before, after manifest.Map) []Danger {
 	var dangers []Danger
@@ -67,9 +51,8 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 			dangers = append(dangers, danger)
 		}
 	}
-	for _, field := range changedImmutableFields(change, before, after) {
-		message := fmt.Sprintf("changes %s, which cannot be changed in place", field)
-		dangers = append(dangers, Danger{Kind: Immutable, ID: change.ID, Message: message, Field: field})
+	for _, refusal := range refusalsOf(change, before, after) {
+		dangers = append(dangers, Danger{Kind: Immutable, ID: change.ID, Message: refusal.Text, Refusal: refusal})
 	}
 	if lost := LostWith(change.ID); lost != "" && change.Type == Removed && !change.IsOrphaned {
 		add(Removal, "is removed, and pruning it deletes %s", lost)
@@ -92,58 +75,28 @@ func dangersOf(change Change, before, after manifest.Map) []Danger {
 	return dangers
 }
 
-func changedImmutableFields(change Change, before, after manifest.Map) []string {
-	var changed []string
-	for _, f := range change.Fields {
-		for _, field := range immutableIn(change, before, after) {
-			isWithin := strings.HasPrefix(f.Path.Shape()+".", field+".")
-			if isWithin && !slices.Contains(changed, field) && !onlySpellsOutDefault(f, after) {
-				changed = append(changed, field)
-			}
-		}
+// refusalsOf returns why the API server would refuse a change, as far as its visible fields go.
+func refusalsOf(change Change, before, after manifest.Map) []kubeupdate.Refusal {
+	isRenamed := change.Was != manifest.ID{} && !isRBAC(change.ID)
+	isReplaced := (isForced(before) || isForced(after)) && LostWith(change.ID) == ""
+	if change.Type != Changed || isRenamed || isReplaced {
+		return nil
 	}
-	return changed
+	return slices.DeleteFunc(kubeupdate.Refusals(before, after), func(refusal kubeupdate.Refusal) bool {
+		return !slices.ContainsFunc(change.Fields, func(f Field) bool { return overlaps(f.Path, refusal.Field) })
+	})
 }
 
-// onlySpellsOutDefault reports whether a field comes or goes with the value that the API server gives it anyway.
-func onlySpellsOutDefault(f Field, object manifest.Map) bool {
-	if f.Type == Changed || f.Hidden {
-		return false
-	}
-	inClaim, _ := strings.CutPrefix(f.Path.Shape(), "spec.volumeClaimTemplates.")
-	if inClaim == "apiVersion" || inClaim == "kind" {
-		return true
-	}
-	at := placeOf(object)
-	for _, step := range f.Path {
-		at = at.in(step.Key)
-	}
-	given := f.To
-	if f.Type == Removed {
-		given = f.From
-	}
-	fields, isMapping := given.(manifest.Map)
-	// What a default depends on is not at hand, so such a field counts as changed.
-	dependsOnOthers := f.Path.Last() == "imagePullPolicy"
-	return (!isMapping || len(fields) == 0) && !dependsOnOthers && at.isAsIfAbsent(f.Path, given, nil)
+// overlaps reports whether a path is a field, is in it, or holds it. The API server folds stringData into data.
+func overlaps(path manifest.Path, field string) bool {
+	shape := path.Shape() + "."
+	isData := field == "data" && path[0].Key == "stringData"
+	return isData || strings.HasPrefix(shape, field) || strings.HasPrefix(field, shape)
 }
 
 func isForced(fields manifest.Map) bool {
 	const key = "kustomize.toolkit.fluxcd.io/force"
 	return strings.EqualFold(cmp.Or(manifest.GetString(fields, "metadata", "annotations", key), manifest.GetString(fields, "metadata", "labels", key)), "enabled")
-}
-
-func immutableIn(change Change, before, after manifest.Map) []string {
-	group := change.ID.Group
-	switch {
-	case strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io"), change.Was != manifest.ID{} && !isRBAC(change.ID):
-		return nil
-	case (isForced(before) || isForced(after)) && LostWith(change.ID) == "":
-		return nil // Flux replaces the object.
-	case before["immutable"] == true:
-		return []string{"data", "binaryData", "stringData", "type", "immutable"}
-	}
-	return immutableFields[change.ID.Kind]
 }
 
 func imageChange(f Field) string {
@@ -183,15 +136,4 @@ func newSubjects(before, after manifest.Map) []string {
 		_, isKnown := known[name]
 		return isKnown
 	})
-}
-
-// DangerousRemovals returns the objects of before that after lacks, and whose removal destroys more than the object.
-func DangerousRemovals(before, after manifest.Set, clusterKinds []manifest.ID) []Danger {
-	var dangers []Danger
-	for _, p := range matchIdentities(before, after, scopesIn(clusterKinds, before, after), nil) {
-		if p.after == nil {
-			dangers = append(dangers, dangersOf(Change{Type: Removed, ID: p.before.ID}, nil, nil)...)
-		}
-	}
-	return dangers
 }

@@ -85,16 +85,19 @@ func (c Cluster) Affected(earlier Cluster) func(manifest.ID) bool {
 	groups, namespaces := map[string]bool{}, map[string]bool{}
 	for i, set := range c.crds() {
 		for _, id := range changed(set, earlier.crds()[i]) {
+			// A health check may name any object.
+			groups[kustomizev1.GroupVersion.Group] = true
 			switch _, group, _ := strings.Cut(id.Name, "."); {
 			case id.IsCRD():
 				groups[group] = true
 			case isSource(id):
 				groups[helmv2.GroupVersion.Group] = true
-				groups[kustomizev1.GroupVersion.Group] = true
 			case id.IsCore("Namespace"):
 				namespaces[id.Name] = true
-			case id.Group == "" || isMaker(id):
+			case id.Group == "" || isMaker(id) || isClass(id.Kind):
 				namespaces[id.Namespace] = true
+			case isWorkload(id.Kind):
+				groups["autoscaling"] = true
 			}
 		}
 	}

@@ -54,6 +54,9 @@ func (in *inspection) fit(value any, t reflect.Type, path *field.Path) any {
 		return in.fitStruct(mapping, t, path)
 	case isMapping && t.Kind() == reflect.Map:
 		for _, key := range manifest.Keys(mapping) {
+			// A built-in kind drops a null. The schema of a CRD does not allow one.
+			isRefused := mapping[key] == nil && isFlux(in.id.Group) && !in.byHelm && isWithin("spec", path.String())
+			at{in, path.Key(key)}.refuse(isRefused, "", `is null, as an empty variable without quotes is; write ""`)
 			mapping[key] = in.fit(mapping[key], t.Elem(), path.Key(key))
 		}
 		return mapping

@@ -23,6 +23,11 @@ type providers struct {
 	// releases holds the namespaces that a HelmRelease installs in.
 	releases map[string]bool
 
+	// definesStorage is true if there is a StorageClass. staticClasses holds a PersistentVolume of each class, which
+	// then needs no StorageClass.
+	definesStorage bool
+	staticClasses  map[string]manifest.Object
+
 	// generated holds the ArtifactGenerator of each ExternalArtifact.
 	generated map[manifest.ID]manifest.Object
 
@@ -36,7 +41,7 @@ var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|re
 func newProviders(index *cluster.Index) *providers {
 	p := &providers{
 		index: index, makers: map[string]manifest.Set{}, releases: map[string]bool{},
-		generated:  map[manifest.ID]manifest.Object{},
+		generated: map[manifest.ID]manifest.Object{}, staticClasses: map[string]manifest.Object{},
 		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
 	}
 	for _, object := range slices.Concat(index.Objects, index.Outside) {
@@ -50,7 +55,11 @@ func newProviders(index *cluster.Index) *providers {
 			p.namespaces[namespace] = p.namespaces[namespace] || manifest.Get(spec, "install", "createNamespace") == true
 		case id.Kind == "ArtifactGenerator":
 			p.addGenerator(object)
-		case isMaker(id) && !isProvider(id):
+		case id.Kind == "StorageClass":
+			p.definesStorage = true
+		case id.IsCore("PersistentVolume"):
+			p.staticClasses[manifest.GetString(object.Fields(), "spec", "storageClassName")] = object
+		case isMaker(id):
 			p.makers[id.Namespace] = append(p.makers[id.Namespace], object)
 		}
 	}
@@ -72,9 +81,32 @@ func (p *providers) addGenerator(generator manifest.Object) {
 	}
 }
 
-// isProvider reports whether a reference, which names no group, may mean an object.
-func isProvider(id manifest.ID) bool {
-	return id.Group == "" || id.Kind == "Role" || id.Kind == "HelmRelease" || isClass(id.Kind) || isSource(id)
+// isProvider reports whether a reference, which names no group, may mean an object. A custom resource may have the
+// name of a core kind, as Knative's Service has.
+func isProvider(id manifest.ID) bool { return id.Group == "" || kubeapi.New("v1", id.Kind) == nil }
+
+// platformClass finds the classes that come with the common distributions, or that their storage operators make.
+var platformClass = regexp.MustCompile(`^(default|standard|premium|gp[23]|(standard|premium|enterprise)-rw[ox]|` +
+	`managed(-.+)?|azurefile.*|local-path|hostpath|microk8s-hostpath|longhorn(-static)?|do-block-storage.*|` +
+	`hcloud-volumes|linode-block-storage.*|oci(-bv)?|csi-cinder.*|thin(-csi)?|ocs-.+|ibmc-.+|` +
+	`openshift-.+|gmp-critical)$`)
+
+// mayComeWithPlatform reports whether a class is of those that a repository seldom defines.
+func (p *providers) mayComeWithPlatform(class manifest.ID) bool {
+	return platformClass.MatchString(class.Name) || class.Kind == "StorageClass" && !p.definesStorage
+}
+
+// mayGetMoreIn reports whether a HelmRelease that is not expanded may bring objects to a namespace, or to the
+// cluster if that is "". With isAnywhere, so may an operator that makes a namespace of its own.
+func (p *providers) mayGetMoreIn(namespace string, isAnywhere bool) bool {
+	if namespace == "" {
+		return len(p.releases) > 0
+	}
+	return p.releases[namespace] || p.releases[""] || isAnywhere && !p.namespaces[namespace]
+}
+
+func isWorkload(kind string) bool {
+	return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet"
 }
 
 func isClass(kind string) bool { return kind == "StorageClass" || kind == "PriorityClass" }
@@ -107,6 +139,9 @@ func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
 		if object, exists := p.first(id, fits); exists {
 			return object, true
 		}
+	}
+	if volume, exists := p.staticClasses[id.Name]; exists && id.Kind == "StorageClass" {
+		return volume, true
 	}
 	generator, exists := p.generated[id]
 	return generator, exists
@@ -159,6 +194,10 @@ func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
 		return id.Kind == "PersistentVolumeClaim" && strings.Contains(id.Name, "-"+name+"-")
 	case maker.ID.Kind == "Job":
 		return isSecret && p.mayCreateSecrets(maker)
+	case isWorkload(id.Kind) && maker.ID.Kind != "ScaledObject" && !strings.HasSuffix(maker.ID.Kind, "Route"):
+		// An operator puts a prefix or a suffix to the name of its resource, or has a fixed name for its workload.
+		return strings.Contains(id.Name, name) && !strings.HasSuffix(maker.ID.Kind, "Monitor") ||
+			strings.Contains(id.Name, strings.ToLower(maker.ID.Kind))
 	case slices.Contains(consumerGroups, maker.ID.Group):
 		return id.Kind == "Service" && strings.EqualFold(id.Name, maker.ID.Kind+"-operated")
 	}

@@ -35,7 +35,7 @@ func NeedOf(id manifest.ID) manifest.ID {
 }
 
 // IsDefinition reports whether the need is for the CRD of a kind.
-func (n Need) IsDefinition() bool { return n.ID.Kind == crdKind }
+func (n Need) IsDefinition() bool { return n.ID.Kind == crdKind && n.ID.Group != "" }
 
 // Namespace returns the namespace that has or is what is needed, or "".
 func (n Need) Namespace() string {
@@ -54,6 +54,8 @@ type reference struct {
 	field    string
 	// isForFlux is true if a HelmRelease or a Kustomization needs the object before it can make any.
 	isForFlux bool
+	// isExact is true if a namespace that is left out is not that of the object.
+	isExact bool
 	// needsBase and isOftenOutside are as in Problem.
 	needsBase, isOftenOutside bool
 }
@@ -61,7 +63,7 @@ type reference struct {
 // refer notes a reference in a field, unless it is optional or not known.
 func (a at) refer(name string, r reference) {
 	r.field = a.in(name).path.String()
-	if !isClass(r.kind) {
+	if !isClass(r.kind) && !r.isExact {
 		r.namespace = cmp.Or(r.namespace, a.id.Namespace)
 	}
 	isUnknown := slices.ContainsFunc([]string{r.kind, r.namespace, r.name, r.key}, a.settings.isUnknown)
@@ -98,14 +100,15 @@ func (v *Validator) checkReferences(in *inspection) {
 
 // check returns the problem with a reference, if it has one.
 func (p *providers) check(r reference, need Need) (Problem, bool) {
-	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Need: need, IsOftenOutside: r.isOftenOutside}
+	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Need: need}
+	problem.IsOftenOutside = r.isOftenOutside || isClass(r.kind) && p.mayComeWithPlatform(need.ID)
 	object, exists := p.find(need.ID)
 	if !exists {
 		problem.Need.Key = ""
 		problem.Text = fmt.Sprintf("names %s, which nothing provides", need.ID)
 		problem.Fix = "correct the name; if the cluster has it already, pass it with --with-objects"
-		problem.MayBeProvided = !r.isForFlux && (p.releases[r.namespace] || p.releases[""])
-		problem.NeedsBase = r.needsBase || r.isOftenOutside || len(p.makersOf(need.ID)) > 0
+		problem.MayBeProvided = !r.isForFlux && p.mayGetMoreIn(r.namespace, r.isExact)
+		problem.NeedsBase = r.needsBase || problem.IsOftenOutside || isClass(r.kind) || len(p.makersOf(need.ID)) > 0
 		return problem, true
 	}
 	what := "key"

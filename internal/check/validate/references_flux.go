@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 )
 
@@ -65,6 +66,18 @@ func referFromKustomization(a at, spec manifest.Map) {
 		variables := fluxReference(ref)
 		variables.needsBase = true
 		a.in("postBuild.substituteFrom").item(i).refer("name", variables)
+	}
+	for i, ref := range manifest.GetMaps(spec, "healthChecks") {
+		checked := fluxReference(ref)
+		group := manifest.IDOf(ref).Group
+		checked.isExact = true
+		checked.needsBase = true
+		checked.isForFlux = isFlux(group)
+		// With wait, Flux ignores the list.
+		checked.optional = new(spec["wait"] == true || !isProvider(manifest.ID{Group: group, Kind: checked.kind}))
+		// Operators install their own CRDs, and make resources of their own kinds.
+		checked.isOftenOutside = checked.kind == crdKind || !isFlux(group) && !kubeapi.IsBuiltIn(group)
+		a.in("healthChecks").item(i).refer("name", checked)
 	}
 }
 

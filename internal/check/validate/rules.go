@@ -22,7 +22,8 @@ var rules = sync.OnceValue(func() map[reflect.Type]rule {
 	byType := map[reflect.Type]rule{}
 	for _, r := range slices.Concat(
 		metaRules(), podRules(), containerRules(), volumeRules(), schedulingRules(), workloadRules(), coreRules(),
-		serviceRules(), networkingRules(), rbacRules(), scalingRules(), admissionRules(), fluxRules(),
+		downwardRules(), limitRules(), serviceRules(), networkingRules(), rbacRules(), scalingRules(),
+		admissionRules(), fluxRules(),
 	) {
 		byType[r.typ] = r
 	}

@@ -2,7 +2,6 @@ package validate
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ func containerRules() []rule {
 			a.refuse(c.LivenessProbe != nil && c.LivenessProbe.SuccessThreshold > 1, "livenessProbe.successThreshold", "must be 1")
 			a.refuse(c.StartupProbe != nil && c.StartupProbe.SuccessThreshold > 1, "startupProbe.successThreshold", "must be 1")
 			a.refuse(c.ReadinessProbe != nil && c.ReadinessProbe.TerminationGracePeriodSeconds != nil, "readinessProbe.terminationGracePeriodSeconds", "cannot be set")
+			checkMountPrivileges(a, c)
 		}),
 		on(func(a at, p *corev1.ContainerPort) {
 			a.form("name", p.Name, validation.IsValidPortName)
@@ -36,15 +36,8 @@ func containerRules() []rule {
 		on(func(a at, s *corev1.EnvVarSource) {
 			a.exactlyOne("fieldRef, resourceFieldRef, configMapKeyRef and secretKeyRef",
 				s.FieldRef != nil, s.ResourceFieldRef != nil, s.ConfigMapKeyRef != nil, s.SecretKeyRef != nil, s.FileKeyRef != nil)
-		}),
-		on(func(a at, s *corev1.ObjectFieldSelector) {
-			a.require(s.FieldPath != "", "fieldPath")
-			a.refuse(s.FieldPath != "" && !podField.MatchString(s.FieldPath), "fieldPath", "is not a field that the downward API offers")
-			oneOf(a, "apiVersion", s.APIVersion, "v1")
-		}),
-		on(func(a at, s *corev1.ResourceFieldSelector) {
-			a.require(s.Resource != "", "resource")
-			a.refuse(s.Resource != "" && !containerResource.MatchString(s.Resource), "resource", "must name a resource, such as limits.cpu or requests.memory")
+			isMap := s.FieldRef != nil && slices.Contains(podMaps, s.FieldRef.FieldPath)
+			a.refuse(isMap, "fieldRef.fieldPath", "must name one key, as metadata.labels['app'] does")
 		}),
 		on(func(a at, s *corev1.ConfigMapKeySelector) {
 			checkKeySelector(a, "ConfigMap", s.Name, s.Key, s.Optional)
@@ -63,6 +56,10 @@ func containerRules() []rule {
 			a.refer("name", reference{kind: "Secret", name: s.Name, optional: s.Optional})
 		}),
 		on(checkResources),
+		on(func(a at, p *corev1.ContainerResizePolicy) {
+			requiredOneOf(a, "resourceName", p.ResourceName, "cpu", "memory")
+			requiredOneOf(a, "restartPolicy", p.RestartPolicy, "NotRequired", "RestartContainer")
+		}),
 		on(func(a at, p *corev1.Probe) {
 			a.exactlyOne("exec, httpGet, tcpSocket and grpc", p.Exec != nil, p.HTTPGet != nil, p.TCPSocket != nil, p.GRPC != nil)
 			atLeast(a, "initialDelaySeconds", &p.InitialDelaySeconds, 0)
@@ -70,6 +67,7 @@ func containerRules() []rule {
 			atLeast(a, "periodSeconds", &p.PeriodSeconds, 0)
 			atLeast(a, "successThreshold", &p.SuccessThreshold, 0)
 			atLeast(a, "failureThreshold", &p.FailureThreshold, 0)
+			atLeast(a, "terminationGracePeriodSeconds", p.TerminationGracePeriodSeconds, 1)
 		}),
 		on(func(a at, h *corev1.LifecycleHandler) {
 			a.exactlyOne("exec, httpGet, tcpSocket and sleep", h.Exec != nil, h.HTTPGet != nil, h.TCPSocket != nil, h.Sleep != nil)
@@ -92,11 +90,6 @@ func containerRules() []rule {
 	}
 }
 
-var (
-	podField          = regexp.MustCompile(`^(metadata\.(name|namespace|uid|(labels|annotations)(\['.+'\])?)|spec\.(nodeName|host|serviceAccountName)|status\.(hostIPs?|podIPs?))$`)
-	containerResource = regexp.MustCompile(`^(limits|requests)\.(cpu|memory|ephemeral-storage|hugepages-.+)$`)
-)
-
 // variableForm returns the form of an environment variable's name, which Kubernetes 1.32 has relaxed.
 func (in *inspection) variableForm() func(string) []string {
 	if minor := in.settings.Minor; minor != 0 && minor < 32 {
@@ -118,6 +111,7 @@ func checkResources(a at, r *corev1.ResourceRequirements) {
 			isStandard := slices.Contains([]corev1.ResourceName{"cpu", "memory", "ephemeral-storage"}, name) || strings.HasPrefix(string(name), "hugepages-")
 			here.refuse(!isStandard && !strings.Contains(string(name), "/"), "", "is not a resource; those are cpu, memory, ephemeral-storage, and names with a domain")
 			here.refuse(quantity.Sign() < 0, "", "must not be negative")
+			here.refuse(isExtended(name) && quantity.MilliValue()%1000 != 0, "", "must be a whole number")
 		}
 	}
 	check("limits", r.Limits)
@@ -127,8 +121,22 @@ func checkResources(a at, r *corev1.ResourceRequirements) {
 		limit, isLimited := r.Limits[name]
 		isKnown := !a.isSkipped(a.in("limits").key(string(name)).path.String())
 		a.in("requests").key(string(name)).refuse(isLimited && isKnown && request.Cmp(limit) > 0, "", "must not be more than its limit")
-		// An extended resource cannot be overcommitted.
-		isExtended := strings.Contains(string(name), "/") && !strings.Contains(string(name), "kubernetes.io/")
-		a.in("limits").key(string(name)).conflict(isExtended && (!isLimited || request.Cmp(limit) < 0), "", "must equal the request for this kind of resource")
+		cannotOvercommit := isExtended(name) || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
+		a.in("limits").key(string(name)).conflict(cannotOvercommit && (!isLimited || request.Cmp(limit) < 0), "",
+			"must equal the request for this kind of resource")
+	}
+}
+
+// isExtended reports whether a resource is one that a device plugin offers, such as a GPU.
+func isExtended(name corev1.ResourceName) bool {
+	return strings.Contains(string(name), "/") && !strings.Contains(string(name), "kubernetes.io/")
+}
+
+func checkMountPrivileges(a at, c *corev1.Container) {
+	isPrivileged := c.SecurityContext != nil && ptr.Deref(c.SecurityContext.Privileged, false)
+	for i, mount := range c.VolumeMounts {
+		isShared := ptr.Deref(mount.MountPropagation, "") == corev1.MountPropagationBidirectional
+		a.in("volumeMounts").item(i).conflict(isShared && !isPrivileged, "mountPropagation",
+			"can be Bidirectional only in a privileged container")
 	}
 }

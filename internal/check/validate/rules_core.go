@@ -2,11 +2,11 @@ package validate
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	psapi "k8s.io/pod-security-admission/api"
 
 	"gitops-build/internal/finding"
 	"gitops-build/internal/secret"
@@ -31,23 +31,14 @@ func coreRules() []rule {
 			}
 		}),
 		on(checkSecret),
-		on(func(a at, q *corev1.ResourceQuotaSpec) {
-			for _, name := range sortedKeys(q.Hard) {
-				quantity, here := q.Hard[name], a.in("hard").key(string(name))
-				here.refuse(quantity.Sign() < 0, "", "must not be negative")
-				here.refuse(!quotaResource.MatchString(string(name)), "", "is not a resource that a quota can limit")
-			}
-		}),
-		on(func(a at, l *corev1.LimitRangeItem) {
-			if !strings.Contains(string(l.Type), "/") {
-				requiredOneOf(a, "type", l.Type, "Container", "Pod", "PersistentVolumeClaim")
-			}
+		on(func(a at, _ *corev1.Namespace) {
+			// The typed object has lost its labels by now. One that is not a string is reported as that.
+			labels, _, _ := unstructured.NestedStringMap(a.fields, "metadata", "labels")
+			_, errs := psapi.PolicyToEvaluate(labels, psapi.Policy{})
+			a.addErrors(errs)
 		}),
 	}
 }
-
-var quotaResource = regexp.MustCompile(`/|^((requests\.|limits\.)?(cpu|memory|ephemeral-storage)|(requests\.)?hugepages-.+|requests\.storage|` +
-	`pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$`)
 
 // checkData checks the keys of a ConfigMap or Secret, whatever is known of their values. It returns the size of those.
 func checkData[V string | []byte](a at, data map[string]V) (size int) {

@@ -73,9 +73,10 @@ func networkingRules() []rule {
 			a.exactlyOne("ipBlock and the selectors", p.IPBlock != nil, p.PodSelector != nil || p.NamespaceSelector != nil)
 		}),
 		on(func(a at, b *networkingv1.IPBlock) {
-			a.named("cidr", b.CIDR, cidr)
+			a.addressRange("cidr", b.CIDR)
 			for i, block := range b.Except {
-				a.in("except").item(i).named("", block, cidr)
+				a.in("except").item(i).addressRange("", block)
+				a.in("except").item(i).refuse(isOutside(block, b.CIDR), "", "must be a smaller range within cidr")
 			}
 		}),
 		on(func(a at, p *networkingv1.NetworkPolicyPort) {

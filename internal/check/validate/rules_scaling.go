@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"slices"
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -18,12 +19,13 @@ func scalingRules() []rule {
 			oneOf(a, "unhealthyPodEvictionPolicy", ptr.Deref(s.UnhealthyPodEvictionPolicy, ""), "IfHealthyBudget", "AlwaysAllow")
 		}),
 		on(func(a at, s *autoscalingv1.HorizontalPodAutoscalerSpec) {
-			checkAutoscaler(a, autoscalingv2.CrossVersionObjectReference(s.ScaleTargetRef), s.MinReplicas, s.MaxReplicas)
+			checkAutoscaler(a, &autoscalingv2.HorizontalPodAutoscalerSpec{
+				ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(s.ScaleTargetRef),
+				MinReplicas:    s.MinReplicas, MaxReplicas: s.MaxReplicas,
+			})
 			atLeast(a, "targetCPUUtilizationPercentage", s.TargetCPUUtilizationPercentage, 1)
 		}),
-		on(func(a at, s *autoscalingv2.HorizontalPodAutoscalerSpec) {
-			checkAutoscaler(a, s.ScaleTargetRef, s.MinReplicas, s.MaxReplicas)
-		}),
+		on(checkAutoscaler),
 		on(func(a at, m *autoscalingv2.MetricSpec) {
 			requiredOneOf(a, "type", m.Type, "Resource", "ContainerResource", "Pods", "Object", "External")
 			a.require(m.Type != "Resource" || m.Resource != nil, "resource")
@@ -53,12 +55,19 @@ func scalingRules() []rule {
 	}
 }
 
-func checkAutoscaler(a at, target autoscalingv2.CrossVersionObjectReference, minReplicas *int32, maxReplicas int32) {
+func checkAutoscaler(a at, s *autoscalingv2.HorizontalPodAutoscalerSpec) {
+	target := s.ScaleTargetRef
+	a.refer("scaleTargetRef.name", reference{kind: target.Kind, name: target.Name, needsBase: true})
 	a.require(target.Kind != "", "scaleTargetRef.kind")
 	a.require(target.Name != "", "scaleTargetRef.name")
 	needsGroup := target.Kind != "ReplicationController" && (a.settings.Minor == 0 || a.settings.Minor >= 34)
 	a.refuse(needsGroup && !strings.Contains(target.APIVersion, "/"), "scaleTargetRef.apiVersion", "must name a group, as apps/v1 does")
-	// Kubernetes 1.36 and later may be set to scale to zero.
-	a.refuse(ptr.Deref(minReplicas, 1) < 1 && a.settings.Minor < 36, "minReplicas", "must be at least 1")
-	a.refuse(maxReplicas < max(1, ptr.Deref(minReplicas, 1)), "maxReplicas", "must be at least 1, and at least minReplicas")
+	minReplicas := ptr.Deref(s.MinReplicas, 1)
+	// Kubernetes 1.36 and later may be set to scale to zero, by a metric that needs no Pod.
+	scalesToZero := (a.settings.Minor == 0 || a.settings.Minor >= 36) &&
+		slices.ContainsFunc(s.Metrics, func(m autoscalingv2.MetricSpec) bool {
+			return m.Object != nil || m.External != nil
+		})
+	a.refuse(minReplicas < 0 || minReplicas == 0 && !scalesToZero, "minReplicas", "must be at least 1")
+	a.refuse(s.MaxReplicas < max(1, minReplicas), "maxReplicas", "must be at least 1, and at least minReplicas")
 }

@@ -1,11 +1,12 @@
 package validate
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	netutils "k8s.io/utils/net"
 	"k8s.io/utils/ptr"
 )
 
@@ -21,7 +22,7 @@ func serviceRules() []rule {
 			}
 			a.form("appProtocol", ptr.Deref(p.AppProtocol, ""), labelKey)
 		}),
-		on(func(a at, e *corev1.EndpointAddress) { a.named("ip", e.IP, ipAddress) }),
+		on(func(a at, e *corev1.EndpointAddress) { a.named("ip", e.IP, routableAddress) }),
 		on(func(a at, p *corev1.EndpointPort) { a.port("port", p.Port) }),
 	}
 }
@@ -42,7 +43,18 @@ func checkServiceSpec(a at, s *corev1.ServiceSpec) {
 		a.in("ports").item(i).refuse(len(s.Ports) > 1 && p.Name == "", "name", "is required if there are several ports")
 		a.in("ports").item(i).conflict(p.NodePort != 0 && (s.Type == "" || s.Type == "ClusterIP"), "nodePort", "cannot be used in a Service of the type ClusterIP")
 	}
+	checkNodePorts(a, s)
+	checkAddresses(a, s)
 	a.labels("selector", s.Selector)
+	distributions := []string{"PreferClose", "PreferSameZone", "PreferSameNode"}
+	if minor := a.settings.Minor; minor != 0 && minor < 34 {
+		distributions = distributions[:1]
+	}
+	oneOf(a, "trafficDistribution", ptr.Deref(s.TrafficDistribution, ""), distributions...)
+	if affinity := s.SessionAffinityConfig; s.SessionAffinity == "ClientIP" && affinity != nil &&
+		affinity.ClientIP != nil {
+		between(a, "sessionAffinityConfig.clientIP.timeoutSeconds", affinity.ClientIP.TimeoutSeconds, 1, 86400)
+	}
 	oneOf(a, "sessionAffinity", s.SessionAffinity, "None", "ClientIP")
 	oneOf(a, "externalTrafficPolicy", s.ExternalTrafficPolicy, "Cluster", "Local")
 	oneOf(a, "internalTrafficPolicy", ptr.Deref(s.InternalTrafficPolicy, ""), "Cluster", "Local")
@@ -55,23 +67,33 @@ func checkServiceSpec(a at, s *corev1.ServiceSpec) {
 		requiredOneOf(a.in("ipFamilies").item(i), "", family, "IPv4", "IPv6")
 	}
 	for i, address := range s.ExternalIPs {
-		a.in("externalIPs").item(i).named("", address, ipAddress)
+		a.in("externalIPs").item(i).named("", address, routableAddress)
 	}
 	for i, block := range s.LoadBalancerSourceRanges {
-		a.in("loadBalancerSourceRanges").item(i).named("", strings.TrimSpace(block), cidr)
+		a.in("loadBalancerSourceRanges").item(i).addressRange("", strings.TrimSpace(block))
 	}
 }
 
-func ipAddress(text string) []string {
-	if netutils.ParseIPSloppy(text) == nil {
-		return []string{"it must be an IP address"}
-	}
-	return nil
+func checkNodePorts(a at, s *corev1.ServiceSpec) {
+	distinct(a, "ports", "nodePort", s.Ports, func(p corev1.ServicePort) string {
+		if p.NodePort == 0 {
+			return ""
+		}
+		return fmt.Sprint(p.NodePort, cmp.Or(p.Protocol, corev1.ProtocolTCP))
+	})
+	hasHealthCheck := s.Type == "LoadBalancer" && s.ExternalTrafficPolicy == "Local"
+	a.conflict(s.HealthCheckNodePort != 0 && !hasHealthCheck, "healthCheckNodePort",
+		"needs the type LoadBalancer and externalTrafficPolicy: Local")
 }
 
-func cidr(text string) []string {
-	if _, _, err := netutils.ParseCIDRSloppy(text); err != nil {
-		return []string{"it must be a range of addresses, such as 10.0.0.0/8"}
-	}
-	return nil
+func checkAddresses(a at, s *corev1.ServiceSpec) {
+	const unused = "cannot be used in a Service of the type ExternalName"
+	isAlias := s.Type == "ExternalName"
+	a.refuse(isAlias && s.ClusterIP != "", "clusterIP", unused)
+	a.refuse(isAlias && len(s.IPFamilies) > 0, "ipFamilies", unused)
+	a.refuse(isAlias && s.IPFamilyPolicy != nil, "ipFamilyPolicy", unused)
+	distinct(a, "ipFamilies", "", s.IPFamilies, func(family corev1.IPFamily) string { return string(family) })
+	a.refuse(len(s.IPFamilies) > 1 && ptr.Deref(s.IPFamilyPolicy, "") == "SingleStack", "ipFamilyPolicy",
+		"cannot be SingleStack with two ipFamilies")
+	a.conflict(len(s.ClusterIPs) > 0 && s.ClusterIPs[0] != s.ClusterIP, "clusterIPs", "must start with clusterIP")
 }

@@ -23,6 +23,10 @@ func volumeRules() []rule {
 			a.require(m.Name != "", "name")
 			a.require(m.MountPath != "", "mountPath")
 			a.form("subPath", m.SubPath, relativePath)
+			a.form("subPathExpr", m.SubPathExpr, relativePath)
+			recursion := ptr.Deref(m.RecursiveReadOnly, "")
+			oneOf(a, "recursiveReadOnly", recursion, "Disabled", "IfPossible", "Enabled")
+			a.conflict(recursion != "" && recursion != "Disabled" && !m.ReadOnly, "recursiveReadOnly", "needs readOnly")
 			a.refuse(m.SubPath != "" && m.SubPathExpr != "", "subPathExpr", "cannot be used with subPath")
 			oneOf(a, "mountPropagation", ptr.Deref(m.MountPropagation, ""), "None", "HostToContainer", "Bidirectional")
 		}),
@@ -43,19 +47,20 @@ func volumeRules() []rule {
 		on(func(a at, p *corev1.VolumeProjection) { a.refuse(countSet(*p) > 1, "", "may have only one source") }),
 		on(func(a at, k *corev1.KeyToPath) {
 			a.require(k.Key != "", "key")
-			a.named("path", k.Path, relativePath)
+			a.named("path", k.Path, projectedPath)
 			between(a, "mode", k.Mode, 0, maxFileMode)
 		}),
-		on(func(a at, f *corev1.DownwardAPIVolumeFile) {
-			a.named("path", f.Path, relativePath)
-			a.exactlyOne("fieldRef and resourceFieldRef", f.FieldRef != nil, f.ResourceFieldRef != nil)
+		on(checkProjectedVolume),
+		on(func(a at, e *corev1.EmptyDirVolumeSource) {
+			a.refuse(e.SizeLimit != nil && e.SizeLimit.Sign() < 0, "sizeLimit", "must not be negative")
 		}),
 		on(func(a at, t *corev1.ServiceAccountTokenProjection) {
-			a.require(t.Path != "", "path")
+			a.named("path", t.Path, projectedPath)
 			atLeast(a, "expirationSeconds", t.ExpirationSeconds, 600)
 		}),
 		on(func(a at, h *corev1.HostPathVolumeSource) {
 			a.require(h.Path != "", "path")
+			a.refuse(slices.Contains(strings.Split(h.Path, "/"), ".."), "path", `must not hold ".."`)
 			oneOf(a, "type", ptr.Deref(h.Type, ""), "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice")
 		}),
 		on(func(a at, n *corev1.NFSVolumeSource) {
@@ -105,6 +110,28 @@ func relativePath(text string) []string {
 	return nil
 }
 
+// projectedPath is the form of a file's name in a volume. The kubelet keeps the names that start with two dots.
+func projectedPath(text string) []string {
+	if strings.HasPrefix(text, "..") {
+		return []string{`it must not start with ".."`}
+	}
+	return relativePath(text)
+}
+
+func checkProjectedVolume(a at, v *corev1.ProjectedVolumeSource) {
+	between(a, "defaultMode", v.DefaultMode, 0, maxFileMode)
+	var paths []string
+	for i, source := range v.Sources {
+		items := slices.Concat(
+			ptr.Deref(source.ConfigMap, corev1.ConfigMapProjection{}).Items,
+			ptr.Deref(source.Secret, corev1.SecretProjection{}).Items)
+		for _, item := range items {
+			a.in("sources").item(i).refuse(slices.Contains(paths, item.Path), "", "has the path %s again", item.Path)
+			paths = append(paths, item.Path)
+		}
+	}
+}
+
 func checkProjected(a at, name string, source reference, items []corev1.KeyToPath) {
 	a.require(source.name != "", name)
 	a.refer(name, source)
@@ -121,7 +148,8 @@ func checkClaim(a at, s *corev1.PersistentVolumeClaimSpec) {
 	a.in("resources.requests").key("storage").refuse(isRequested && storage.Sign() <= 0, "", "must be more than 0")
 	class := ptr.Deref(s.StorageClassName, "")
 	a.form("storageClassName", class, subdomain)
-	a.refer("storageClassName", reference{kind: "StorageClass", name: class, isOftenOutside: true})
+	// A claim that names its volume needs no class.
+	a.refer("storageClassName", reference{kind: "StorageClass", name: class, optional: new(s.VolumeName != "")})
 	oneOf(a, "volumeMode", ptr.Deref(s.VolumeMode, ""), "Filesystem", "Block")
 }
 

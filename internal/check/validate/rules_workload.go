@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // A CronJob's time zone must not depend on the machine.
@@ -55,13 +56,27 @@ func workloadRules() []rule {
 		on(func(a at, s *appsv1.ReplicaSetSpec) { checkController(a, s.Replicas, s.Selector, &s.Template, nil) }),
 		on(func(a at, j *batchv1.Job) {
 			a.refuse(len(j.Name) > 63 && !ptr.Deref(j.Spec.ManualSelector, false), "metadata.name", "must have at most 63 characters, since it becomes a label")
+			// Without either field, both are 1.
+			a.conflict(isIndexed(&j.Spec) && j.Spec.Completions == nil && j.Spec.Parallelism != nil, "spec.completions",
+				"is required in an Indexed Job")
 		}),
 		on(checkJobSpec),
+		on(func(a at, r *batchv1.PodFailurePolicyRule) {
+			requiredOneOf(a, "action", r.Action, "FailJob", "FailIndex", "Ignore", "Count")
+			a.exactlyOne("onExitCodes and onPodConditions", r.OnExitCodes != nil, len(r.OnPodConditions) > 0)
+		}),
+		on(func(a at, c *batchv1.PodFailurePolicyOnExitCodesRequirement) {
+			requiredOneOf(a, "operator", c.Operator, "In", "NotIn")
+			a.require(len(c.Values) > 0, "values")
+			a.conflict(!slices.IsSorted(c.Values), "values", "must be in ascending order")
+		}),
 		on(func(a at, j *batchv1.CronJob) {
 			a.refuse(len(j.Name) > 52, "metadata.name", "must have at most 52 characters")
 		}),
 		on(func(a at, s *batchv1.CronJobSpec) {
 			a.named("schedule", s.Schedule, cronSchedule)
+			a.conflict(isIndexed(&s.JobTemplate.Spec) && s.JobTemplate.Spec.Completions == nil,
+				"jobTemplate.spec.completions", "is required in an Indexed Job")
 			oneOf(a, "concurrencyPolicy", s.ConcurrencyPolicy, "Allow", "Forbid", "Replace")
 			atLeast(a, "startingDeadlineSeconds", s.StartingDeadlineSeconds, 0)
 			atLeast(a, "successfulJobsHistoryLimit", s.SuccessfulJobsHistoryLimit, 0)
@@ -97,6 +112,16 @@ func checkJobSpec(a at, s *batchv1.JobSpec) {
 	oneOf(a, "completionMode", ptr.Deref(s.CompletionMode, ""), "NonIndexed", "Indexed")
 	a.refuse(s.Selector != nil && len(s.Selector.MatchLabels) > 0 && !ptr.Deref(s.ManualSelector, false), "selector", "needs manualSelector: true")
 	a.refuse(s.PodFailurePolicy != nil && s.Template.Spec.RestartPolicy == "OnFailure", "podFailurePolicy", "needs the restartPolicy Never")
+	const needsIndexes = "needs the completionMode Indexed"
+	a.conflict(s.BackoffLimitPerIndex != nil && !isIndexed(s), "backoffLimitPerIndex", needsIndexes)
+	a.conflict(s.SuccessPolicy != nil && !isIndexed(s), "successPolicy", needsIndexes)
+	a.conflict(s.MaxFailedIndexes != nil && s.BackoffLimitPerIndex == nil, "maxFailedIndexes",
+		"needs backoffLimitPerIndex")
+	oneOf(a, "podReplacementPolicy", ptr.Deref(s.PodReplacementPolicy, ""), "TerminatingOrFailed", "Failed")
+}
+
+func isIndexed(s *batchv1.JobSpec) bool {
+	return ptr.Deref(s.CompletionMode, "") == batchv1.IndexedCompletion
 }
 
 func cronSchedule(schedule string) []string {

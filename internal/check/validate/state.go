@@ -16,15 +16,15 @@ func ClusterOf(index *cluster.Index, otherCRDs manifest.Set) Cluster {
 	return Cluster{
 		Index: index, ChartCRDs: parseCRDs(index.Kinds.OmittedCRDs), OtherCRDs: otherCRDs,
 		Settings: Settings{
-			Minor: minorOf(given.KubeVersion), APIVersions: given.APIVersions,
+			Minor: MinorOf(given.KubeVersion), APIVersions: given.APIVersions,
 			TargetNamespace: given.TargetNamespace, FluxNamespace: given.FluxNamespace,
 			LocalSources: given.LocalSources, IsPlaceholder: placeholderTest(index.State),
 		},
 	}
 }
 
-// minorOf returns the minor number of a Kubernetes version, or 0 if there is none.
-func minorOf(version string) int {
+// MinorOf returns the minor number of a Kubernetes version, or 0 if there is none.
+func MinorOf(version string) int {
 	parsed, err := semver.NewVersion(version)
 	if err != nil {
 		return 0

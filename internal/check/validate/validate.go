@@ -69,6 +69,7 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 	}
 	in.isNamespaced = manifest.Scopes{}.Namespaced(in.id)
 	isValidated := v.check(ctx, in, apiVersion)
+	in.checkAsController()
 	v.checkReferences(in)
 	return Result{Problems: in.problems, Met: in.met, IsValidated: isValidated}
 }

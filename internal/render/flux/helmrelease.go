@@ -39,6 +39,7 @@ type release struct {
 	valuesFiles *helm.ValuesReader
 	// hasPlaceholder is true if something that has been read so far holds a variable whose value is not known.
 	hasPlaceholder bool
+	chart          cluster.ReleaseChart
 }
 
 func (r *release) applied() *appliedObject { return &appliedObject{r.definition, r.parent} }
@@ -65,7 +66,10 @@ func (r *release) reconcile(ctx context.Context) error {
 	return nil
 }
 
-func (*release) describe(into *cluster.Unit) { into.Kind = cluster.HelmRelease }
+func (r *release) describe(into *cluster.Unit) {
+	into.Kind = cluster.HelmRelease
+	into.Chart = r.chart
+}
 
 func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	request, err := r.request(ctx)
@@ -80,16 +84,18 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	if err != nil {
 		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}
+	r.chart.Name = request.Chart.Name()
+	r.chart.Version = request.Chart.Version()
 	r.releases = append(r.releases, rendered)
 	r.findings = slices.Concat(r.findings, r.valuesFiles.Findings, rendered.Findings)
 	drafts, err := r.postRender(ctx, helm.Drafts(rendered.Documents), request.Release)
 	if err != nil {
 		return nil, err
 	}
-	if !r.round.InspectsReleases {
+	if r.round.InspectsReleases {
+		r.reportRefusals(request, rendered)
+	} else {
 		r.reportLosses()
-	} else if len(rendered.OutsideSchemas) > 0 {
-		r.reportOutsideSchema(request.Chart.Name(), rendered.OutsideSchemas[0])
 	}
 	if r.round.Raw {
 		return drafts, nil

@@ -114,7 +114,7 @@ func (r *round) loadVariables(k *fluxKustomization) (*postBuild, error) {
 			p.values[name] = value
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.values)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p.values)), slices.Sorted(maps.Keys(p.unknown))) {
 		if !variableName.MatchString(name) {
 			return nil, fault.Errorf("%q cannot name a variable, and Flux fails on it", name).WithFix("use letters, digits and underscores in each key that postBuild reads")
 		}

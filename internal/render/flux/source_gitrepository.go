@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -74,13 +75,16 @@ func (gitRepository) chartWithin(ctx context.Context, c chartRequest, spec sourc
 			c.inexact("Flux adds the commit to the chart's version, which the work tree cannot know")
 		}
 	}
-	return c.replaceDefaults(spec, build, func(name string) ([]byte, bool, error) {
+	err = c.replaceDefaults(spec, build, func(name string) ([]byte, bool, error) {
 		data, err := source.files.ReadFile(filepath.Join(source.top, name))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, false, nil
 		}
 		return data, true, err
 	})
+	c.chart.NeedsNewVersion = spec.ReconcileStrategy != sourcev1.ReconcileStrategyRevision
+	c.chart.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(c.into.Chart.Content(), c.into.Defaults)))
+	return err
 }
 
 // checkout is the files of a GitRepository. Only a clone has a commit.

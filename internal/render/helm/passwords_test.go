@@ -73,7 +73,9 @@ func keepsPassword(before, after Rendered) bool {
 }
 
 func TestALoginMayGetAnotherUser(t *testing.T) {
-	for _, login := range []string{`{{ htpasswd "USER" (randAlpha 12) }}`, `{{ print "USER:" (randAlpha 12) | b64enc }}`} {
+	for _, login := range []string{
+		`{{ htpasswd "USER" (randAlpha 12) }}`, `{{ print "USER:" (randAlpha 12) | b64enc }}`,
+	} {
 		made, err := renderTemplates(t.Context(), t, secretOf(login), &Generated{Fill: true})
 		if err != nil {
 			t.Fatal(err)

@@ -85,10 +85,14 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		"an overmatch that a patch sets": {
 			"", "components: [overmatch, set]", "",
 		},
-		"an overmatch that a patch only moves":  {"", "components: [overmatch, sidecar]", finding.ReplacementOvermatched},
+		"an overmatch that a patch only moves": {
+			"", "components: [overmatch, sidecar]", finding.ReplacementOvermatched,
+		},
 		"a selector that also finds other Pods": {"cache.yaml", labels, finding.SelectorAdded},
-		"damage that is overwritten":            {"", list("patches", losesName, strings.Replace(setsName, "web", "other", 1)), ""},
-		"a new order":                           {"", list("patches", seedFirst), finding.PatchReordered},
+		"damage that is overwritten": {
+			"", list("patches", losesName, strings.Replace(setsName, "web", "other", 1)), "",
+		},
+		"a new order": {"", list("patches", seedFirst), finding.PatchReordered},
 		"an order that is restored": {
 			"", list("patches", seedFirst, podPatch("{initContainers: [{name: migrate}, {name: seed}]}")), "",
 		},
@@ -103,7 +107,8 @@ func TestAStepIsJudgedByTheOutput(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			text := "-- kustomization.yaml --\nresources: [objects.yaml, " + test.more + "]\n" + test.field + webObjects +
+			text := "-- kustomization.yaml --\nresources: [objects.yaml, " + test.more + "]\n" +
+				test.field + webObjects +
 				component("overmatch", replace(host)) +
 				component("set", list("patches", setsVariable)) +
 				component("sidecar", list("patches", podPatch("{containers: [{name: sidecar}]}")))

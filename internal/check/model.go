@@ -1,0 +1,77 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"gitops-build/internal/finding"
+	"gitops-build/internal/reconcile"
+)
+
+// models holds the models of Flux that the checks of one phase share. Each is built when it is first needed.
+type models struct {
+	before, after *reconcile.Model
+	change        *reconcile.Change
+}
+
+// model returns the model of After.
+func (p *Pass) model() *reconcile.Model {
+	if p.models.after == nil {
+		p.models.after = reconcile.New(p.After)
+	}
+	return p.models.after
+}
+
+// hasBase reports whether there is a base with objects, and so evidence of what works in the cluster.
+func (p *Pass) hasBase() bool { return p.Before != nil && len(p.Before.Objects) > 0 }
+
+// baseModel returns the model of Before, or nil unless hasBase.
+func (p *Pass) baseModel() *reconcile.Model {
+	if p.models.before == nil && p.hasBase() {
+		p.models.before = reconcile.New(p.Before)
+	}
+	return p.models.before
+}
+
+// change returns the way from the base to After, or nil unless hasBase.
+func (p *Pass) change() *reconcile.Change {
+	if p.models.change == nil && p.hasBase() {
+		p.models.change = reconcile.NewChange(p.baseModel(), p.model())
+	}
+	return p.models.change
+}
+
+// reportBeside reports findings of the Admission phase, which does not run on the base. Those that atBase has too are
+// left out, unless the report counts them.
+func (p *Pass) reportBeside(atBase, findings finding.List) {
+	findings = finding.Baseline{Findings: atBase, Renamed: p.Comparison.Renamed()}.Mark(findings)
+	isHidden := func(f finding.Finding) bool { return f.IsExisting && !p.Policy.CountsExisting }
+	p.Report(slices.DeleteFunc(findings, isHidden)...)
+}
+
+// reportNew is reportBeside for a check that looks at each side alone.
+func (p *Pass) reportNew(find func(*reconcile.Model) finding.List) {
+	findings := find(p.model())
+	var atBase finding.List
+	if len(findings) > 0 && p.hasBase() {
+		atBase = find(p.baseModel())
+	}
+	p.reportBeside(atBase, findings)
+}
+
+// onObject returns a finding whose message starts with an object, and which lies where that comes from.
+func onObject(object *reconcile.Object, code finding.Code, format string, args ...any) finding.Finding {
+	return finding.New(code, "%s "+format, append([]any{object.ID}, args...)...).On(object.Object)
+}
+
+// onApplier is onObject for the definition of an applier, which a root may lack.
+func onApplier(a *reconcile.Applier, code finding.Code, format string, args ...any) finding.Finding {
+	f := finding.New(code, "%s "+format, append([]any{a}, args...)...).About(a.ID)
+	if a.Definition != nil {
+		return f.On(a.Definition.Object)
+	}
+	return f
+}
+
+// hasVariable reports whether a text may still hold one of Flux's variables.
+func hasVariable(text string) bool { return strings.Contains(text, "${") }

@@ -1,0 +1,223 @@
+// Package reconcile is a small model of Flux's controllers. It tells who applies each object of a State, what must
+// happen first, and what is deleted on the way from one State to another. It makes no findings.
+package reconcile
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"gitops-build/internal/cluster"
+	"gitops-build/internal/manifest"
+)
+
+// Model is the cluster that a State describes. It leaves out what goes to another cluster, and what Flux ignores.
+// It is not safe for concurrent use.
+type Model struct {
+	*cluster.Index
+	// Appliers has the root first.
+	Appliers []*Applier
+	// All holds the objects, with each HelmRelease beside those that it installs.
+	All []*Object
+
+	scopes  manifest.Scopes
+	byID    map[manifest.ID][]*Object
+	byKind  map[manifest.ID][]*Object
+	defined map[manifest.ID]*Applier
+	// definitions holds the CRDs of the kinds that have been asked for.
+	definitions map[manifest.ID][]*Object
+	byNamespace map[string][]*Object
+	// workloads holds those of the namespaces that have been asked for.
+	workloads map[string][]Workload
+}
+
+// The kinds that apply objects.
+var (
+	KustomizationKind = manifest.ID{Group: "kustomize.toolkit.fluxcd.io", Kind: "Kustomization"}
+	HelmReleaseKind   = manifest.ID{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+)
+
+// New builds the Model of a State. It reads the fields of an object only when they are asked for.
+func New(x *cluster.Index) *Model {
+	m := &Model{
+		Index: x, scopes: manifest.ScopesIn(x.Kinds.ClusterScoped, x.Objects),
+		byID: map[manifest.ID][]*Object{}, byKind: map[manifest.ID][]*Object{}, defined: map[manifest.ID]*Applier{},
+		definitions: map[manifest.ID][]*Object{}, byNamespace: map[string][]*Object{},
+		workloads: map[string][]Workload{},
+	}
+	root := m.newRoot()
+	owned := map[string]manifest.Set{}
+	installed := map[manifest.ID]manifest.Set{}
+	for _, object := range slices.Concat(x.Objects, x.Installed()) {
+		if release, _ := object.HelmRelease(); x.IsInstalledByHelm(object) && release != object.ID {
+			installed[release] = append(installed[release], object)
+		} else {
+			owned[object.Owner] = append(owned[object.Owner], object)
+		}
+	}
+	for i := 0; i < len(m.Appliers); i++ { //nolint:intrange // An applier's objects add more appliers to the list.
+		a := m.Appliers[i]
+		objects := owned[a.name()]
+		switch {
+		case a.IsRemote():
+			continue
+		case a.IsRelease():
+			objects = installed[a.ID]
+		case a == root && !m.IsCluster():
+			objects = m.objectsOfPlainRoot(owned)
+		}
+		for _, object := range objects {
+			m.add(a, object)
+		}
+	}
+	return m
+}
+
+// IsCluster reports whether the State has Flux's Kustomizations, and not just what one of them applies.
+func (m *Model) IsCluster() bool { return m.Appliers[0].ID != manifest.ID{} }
+
+// newRoot finds the Kustomization that Flux starts from. In a cluster's artifact, that is the first directory
+// which no other defines.
+func (m *Model) newRoot() *Applier {
+	root := &Applier{ID: m.Root().ID, model: m}
+	for _, directory := range m.UnitsOf(cluster.Directory) {
+		namespace, name, _ := strings.Cut(directory.Name, "/")
+		id := KustomizationKind
+		id.Namespace = namespace
+		id.Name = name
+		isChild := func(o manifest.Object) bool { return o.Owner != directory.Name }
+		if root.ID == (manifest.ID{}) && !slices.ContainsFunc(m.Find(id), isChild) {
+			root.ID = id
+		}
+	}
+	m.Appliers = []*Applier{root}
+	m.defined[root.ID] = root
+	return root
+}
+
+// objectsOfPlainRoot joins the stages of a plain target.
+func (*Model) objectsOfPlainRoot(owned map[string]manifest.Set) manifest.Set {
+	var objects manifest.Set
+	for _, owner := range slices.Sorted(maps.Keys(owned)) {
+		objects = append(objects, owned[owner]...)
+	}
+	return objects
+}
+
+func (m *Model) add(owner *Applier, object manifest.Object) {
+	if !owner.IsRelease() && cluster.IsSkipped(object) {
+		owner.Skipped = append(owner.Skipped, m.scopes.Identity(object.ID))
+		return
+	}
+	o := &Object{Object: object, Key: m.scopes.Identity(object.ID), By: owner}
+	owner.Objects = append(owner.Objects, o)
+	m.All = append(m.All, o)
+	m.byID[o.Key] = append(m.byID[o.Key], o)
+	m.byNamespace[o.Key.Namespace] = append(m.byNamespace[o.Key.Namespace], o)
+	kind := o.Key.GroupKind()
+	m.byKind[kind] = append(m.byKind[kind], o)
+	if kind != HelmReleaseKind && kind != KustomizationKind {
+		return
+	}
+	if m.defined[o.Key] == nil {
+		m.defined[o.Key] = &Applier{ID: o.Key, Parent: owner, model: m}
+		m.Appliers = append(m.Appliers, m.defined[o.Key])
+	}
+	m.defined[o.Key].Definition = cmp.Or(m.defined[o.Key].Definition, o)
+}
+
+// Copies returns the objects that have an identity. There are several if more than one applier has it.
+func (m *Model) Copies(id manifest.ID) []*Object { return m.byID[m.scopes.Identity(id)] }
+
+// Object returns the first of Copies, or nil.
+func (m *Model) Object(id manifest.ID) *Object {
+	if copies := m.Copies(id); len(copies) > 0 {
+		return copies[0]
+	}
+	return nil
+}
+
+// OfKind returns the objects of one kind.
+func (m *Model) OfKind(group, kind string) []*Object {
+	return m.byKind[manifest.ID{Group: group, Kind: kind}]
+}
+
+// In returns the objects of a namespace.
+func (m *Model) In(namespace string) []*Object { return m.byNamespace[namespace] }
+
+// Namespace returns the Namespace of a name as the cluster has it, or nil if it is not known.
+func (m *Model) Namespace(name string) *Object {
+	id := manifest.ID{Kind: "Namespace", Name: name}
+	copies := m.Copies(id)
+	if i := slices.IndexFunc(copies, (*Object).IsKeptUpToDate); len(copies) > 0 {
+		return copies[max(i, 0)]
+	}
+	if outside := m.Find(id); m.IsOutside(id) {
+		return &Object{Object: outside[len(outside)-1], Key: id}
+	}
+	return nil
+}
+
+// WithOutside is OfKind, followed by the objects of --with-objects that the repository does not define.
+func (m *Model) WithOutside(group, kind string) []*Object {
+	objects := slices.Clip(m.OfKind(group, kind))
+	for _, object := range m.Outside {
+		if object.ID.Group == group && object.ID.Kind == kind && m.Object(object.ID) == nil {
+			objects = append(objects, &Object{Object: object, Key: m.scopes.Identity(object.ID)})
+		}
+	}
+	return objects
+}
+
+// Applier returns the Kustomization or HelmRelease that has an identity, or nil.
+func (m *Model) Applier(id manifest.ID) *Applier { return m.defined[id] }
+
+// IsNamespaced reports whether the objects of a kind have a namespace. An unknown kind counts as having one.
+func (m *Model) IsNamespaced(id manifest.ID) bool { return m.scopes.Namespaced(id) }
+
+// Definitions returns the CRDs of a kind.
+func (m *Model) Definitions(kind manifest.ID) []*Object {
+	kind = kind.GroupKind()
+	found, isKnown := m.definitions[kind]
+	if isKnown {
+		return found
+	}
+	for _, crd := range m.OfKind("apiextensions.k8s.io", "CustomResourceDefinition") {
+		if _, group, _ := strings.Cut(crd.ID.Name, "."); group == kind.Group && crd.DefinedKind() == kind {
+			found = append(found, crd)
+		}
+	}
+	m.definitions[kind] = found
+	return found
+}
+
+// MayHaveMoreIn reports whether a namespace may get objects from an applier whose objects are not known.
+func (m *Model) MayHaveMoreIn(namespace string) bool {
+	return !m.IsCluster() || slices.ContainsFunc(m.Appliers, func(a *Applier) bool {
+		return !a.IsKnown() && !a.IsRemote() && a.TargetNamespace() == namespace
+	})
+}
+
+// Has reports whether the repository provides what a Wait needs.
+func (m *Model) Has(needed manifest.ID) bool {
+	if needed.Name == "" {
+		return len(m.Definitions(needed)) > 0
+	}
+	return m.Object(needed) != nil || m.madeSecrets()[needed] != nil
+}
+
+// ResourceOf returns the plural name under which the API serves a kind. Without the kind's CRD, it is a guess.
+func (m *Model) ResourceOf(kind manifest.ID) string {
+	if crds := m.Definitions(kind); len(crds) > 0 {
+		return manifest.GetString(crds[0].Spec(), "names", "plural")
+	}
+	if strings.HasSuffix(kind.Kind, "ay") {
+		return strings.ToLower(kind.Kind) + "s"
+	}
+	plural, _ := meta.UnsafeGuessKindToResource(schema.GroupVersionKind{Kind: kind.Kind})
+	return plural.Resource
+}

@@ -1,0 +1,91 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Backends is a Service, and the workloads whose Pods it selects.
+type Backends struct {
+	Service   *corev1.Service
+	Workloads []Workload
+	// MayBeLabelledLater is true if it would select some Pods but for labels that no template has. Databases give
+	// such labels to their leaders.
+	MayBeLabelledLater bool
+}
+
+// controllerLabels lists those that Kubernetes gives to Pods by itself.
+var controllerLabels = []string{
+	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash",
+	"pod-template-hash", "job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index",
+}
+
+// Backends returns false unless an object is a Service with a selector. o may be nil.
+func (m *Model) Backends(o *Object) (Backends, bool) {
+	if o == nil {
+		return Backends{}, false
+	}
+	service, fits := o.Typed().(*corev1.Service)
+	if !fits || service.Spec.Type == corev1.ServiceTypeExternalName {
+		return Backends{}, false
+	}
+	selector := maps.Clone(service.Spec.Selector)
+	maps.DeleteFunc(selector, func(key, _ string) bool { return slices.Contains(controllerLabels, key) })
+	if len(selector) == 0 {
+		return Backends{}, false
+	}
+	b := Backends{Service: service}
+	for _, w := range m.WorkloadsIn(o.Key.Namespace) {
+		given := maps.Clone(selector)
+		maps.DeleteFunc(given, func(key, _ string) bool { return !labels.Set(w.Template.Labels).Has(key) })
+		switch {
+		case len(given) == 0 || labels.Conflicts(given, w.Template.Labels):
+		case len(given) == len(selector):
+			b.Workloads = append(b.Workloads, w)
+		default:
+			b.MayBeLabelledLater = true
+		}
+	}
+	return b, true
+}
+
+// Ports returns those that the Pods declare.
+func (b Backends) Ports() []corev1.ContainerPort {
+	var ports []corev1.ContainerPort
+	for _, w := range b.Workloads {
+		for _, container := range w.Containers() {
+			ports = append(ports, container.Ports...)
+		}
+	}
+	return ports
+}
+
+// Serves reports whether some Pod declares the target of one of the Service's ports.
+func (b Backends) Serves(port corev1.ServicePort) bool {
+	return slices.ContainsFunc(b.Ports(), func(declared corev1.ContainerPort) bool {
+		if port.TargetPort.Type == intstr.String {
+			return declared.Name == port.TargetPort.StrVal && declared.Protocol == port.Protocol
+		}
+		return declared.ContainerPort == port.TargetPort.IntVal
+	})
+}
+
+// Counterpart returns the Service's port that has the name or the number of another. The Backends may be zero.
+func (b Backends) Counterpart(port corev1.ServicePort) (corev1.ServicePort, bool) {
+	if b.Service == nil {
+		return port, false
+	}
+	ports := b.Service.Spec.Ports
+	i := slices.IndexFunc(ports, func(own corev1.ServicePort) bool { return own.Name == port.Name })
+	if i < 0 {
+		i = slices.IndexFunc(ports, func(own corev1.ServicePort) bool { return own.Port == port.Port })
+	}
+	if i < 0 {
+		return port, false
+	}
+	return ports[i], true
+}

@@ -1,0 +1,63 @@
+package flux
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"gitops-build/internal/chart"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/render/helm"
+)
+
+// reportRefusals reports what Helm renders, and helm-controller then fails to install.
+func (r *release) reportRefusals(request helm.Request, rendered helm.Rendered) {
+	if len(rendered.OutsideSchemas) > 0 {
+		r.reportOutsideSchema(request.Chart.Name(), rendered.OutsideSchemas[0])
+	}
+	var output [][]byte
+	for _, document := range rendered.Documents {
+		if document.FromCRDs {
+			continue
+		}
+		output = append(output, document.Whole.Text)
+		if len(document.Hook) > 0 && r.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks {
+			continue
+		}
+		if err := document.CheckDuplicateKeys(); err != nil && len(document.Drafts) > 0 {
+			id := document.Drafts[0].ID()
+			r.report(finding.New(finding.ReleaseRefused, "%s cannot be installed, since helm-controller refuses a "+
+				"repeated key in %s: %v", r.id, id, err).In(id.String()).
+				WithFix("remove the value that repeats one of the chart's own keys, or correct the template"))
+		}
+	}
+	if size := storedSize(request.Chart, output); size > corev1.MaxSecretSize {
+		r.report(finding.New(finding.ReleaseRefused, "%s cannot be installed, since Helm keeps its chart and objects "+
+			"in one Secret, and they need %d KiB of its 1024", r.id, size>>10).In("size").
+			WithFix("list the files that the templates do not need in the chart's .helmignore, or split the chart"))
+	}
+}
+
+// storedSize returns about how many bytes Helm's record of a release has: JSON, compressed and then in base64.
+// Of a record that fits in a Secret, it returns only some number that does too.
+func storedSize(c *chart.Chart, output [][]byte) int {
+	// As in Helm's record, the JSON of a chart leaves out its subcharts.
+	record, _ := json.Marshal(c.Helm(chart.AsHelm)) // A chart that was read from YAML always has a JSON form.
+	record = append(record, bytes.Join(output, nil)...)
+	size := base64.StdEncoding.EncodedLen(len(record))
+	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} {
+		if size <= corev1.MaxSecretSize {
+			break
+		}
+		var compressed bytes.Buffer
+		w, _ := gzip.NewWriterLevel(&compressed, level) // Both levels are valid, and a buffer takes any write.
+		_, _ = w.Write(record)
+		_ = w.Close()
+		size = base64.StdEncoding.EncodedLen(compressed.Len())
+	}
+	return size
+}
