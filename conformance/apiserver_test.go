@@ -72,6 +72,7 @@ func startAPIServer(t *testing.T, name string) string {
 	startDaemon(t, dir, "etcd", "--listen-client-urls", etcd, "--advertise-client-urls", etcd, "--listen-peer-urls", "http://127.0.0.1:"+freePort(t))
 	startDaemon(t, dir, name, "--etcd-servers", etcd, "--secure-port", port, "--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1",
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.0.0.0/24", "--token-auth-file", "tokens.csv",
+		"--authorization-mode", "RBAC", "--allow-privileged",
 		"--tls-cert-file", "cert.pem", "--tls-private-key-file", "key.pem",
 		"--service-account-key-file", "key.pem", "--service-account-signing-key-file", "key.pem", "--service-account-issuer", "test")
 
