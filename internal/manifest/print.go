@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -101,7 +102,8 @@ func (p *printer) value(value any, indent int, afterKey bool) {
 		p.word("null")
 	case float64:
 		p.word(strconv.FormatFloat(value, 'g', -1, 64))
-	case bool, int64, uint64:
+		// A number in a document within a string keeps its spelling.
+	case bool, int64, uint64, json.Number:
 		p.word(fmt.Sprint(value))
 	default:
 		panic(fmt.Sprintf("a Map cannot hold a %T", value))
