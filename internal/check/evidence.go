@@ -131,7 +131,7 @@ func (e *evidence) weighNew(
 		// The object is known, and lacks the key.
 		return f
 	}
-	if len(makers) > 0 {
+	if len(makers) > 0 && !r.problem.MayBeProvided {
 		f = f.WithFix("check that the controller of %s makes it", makers[0].ID)
 	}
 	isLikelyThere := len(makers) > 0 || r.problem.MayBeProvided || after.ReleaseMayCreate(r.object, need)

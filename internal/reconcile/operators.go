@@ -2,31 +2,19 @@ package reconcile
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
 )
-
-// secretMakers says, for the resources of common operators, which field names the Secret that the operator makes.
-// Without that field, the Secret has the name of the resource.
-var secretMakers = map[manifest.ID][]string{
-	{Group: "cert-manager.io", Kind: "Certificate"}:              {"spec", "secretName"},
-	{Group: "external-secrets.io", Kind: "ExternalSecret"}:       {"spec", "target", "name"},
-	{Group: "bitnami.com", Kind: "SealedSecret"}:                 {"metadata", "name"},
-	{Group: "onepassword.com", Kind: "OnePasswordItem"}:          {"metadata", "name"},
-	{Group: "secrets.hashicorp.com", Kind: "VaultStaticSecret"}:  {"spec", "destination", "name"},
-	{Group: "secrets.hashicorp.com", Kind: "VaultDynamicSecret"}: {"spec", "destination", "name"},
-}
 
 // madeSecrets returns the resources for which an operator makes each Secret.
 func (m *Model) madeSecrets() map[manifest.ID][]*Object {
 	made := map[manifest.ID][]*Object{}
 	for _, o := range m.All {
-		if field, isMaker := secretMakers[o.Key.GroupKind()]; isMaker {
-			name := cmp.Or(manifest.GetString(o.Map(), field...), o.Key.Name)
-			id := manifest.ID{Kind: "Secret", Namespace: o.Key.Namespace, Name: name}
+		if cluster.IsForSecret(o.ID) {
+			id := cluster.SecretMadeFor(o.Map()).ID
 			made[id] = append(made[id], o)
 		}
 	}
@@ -35,8 +23,8 @@ func (m *Model) madeSecrets() map[manifest.ID][]*Object {
 
 // podlessGroups have resources that only configure something, and for which nobody starts a Pod.
 var podlessGroups = []string{
-	"cert-manager.io", "external-secrets.io", "bitnami.com", "onepassword.com", "secrets.hashicorp.com",
-	"networking.istio.io", "security.istio.io", "traefik.io", "cilium.io", "autoscaling.k8s.io",
+	"cert-manager.io", "external-secrets.io", "networking.istio.io", "security.istio.io", "traefik.io", "cilium.io",
+	"autoscaling.k8s.io",
 }
 
 // MayRunPods reports whether an operator may start Pods for a custom resource.
@@ -44,7 +32,8 @@ func (o *Object) MayRunPods() bool {
 	kind := o.Key.Kind
 	isSetting := strings.HasSuffix(kind, "Route") || strings.HasSuffix(kind, "Monitor") ||
 		strings.HasSuffix(kind, "Rule")
-	return !isSetting && !isFlux(o.Key.Group) && !slices.Contains(podlessGroups, o.Key.Group)
+	return !isSetting && !cluster.IsForSecret(o.ID) && !isFlux(o.Key.Group) &&
+		!slices.Contains(podlessGroups, o.Key.Group)
 }
 
 // MayMutatePods reports whether the cluster has, or may have, something that changes Pods as they are created.

@@ -28,8 +28,12 @@ type providers struct {
 	definesStorage bool
 	staticClasses  map[string]manifest.Object
 
-	// generated holds the ArtifactGenerator of each ExternalArtifact.
+	// generated holds the ArtifactGenerator of each ExternalArtifact, and the resource for which an operator makes
+	// each Secret. namesakes holds the latter by the Secret's name alone.
 	generated map[manifest.ID]manifest.Object
+	namesakes map[manifest.ID]manifest.Set
+	// merged holds the Secrets that have keys from more than one place.
+	merged map[manifest.ID]bool
 
 	keys memo.Map[manifest.ID, []string]
 	made memo.Map[manifest.ID, manifest.Set]
@@ -41,7 +45,8 @@ var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|re
 func newProviders(index *cluster.Index) *providers {
 	p := &providers{
 		index: index, makers: map[string]manifest.Set{}, releases: map[string]bool{},
-		generated: map[manifest.ID]manifest.Object{}, staticClasses: map[string]manifest.Object{},
+		generated: map[manifest.ID]manifest.Object{}, merged: map[manifest.ID]bool{},
+		namesakes: map[manifest.ID]manifest.Set{}, staticClasses: map[string]manifest.Object{},
 		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
 	}
 	for _, object := range slices.Concat(index.Objects, index.Outside) {
@@ -55,6 +60,8 @@ func newProviders(index *cluster.Index) *providers {
 			p.namespaces[namespace] = p.namespaces[namespace] || manifest.Get(spec, "install", "createNamespace") == true
 		case id.Kind == "ArtifactGenerator":
 			p.addGenerator(object)
+		case cluster.IsForSecret(id):
+			p.addSecretOf(object)
 		case id.Kind == "StorageClass":
 			p.definesStorage = true
 		case id.IsCore("PersistentVolume"):
@@ -68,6 +75,21 @@ func newProviders(index *cluster.Index) *providers {
 		p.releases[gap.Object.Namespace] = true
 	}
 	return p
+}
+
+func (p *providers) addSecretOf(resource manifest.Object) {
+	made := cluster.SecretMadeFor(resource.Fields())
+	_, isTaken := p.generated[made.ID]
+	p.merged[made.ID] = p.merged[made.ID] || made.IsMerged || isTaken || len(p.index.Find(made.ID)) > 0
+	// External Secrets can be told to make another kind.
+	if resource.MayHold("manifest") || strings.Contains(made.ID.Name, "${") {
+		p.makers[made.ID.Namespace] = append(p.makers[made.ID.Namespace], resource)
+	}
+	if !made.IsMerged {
+		p.generated[made.ID] = resource
+		made.ID.Namespace = ""
+		p.namesakes[made.ID] = append(p.namesakes[made.ID], resource)
+	}
 }
 
 func (p *providers) addGenerator(generator manifest.Object) {
@@ -143,14 +165,33 @@ func (p *providers) find(id manifest.ID) (manifest.Object, bool) {
 	if volume, exists := p.staticClasses[id.Name]; exists && id.Kind == "StorageClass" {
 		return volume, true
 	}
-	generator, exists := p.generated[id]
-	return generator, exists
+	return p.generatorOf(id)
+}
+
+// generatorOf is find for an object that a controller is known to make.
+func (p *providers) generatorOf(id manifest.ID) (manifest.Object, bool) {
+	if generator, exists := p.generated[id]; exists {
+		return generator, true
+	}
+	for _, generator := range p.namesakes[manifest.ID{Kind: id.Kind, Name: id.Name}] {
+		if generator.ID.Namespace == "" || id.Namespace == "" || copyAnnotation.Match(generator.YAML) {
+			return generator, true
+		}
+	}
+	return manifest.Object{}, false
 }
 
 // lacks reports whether a ConfigMap or Secret lacks a key, or a Service a port. A controller may fill an empty one.
 func (p *providers) lacks(object manifest.Object, key string) bool {
 	keys, _ := p.keys.Do(object.ID, func() (keys []string, _ error) {
 		fields := object.Fields()
+		if cluster.IsForSecret(object.ID) {
+			made := cluster.SecretMadeFor(fields)
+			if !p.merged[made.ID] {
+				keys = made.Keys
+			}
+			return keys, nil
+		}
 		for _, name := range []string{"data", "stringData", "binaryData"} {
 			keys = append(keys, manifest.Keys(manifest.GetMap(fields, name))...)
 		}
@@ -159,7 +200,8 @@ func (p *providers) lacks(object manifest.Object, key string) bool {
 		}
 		return keys, nil
 	})
-	return len(keys) > 0 && !slices.ContainsFunc(keys, func(has string) bool { return has == key || strings.Contains(has, "${") })
+	return len(keys) > 0 && !p.merged[object.ID] &&
+		!slices.ContainsFunc(keys, func(has string) bool { return has == key || strings.Contains(has, "${") })
 }
 
 func isSource(id manifest.ID) bool { return id.Group == "source.toolkit.fluxcd.io" }
@@ -190,6 +232,8 @@ func (p *providers) mayComeFrom(id manifest.ID, maker manifest.Object) bool {
 	switch {
 	case maker.ID.Kind == "ArtifactGenerator":
 		return id.Kind == "ExternalArtifact"
+	case slices.Contains(fluxKinds, id.Kind) && !strings.Contains(maker.ID.Group, "fluxcd") && !maker.MayHold(id.Kind):
+		return false
 	case maker.ID.Kind == "StatefulSet":
 		return id.Kind == "PersistentVolumeClaim" && strings.Contains(id.Name, "-"+name+"-")
 	case maker.ID.Kind == "Job":
@@ -240,6 +284,11 @@ func (v *Validator) ReleaseMayCreate(object manifest.Object, need Need) bool {
 		own, _ := role.HelmRelease()
 		return own == release && allowsCreatingSecrets(role)
 	})
+}
+
+// fluxKinds lists those that an ordinary operator does not make, even for a resource of the same name.
+var fluxKinds = []string{
+	"GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket", "HelmRelease", "Kustomization",
 }
 
 // consumerGroups have resources that often share their app's name, and make nothing under it.

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"gitops-build/internal/cluster"
@@ -22,6 +23,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
   spec: {tls: [{secretName: issued}], defaultBackend: {service: {name: web, port: {name: http}}}}}`
 	release := `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a, namespace: default},
   spec: {interval: 5m, chartRef: {kind: OCIRepository, name: web}, valuesFrom: [{kind: Secret, name: a, optional: true}]}}`
+	certificate := "{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: a, namespace: default}, " +
+		"spec: {secretName: db-app}}"
 	for _, test := range []struct {
 		name, object, provider string
 		isMissing              bool
@@ -36,7 +39,8 @@ func TestReferencesNeedAProvider(t *testing.T) {
 		{"another namespace", secret, "{apiVersion: v1, kind: Secret, metadata: {name: db-app, namespace: b}}", true},
 		{"no namespace yet", secret, "{apiVersion: v1, kind: Secret, metadata: {name: db-app}}", false},
 		{"a reflected Secret", secret, "{apiVersion: v1, kind: Secret, metadata: {name: db-app, namespace: b, annotations: {kubed.appscode.com/sync: ''}}}", false},
-		{"a Certificate", secret, "{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: a, namespace: default}, spec: {secretName: db-app}}", false},
+		{"a Certificate", strings.Replace(secret, "password", "tls.key", 1), certificate, false},
+		{"a key that no Certificate has", secret, certificate, true},
 		{"a database", secret, "{apiVersion: postgresql.cnpg.io/v1, kind: Cluster, metadata: {name: db, namespace: default}}", false},
 		{"a monitor", secret, "{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor, metadata: {name: db, namespace: default}}", true},
 		{"a Job", secret, `{apiVersion: batch/v1, kind: Job, metadata: {name: a, namespace: default}, spec: {template: {spec: {serviceAccountName: init}}}}

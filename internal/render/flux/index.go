@@ -7,6 +7,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
 )
 
@@ -75,11 +76,10 @@ func (r *round) indexEverything() objectIndex {
 // madeBy returns the sources and Secrets that a controller makes from an object.
 func madeBy(draft manifest.Draft) []manifest.ID {
 	id := draft.ID()
-	switch id.Kind {
-	case "ExternalSecret", "SealedSecret", "OnePasswordItem":
-		name := cmp.Or(manifest.GetString(draft.Fields, "spec", "target", "name"), id.Name)
-		return []manifest.ID{{Kind: "Secret", Namespace: id.Namespace, Name: name}}
-	case artifactGeneratorKind:
+	switch {
+	case cluster.IsForSecret(id):
+		return []manifest.ID{cluster.SecretMadeFor(draft.Fields).ID}
+	case id.Kind == artifactGeneratorKind:
 		var made []manifest.ID
 		for _, artifact := range manifest.GetMaps(draft.Fields, "spec", "artifacts") {
 			name := manifest.GetString(artifact, "name")
