@@ -15,7 +15,7 @@ func init() { register("access", Admission, deniedAccess, finding.AccessDenied) 
 // deniedAccess reports what a tenant's ServiceAccount may not do. Any binding may be made outside the repository, so
 // it takes a base to show that the account has no others.
 func deniedAccess(p *Pass) error {
-	findings := admission.Cluster{Model: p.model(), Change: p.change()}.Access()
+	findings := admission.Cluster{Model: p.liveModel(), Change: p.change()}.Access()
 	var atBase finding.List
 	if len(findings) > 0 && p.hasBase() {
 		atBase = admission.Cluster{Model: p.baseModel()}.Access()

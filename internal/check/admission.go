@@ -15,10 +15,8 @@ func init() {
 
 // refusedByAdmission judges all objects by the rules that the repository defines, since either may have changed.
 func refusedByAdmission(p *Pass) error {
-	after := admission.Cluster{
-		Model: p.model(), Schemas: validate.New(validate.ClusterOf(p.After, p.Repository.CRDs), p.Repository.Schemas),
-	}
-	after.Change = p.change()
+	after := admission.Cluster{Model: p.liveModel(), Change: p.change()}
+	after.Schemas = validate.New(validate.ClusterOf(p.After, p.Repository.CRDs), p.Repository.Schemas)
 	findings, err := admit(p, after)
 	if err != nil || len(findings) == 0 {
 		return err

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"reflect"
 
 	"gitops-build/internal/finding"
@@ -39,9 +40,13 @@ func unchangedChartVersions(p *Pass) error {
 	return nil
 }
 
+// chartSpecOf leaves out the fields that have their defaults.
 func chartSpecOf(release *reconcile.Applier) manifest.Map {
+	spec := manifest.GetMap(release.Spec(), "chart", "spec")
 	if chart := release.HelmChart(); chart != nil {
-		return chart.Spec()
+		spec = chart.Spec()
 	}
-	return manifest.GetMap(release.Spec(), "chart", "spec")
+	spec = maps.Clone(spec)
+	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == "ChartVersion" || value == "*" })
+	return spec
 }

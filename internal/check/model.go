@@ -41,6 +41,14 @@ func (p *Pass) change() *reconcile.Change {
 	return p.models.change
 }
 
+// liveModel is the model of After, with what stays in the cluster although it has left the repository.
+func (p *Pass) liveModel() *reconcile.Model {
+	if !p.hasBase() {
+		return p.model()
+	}
+	return p.change().Live()
+}
+
 // reportBeside reports findings of the Admission phase, which does not run on the base. Those that atBase has too are
 // left out, unless the report counts them.
 func (p *Pass) reportBeside(atBase, findings finding.List) {

@@ -14,7 +14,7 @@ func init() { register("node_ports", Admission, takenNodePorts, finding.NodePort
 
 // takenNodePorts reports each node port that two Services ask for, at once or one after the other.
 func takenNodePorts(p *Pass) error {
-	claims := nodePortClaims(p.model())
+	claims := nodePortClaims(p.liveModel())
 	if len(claims) == 0 {
 		return nil
 	}

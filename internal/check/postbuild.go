@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/reconcile"
@@ -56,8 +57,11 @@ func isVariableOf(c *reconcile.Change, name string) bool {
 // variable of a name. A script can then read it from there.
 func isInEnvironment(m *reconcile.Model, object *reconcile.Object, name string) bool {
 	return slices.ContainsFunc(m.In(object.Key.Namespace), func(other *reconcile.Object) bool {
-		if other.Key.IsCore("ConfigMap") || other.Key.IsCore("Secret") || !other.MayHold(name) {
+		if !other.MayHold(name) {
 			return false
+		}
+		if other.Key.IsCore("ConfigMap") || other.Key.IsCore("Secret") || cluster.IsForSecret(other.ID) {
+			return other != object && isLoadedAsEnvironment(m, other)
 		}
 		isSet := false
 		manifest.Walk(other.Map(), func(path manifest.Path, scalar any) {
@@ -67,6 +71,13 @@ func isInEnvironment(m *reconcile.Model, object *reconcile.Object, name string) 
 			isSet = isSet || isInEnv && isNamed && (other != object || !passesItselfOn(other, name))
 		})
 		return isSet
+	})
+}
+
+// isLoadedAsEnvironment reports whether something beside a ConfigMap or a Secret may name it in envFrom.
+func isLoadedAsEnvironment(m *reconcile.Model, source *reconcile.Object) bool {
+	return slices.ContainsFunc(m.In(source.Key.Namespace), func(user *reconcile.Object) bool {
+		return user.MayHold("envFrom") && user.MayHold(source.Key.Name)
 	})
 }
 

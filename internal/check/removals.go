@@ -40,6 +40,9 @@ func removal(p *Pass, d *reconcile.Deletion) finding.Finding {
 	contents := c.Contents(d.Object)
 	f := finding.New(finding.DangerousRemoval, "%s %s%s%s", d.ID, wayToDeletion(c, d), d.Loss(), listed(contents)).
 		About(d.ID).WithFix("%s", wayToKeep(p.Before, d))
+	if pruner := c.Counterpart(d.Origin().By); pruner != nil && pruner.IsSuspended() {
+		f.Message += ", as soon as " + pruner.String() + " is resumed"
+	}
 	if p.Before.Origin.Kind != cluster.FromArtifact {
 		f = f.At(fileOfCause(c, d), 0)
 	}

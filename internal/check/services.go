@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"gitops-build/internal/finding"
-	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/reconcile"
 )
 
@@ -23,8 +22,9 @@ func unreachableServices(p *Pass) error {
 		return nil
 	}
 	c := p.change()
+	isTouched := c.NamespacesOfChangedWorkloads()
 	for _, object := range c.After.OfKind("", "Service") {
-		if !c.TouchesWorkloadsIn(object.Key.Namespace) && !c.IsChanged(object) {
+		if !isTouched[object.Key.Namespace] && !c.IsChanged(object) {
 			continue
 		}
 		now, selects := c.After.Backends(object)
@@ -36,11 +36,9 @@ func unreachableServices(p *Pass) error {
 		case len(now.Workloads) > 0:
 			reportMissingPorts(p, object, was, now)
 		case selected && len(was.Workloads) > 0:
-			reportLostPods(p, object, was)
+			reportLostPods(p, object, was, now)
 		case !selected && !object.By.IsRelease():
-			f := selectsNothing(object)
-			f.IsUncertain = mayGetOtherPods(c.After, object) || now.MayBeLabelledLater
-			p.Report(f)
+			reportNewService(p, object, now)
 		}
 	}
 	return nil
@@ -52,7 +50,7 @@ func selectsNothing(service *reconcile.Object) finding.Finding {
 }
 
 // reportLostPods reports a Service that has selected some Pods, and now selects none.
-func reportLostPods(p *Pass, service *reconcile.Object, was reconcile.Backends) {
+func reportLostPods(p *Pass, service *reconcile.Object, was, now reconcile.Backends) {
 	c := p.change()
 	old := was.Workloads[0]
 	if slices.ContainsFunc(was.Workloads, func(w reconcile.Workload) bool { return c.MayStillHave(w.Object) }) {
@@ -61,31 +59,24 @@ func reportLostPods(p *Pass, service *reconcile.Object, was reconcile.Backends) 
 	f := selectsNothing(service)
 	f.Message += "; it has selected those of " + old.ID.String()
 	f.RelatedFile = old.Origin
-	// A chart may leave the Service of a part that is turned off, and an operator may have taken the workload's place.
-	isReplaced := slices.ContainsFunc(c.After.In(service.Key.Namespace), func(o *reconcile.Object) bool {
-		return mayMakePods(o) && c.Before.Object(o.ID) == nil
-	})
-	isRemoved := c.After.Object(old.ID) == nil
-	f.IsUncertain = isReplaced || isRemoved && (service.By.IsRelease() || !c.After.IsCluster())
+	// A chart may leave the Service of a part that is turned off.
+	isLeftOver := c.After.Object(old.ID) == nil && service.By.IsRelease()
+	movesElsewhere := c.After.Object(old.ID) == nil && c.After.MayHaveMoreIn(service.Key.Namespace)
+	f.IsUncertain = isLeftOver || movesElsewhere || c.After.MayGetPodsFor(now.Service)
 	p.Report(f)
 }
 
-// mayGetOtherPods reports whether the namespace of a Service may have Pods whose templates are not known.
-func mayGetOtherPods(m *reconcile.Model, service *reconcile.Object) bool {
+// reportNewService reports one that has never selected a Pod.
+func reportNewService(p *Pass, service *reconcile.Object, now reconcile.Backends) {
+	m := p.model()
 	namespace := service.Key.Namespace
-	return m.MayHaveMoreIn(namespace) || m.Namespace(namespace) == nil || m.CouldProvide(namespace, service.Object) ||
-		slices.ContainsFunc(m.In(namespace), mayMakePods)
-}
-
-// mayMakePods is true for the resources of operators, and for a workload that does not fit its type.
-func mayMakePods(o *reconcile.Object) bool {
-	if kubeapi.IsBuiltIn(o.Key.Group) {
-		return o.Key.Group == "apps" && o.Typed() == nil
+	isOfPlatform := m.Namespace(namespace) == nil || namespace == "kube-system" || namespace == m.Settings.FluxNamespace
+	f := selectsNothing(service)
+	if isOfPlatform || m.MayHaveMoreIn(namespace) || m.CouldProvide(namespace, service.Object) {
+		f = f.As(finding.Note)
 	}
-	if applier := o.Applies(); applier != nil {
-		return applier.IsRelease() && !applier.IsKnown()
-	}
-	return o.MayRunPods()
+	f.IsUncertain = m.MayGetPodsFor(now.Service) || m.MayBeLabelledLater(now.Service)
+	p.Report(f)
 }
 
 // reportMissingPorts reports each port of a Service that leads to none of its Pods' ports. was may be zero.

@@ -13,6 +13,9 @@ func init() { register("suspension", Admission, suspendedDependencies, finding.D
 // the wait, or has something for the applier to do.
 func suspendedDependencies(p *Pass) error {
 	for _, a := range p.model().Appliers {
+		if p.hasBase() {
+			reportHeldChange(p, a)
+		}
 		blocker := blockerOf(a, p.baseModel())
 		if blocker == nil {
 			continue
@@ -29,6 +32,22 @@ func suspendedDependencies(p *Pass) error {
 		p.reportBeside(nil, finding.List{f})
 	}
 	return nil
+}
+
+// reportHeldChange warns of a change to an applier that is suspended itself, or whose source is. That is often meant.
+func reportHeldChange(p *Pass, a *reconcile.Applier) {
+	suspended := a.Definition
+	if !a.IsSuspended() {
+		suspended = p.model().Object(a.Source())
+	}
+	isSuspended := suspended != nil && suspended.Spec()["suspend"] == true
+	if !isSuspended || p.baseModel().Applier(a.ID) == nil || !a.IsKnown() || !p.change().Alters(a) {
+		return
+	}
+	f := onApplier(a, finding.DependencySuspended, "does not get this change while %s is suspended", suspended.ID).
+		In("suspend").Because(suspended.ID.String() + " holds").WithFix("resume it when you want the change applied")
+	f.IsUncertain = true
+	p.Report(f)
 }
 
 // blockerOf returns a suspended applier that keeps another from running, or nil. base may be nil.

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
@@ -18,7 +19,8 @@ func init() {
 	register("updates", Changes, refusedUpdates, finding.ImmutableChanged, finding.DangerousRemoval)
 }
 
-// refusedUpdates reports the changes that the API server refuses because of another object: a CRD or a StorageClass.
+// refusedUpdates reports the changes that the API server refuses because of a CRD or a StorageClass, and those that
+// delete claims.
 func refusedUpdates(p *Pass) error {
 	if !p.hasBase() {
 		return nil
@@ -27,6 +29,9 @@ func refusedUpdates(p *Pass) error {
 	for _, u := range p.change().Updates() {
 		if u.After.Key.IsCore("PersistentVolumeClaim") {
 			reportGrowth(p, u)
+		}
+		if u.After.Key.Kind == "StatefulSet" {
+			reportScaleDown(p, u)
 		}
 		if !mayHaveUpdateRules(p, u.After.Key) {
 			continue
@@ -71,6 +76,20 @@ func reportGrowth(p *Pass, u reconcile.Update) {
 		f.IsUncertain = name == nil && len(p.model().OfKind(class.ID.Group, class.ID.Kind)) > 1
 	}
 	p.Report(f.In("spec.resources.requests.storage"))
+}
+
+// reportScaleDown reports a StatefulSet that deletes the claims of the replicas that it loses.
+func reportScaleDown(p *Pass, u reconcile.Update) {
+	before, wasTyped := u.Before.Typed().(*appsv1.StatefulSet)
+	after, isTyped := u.After.Typed().(*appsv1.StatefulSet)
+	if !wasTyped || !isTyped || *after.Spec.Replicas >= *before.Spec.Replicas || len(after.Spec.VolumeClaimTemplates) == 0 {
+		return
+	}
+	if manifest.Get(u.After.Spec(), "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
+		p.Report(onObject(u.After, finding.DangerousRemoval, "goes from %d replicas to %d, and with whenScaled: Delete "+
+			"that deletes the claims of the others", *before.Spec.Replicas, *after.Spec.Replicas).In("spec.replicas").
+			WithFix("to keep them, set whenScaled: Retain"))
+	}
 }
 
 func sizeOf(claim *corev1.PersistentVolumeClaim) int64 {

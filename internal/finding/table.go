@@ -265,8 +265,9 @@ var (
 	})
 	DependencySuspended = define(Kind{
 		Code: "dependency-suspended", Severity: Warning, IsStrict: true, Topic: Reconciliation,
-		When: "A Kustomization or a HelmRelease waits for one that is suspended, so no change reaches it",
-		Fix:  "Resume that one, or remove it from `dependsOn`",
+		Varies: "strict; a warning if it is suspended itself, or its source is",
+		When:   "A Kustomization or a HelmRelease waits for one that is suspended, so no change reaches it",
+		Fix:    "Resume that one, or remove it from `dependsOn`",
 	})
 	ServiceUnmatched = define(Kind{
 		Code: "service-unmatched", Severity: Warning, IsStrict: true, Topic: Reconciliation,

@@ -105,11 +105,8 @@ func (c *Change) add(d Deletion) {
 	}
 }
 
-// prune deletes what has left an applier that stays.
+// prune deletes what has left an applier that stays. One that is suspended does so when it is resumed.
 func (c *Change) prune(old, now *Applier) {
-	if now.IsSuspended() {
-		return
-	}
 	if old.IsRelease() && c.ReasonToReinstall(old) != "" {
 		c.deleteObjectsOf(old, Deletion{Cause: Reinstalled})
 		return
@@ -121,10 +118,19 @@ func (c *Change) prune(old, now *Applier) {
 	for _, o := range old.Objects {
 		isHere := func(other *Object) bool { return other.By == now }
 		stays := slices.ContainsFunc(c.copiesAfter(o), isHere) || slices.Contains(now.Skipped, o.Key)
-		if !stays && !c.unknown[o.ID] {
+		if !stays && !c.unknown[o.ID] && !c.isHandedToOperator(o) {
 			c.deleteUnlessKept(Deletion{Object: o, Cause: Removed}, now)
 		}
 	}
+}
+
+// isHandedToOperator reports whether an object is the root's definition, in a cluster that the Flux Operator runs.
+// The operator protects the live object from pruning when it takes over from flux bootstrap.
+func (c *Change) isHandedToOperator(o *Object) bool {
+	isOperator := func(other *Object) bool {
+		return other.Key.Kind == "FluxInstance" || other.Key.GroupKind() == HelmReleaseKind && other.MayHold("flux-instance")
+	}
+	return o.Key == c.Before.Appliers[0].ID && slices.ContainsFunc(c.After.All, isOperator)
 }
 
 // copiesAfter also finds an object whose kind is known to have no namespace on one side only.
@@ -139,7 +145,7 @@ func (c *Change) copiesAfter(o *Object) []*Object {
 // It returns "" if there is none.
 func (c *Change) ReasonToReinstall(old *Applier) string {
 	now := c.After.Applier(old.ID)
-	if now == nil || now.IsSuspended() {
+	if now == nil {
 		return ""
 	}
 	was := old.Release()
@@ -169,7 +175,8 @@ func chartNameOf(a *Applier) string {
 
 func (c *Change) deleteObjectsOf(a *Applier, like Deletion) {
 	var pruner *Applier
-	if like.After != nil && like.After.Origin().Cause != Reinstalled {
+	// A root that prunes itself leaves nobody who has taken its objects over.
+	if like.After != nil && like.After.Origin().Cause != Reinstalled && c.Deleted(c.Before.Appliers[0].ID) == nil {
 		pruner = c.Counterpart(like.After.Origin().By)
 	}
 	for _, o := range a.Objects {
@@ -186,7 +193,7 @@ func (c *Change) deleteUnlessKept(d Deletion, pruner *Applier) {
 	for _, other := range c.copiesAfter(d.Object) {
 		// Flux prunes only what still has its labels. Helm leaves those, and deletes whatever its release has.
 		takesLabels := !d.By.IsRelease() && !other.By.IsRelease() && !cluster.IsOnlyCreated(other.Object)
-		isFirst := pruner != nil && (other.By == pruner || pruner.Follows(other.By))
+		isFirst := pruner != nil && (other.By == pruner || pruner.Follows(other.By) || pruner.IsSuspended())
 		if takesLabels && (isFirst || c.hadCopy(other)) {
 			return
 		}
@@ -241,8 +248,8 @@ func (c *Change) Contents(container *Object) []*Object {
 		return c.Before.byKind[container.DefinedKind()]
 	}
 	var contents []*Object
-	for _, o := range c.Before.All {
-		if container.Key.IsCore("Namespace") && o.Key.Namespace == container.Key.Name && !o.IsHook() {
+	for _, o := range c.Before.In(container.Key.Name) {
+		if container.Key.IsCore("Namespace") && !o.IsHook() {
 			contents = append(contents, o)
 		}
 	}

@@ -24,15 +24,17 @@ type Model struct {
 	// All holds the objects, with each HelmRelease beside those that it installs.
 	All []*Object
 
-	scopes  manifest.Scopes
-	byID    map[manifest.ID][]*Object
-	byKind  map[manifest.ID][]*Object
-	defined map[manifest.ID]*Applier
-	// definitions holds the CRDs of the kinds that have been asked for.
-	definitions map[manifest.ID][]*Object
+	scopes      manifest.Scopes
+	byID        map[manifest.ID][]*Object
+	byKind      map[manifest.ID][]*Object
+	defined     map[manifest.ID]*Applier
 	byNamespace map[string][]*Object
-	// workloads holds those of the namespaces that have been asked for.
-	workloads map[string][]Workload
+
+	// The rest is filled in when it is first asked for.
+	definitions   map[manifest.ID][]*Object
+	workloads     map[string][]Workload
+	labelled      map[podLabel][]Workload
+	leastReplicas map[manifest.ID]int32
 }
 
 // The kinds that apply objects.
@@ -47,7 +49,7 @@ func New(x *cluster.Index) *Model {
 		Index: x, scopes: manifest.ScopesIn(x.Kinds.ClusterScoped, x.Objects),
 		byID: map[manifest.ID][]*Object{}, byKind: map[manifest.ID][]*Object{}, defined: map[manifest.ID]*Applier{},
 		definitions: map[manifest.ID][]*Object{}, byNamespace: map[string][]*Object{},
-		workloads: map[string][]Workload{},
+		workloads: map[string][]Workload{}, labelled: map[podLabel][]Workload{},
 	}
 	root := m.newRoot()
 	owned := map[string]manifest.Set{}
@@ -195,10 +197,12 @@ func (m *Model) Definitions(kind manifest.ID) []*Object {
 	return found
 }
 
-// MayHaveMoreIn reports whether a namespace may get objects from an applier whose objects are not known.
+// MayHaveMoreIn reports whether a namespace may have objects that Flux ignores, or that come from an applier whose
+// objects are not known.
 func (m *Model) MayHaveMoreIn(namespace string) bool {
+	isHere := func(id manifest.ID) bool { return id.Namespace == namespace }
 	return !m.IsCluster() || slices.ContainsFunc(m.Appliers, func(a *Applier) bool {
-		return !a.IsKnown() && !a.IsRemote() && a.TargetNamespace() == namespace
+		return a.TargetNamespace() == namespace && !a.IsKnown() && !a.IsRemote() || slices.ContainsFunc(a.Skipped, isHere)
 	})
 }
 

@@ -2,10 +2,14 @@ package reconcile
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/kubeapi"
 	"gitops-build/internal/manifest"
 )
 
@@ -21,19 +25,41 @@ func (m *Model) madeSecrets() map[manifest.ID][]*Object {
 	return made
 }
 
+// MayGetPodsFor reports whether a Service may select Pods whose template is not known: those of a workload that does
+// not fit its type, or those that an operator starts for a resource which the selector seems to be about.
+func (m *Model) MayGetPodsFor(service *corev1.Service) bool {
+	return slices.ContainsFunc(m.In(service.Namespace), func(o *Object) bool {
+		if o.IsWorkload() {
+			return o.Typed() == nil
+		}
+		return o.mayRunPods() && o.isNamedIn(service.Spec.Selector)
+	})
+}
+
 // podlessGroups have resources that only configure something, and for which nobody starts a Pod.
 var podlessGroups = []string{
 	"cert-manager.io", "external-secrets.io", "networking.istio.io", "security.istio.io", "traefik.io", "cilium.io",
 	"autoscaling.k8s.io",
 }
 
-// MayRunPods reports whether an operator may start Pods for a custom resource.
-func (o *Object) MayRunPods() bool {
-	kind := o.Key.Kind
-	isSetting := strings.HasSuffix(kind, "Route") || strings.HasSuffix(kind, "Monitor") ||
-		strings.HasSuffix(kind, "Rule")
-	return !isSetting && !cluster.IsForSecret(o.ID) && !isFlux(o.Key.Group) &&
-		!slices.Contains(podlessGroups, o.Key.Group)
+var podlessKind = regexp.MustCompile(`(Route|Monitor|Rule|Policy|Dashboard)$`)
+
+func (o *Object) mayRunPods() bool {
+	group := o.Key.Group
+	isCustom := !kubeapi.IsBuiltIn(group) && !isFlux(group) && !cluster.IsForSecret(o.ID)
+	return isCustom && !podlessKind.MatchString(o.Key.Kind) && !slices.Contains(podlessGroups, group)
+}
+
+// isNamedIn reports whether a selector has a label that an operator might take from its resource.
+func (o *Object) isNamedIn(selector map[string]string) bool {
+	for key, value := range selector {
+		label := key + "=" + value
+		isCopied := slices.Contains(o.TextsWith(value), manifest.Text{Key: key, Value: value})
+		if isCopied || strings.Contains(value, o.Key.Name) || strings.Contains(label, strings.ToLower(o.Key.Kind)) {
+			return true
+		}
+	}
+	return false
 }
 
 // MayMutatePods reports whether the cluster has, or may have, something that changes Pods as they are created.
@@ -43,8 +69,7 @@ func (m *Model) MayMutatePods() bool {
 	isEngine := func(o *Object) bool {
 		return strings.HasSuffix(o.Key.Group, "kyverno.io") || o.Key.Group == "mutations.gatekeeper.sh"
 	}
-	isUnknown := func(a *Applier) bool { return !a.IsKnown() && !a.IsRemote() }
-	return !m.IsCluster() || slices.ContainsFunc(m.Appliers, isUnknown) || slices.ContainsFunc(m.All, isEngine) ||
+	return !m.IsAllKnown() || slices.ContainsFunc(m.All, isEngine) ||
 		slices.ContainsFunc(m.WithOutside(admission, "MutatingWebhookConfiguration"), isForPods) ||
 		slices.ContainsFunc(m.WithOutside(admission, "MutatingAdmissionPolicy"), isForPods)
 }

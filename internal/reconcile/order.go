@@ -148,6 +148,7 @@ func (o ordering) addWaitsToApply(a *Applier) {
 		for _, id := range a.inputs() {
 			o.need(step, id, a.ID, o.providersOf(id))
 		}
+		o.needPermissions(step)
 	}
 	for _, object := range a.Objects {
 		if namespace := (manifest.ID{Kind: "Namespace", Name: object.Key.Namespace}); o.isCreated(namespace) {
@@ -156,6 +157,27 @@ func (o ordering) addWaitsToApply(a *Applier) {
 		if !kubeapi.IsBuiltIn(object.Key.Group) && !isFlux(object.Key.Group) {
 			o.needDefinition(step, object)
 		}
+	}
+}
+
+// needPermissions makes a tenant wait for the first binding of its account.
+func (o ordering) needPermissions(step Step) {
+	account := manifest.ID{Kind: "ServiceAccount", Namespace: step.ID.Namespace, Name: step.Account()}
+	if account.Name == "" {
+		return
+	}
+	var providers []Step
+	var needed manifest.ID
+	for _, binding := range o.BindingsOf(account) {
+		if binding.By == nil {
+			return
+		}
+		providers = append(providers, Step{Applier: binding.By})
+		needed = cmp.Or(needed, binding.Key)
+	}
+	// An account that applies its own binding has got it by hand at first.
+	if len(providers) > 0 && !slices.Contains(providers, step) {
+		o.need(step, needed, step.ID, providers)
 	}
 }
 
@@ -258,8 +280,13 @@ func (o ordering) healthOf(id manifest.ID) []Step {
 	return o.providersOf(id)
 }
 
-// needPods makes a step wait for all that the Pods of an object need. object may be nil.
+// needPods makes a step wait for all that the Pods of an object need, or for the class of a claim.
+// object may be nil.
 func (o ordering) needPods(step Step, object *Object) {
+	if object != nil && object.Key.IsCore("PersistentVolumeClaim") {
+		class := storageClass(manifest.GetString(object.Spec(), "storageClassName"))
+		o.need(step, class, object.ID, o.providersOf(class))
+	}
 	workload, isWorkload := o.WorkloadOf(object)
 	if !isWorkload || workload.Replicas == 0 || workload.Key.Kind == "CronJob" {
 		return

@@ -26,7 +26,7 @@ func (r repository) index(t *testing.T) *cluster.Index {
 		for _, object := range fixture.Set(t, strings.Join(r[id.Name], "\n---\n")) {
 			object.Owner = unit.Name
 			state.Objects = append(state.Objects, object)
-			if object.ID.Kind == id.Kind {
+			if object.ID.Kind == id.Kind && object.ID != id {
 				names = append(names, object.ID.Name)
 			}
 		}
@@ -79,7 +79,7 @@ func TestDeletions(t *testing.T) {
 		"nothing is pruned":              {apps("prune: false", a), apps("prune: false"), ""},
 		"the change turns pruning on":    {apps("prune: false", a), apps("prune: true"), "a"},
 		"it turns pruning off too late":  {apps("prune: true", a), apps("prune: false"), "a"},
-		"the Kustomization is suspended": {apps("", a), apps("suspend: true"), ""},
+		"the Kustomization is suspended": {apps("", a), apps("suspend: true"), "a"},
 		"the object forbids pruning":     {apps("", configMap("a", pruneDisabled)), apps(""), ""},
 		"it is ignored from now on": {
 			apps("", a), apps("", configMap("a", "annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}")), "",
@@ -91,6 +91,14 @@ func TestDeletions(t *testing.T) {
 		"its parent does not prune": {
 			repository{"root": {kustomization("apps", "prune: false")}, "apps": {kustomization("web")}, "web": {a}},
 			apps("prune: false"), "",
+		},
+		"the root is removed": {
+			repository{"root": {kustomization("root"), kustomization("apps")}, "apps": {a}}, apps("", a), "root apps a",
+		},
+		"an object moves while its old owner is suspended": {
+			ordered(a, ""),
+			repository{"root": {kustomization("first", "suspend: true"), kustomization("second")}, "second": {a}},
+			"",
 		},
 		"an object moves later":   {ordered(a, ""), ordered("", a), "a"},
 		"an object moves earlier": {ordered("", a), ordered(a, ""), ""},

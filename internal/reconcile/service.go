@@ -13,9 +13,6 @@ import (
 type Backends struct {
 	Service   *corev1.Service
 	Workloads []Workload
-	// MayBeLabelledLater is true if it would select some Pods but for labels that no template has. Databases give
-	// such labels to their leaders.
-	MayBeLabelledLater bool
 }
 
 // controllerLabels lists those that Kubernetes gives to Pods by itself.
@@ -38,19 +35,33 @@ func (m *Model) Backends(o *Object) (Backends, bool) {
 	if len(selector) == 0 {
 		return Backends{}, false
 	}
+	namespace := o.Key.Namespace
+	candidates := m.WorkloadsIn(namespace)
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if labelled := m.labelled[podLabel{namespace, key, selector[key]}]; len(labelled) < len(candidates) {
+			candidates = labelled
+		}
+	}
 	b := Backends{Service: service}
-	for _, w := range m.WorkloadsIn(o.Key.Namespace) {
-		given := maps.Clone(selector)
-		maps.DeleteFunc(given, func(key, _ string) bool { return !labels.Set(w.Template.Labels).Has(key) })
-		switch {
-		case len(given) == 0 || labels.Conflicts(given, w.Template.Labels):
-		case len(given) == len(selector):
+	for _, w := range candidates {
+		if labels.SelectorFromValidatedSet(selector).Matches(labels.Set(w.Template.Labels)) {
 			b.Workloads = append(b.Workloads, w)
-		default:
-			b.MayBeLabelledLater = true
 		}
 	}
 	return b, true
+}
+
+// MayBeLabelledLater reports whether a Service would select some Pods, but for labels that their template does not
+// set at all. Databases give such labels to their leaders.
+func (m *Model) MayBeLabelledLater(service *corev1.Service) bool {
+	selector := service.Spec.Selector
+	for key, value := range selector {
+		agrees := func(w Workload) bool { return !labels.Conflicts(selector, w.Template.Labels) }
+		if slices.ContainsFunc(m.labelled[podLabel{service.Namespace, key, value}], agrees) {
+			return true
+		}
+	}
+	return false
 }
 
 // Ports returns those that the Pods declare.

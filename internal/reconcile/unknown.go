@@ -35,3 +35,9 @@ func (m *Model) UnknownFields(o *Object) []string {
 	}
 	return fields
 }
+
+// IsAllKnown reports whether the Model has the objects of every Kustomization and HelmRelease of a cluster.
+func (m *Model) IsAllKnown() bool {
+	isUnknown := func(a *Applier) bool { return !a.IsKnown() && !a.IsRemote() }
+	return m.IsCluster() && !slices.ContainsFunc(m.Appliers, isUnknown)
+}

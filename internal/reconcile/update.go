@@ -2,7 +2,10 @@ package reconcile
 
 import (
 	"bytes"
+	"maps"
 	"slices"
+
+	"gitops-build/internal/manifest"
 )
 
 // Earlier returns the live object that applying another would update, or nil if that is created.
@@ -41,15 +44,42 @@ func (c *Change) Updates() []Update {
 	return updates
 }
 
-// TouchesWorkloadsIn reports whether a workload of a namespace is added, changed or removed.
-func (c *Change) TouchesWorkloadsIn(namespace string) bool {
-	isChanged := func(o *Object) bool { return o.IsWorkload() && c.IsChanged(o) }
-	isRemoved := func(o *Object) bool { return o.IsWorkload() && c.After.Object(o.ID) == nil }
-	return slices.ContainsFunc(c.After.In(namespace), isChanged) ||
-		slices.ContainsFunc(c.Before.In(namespace), isRemoved)
+// NamespacesOfChangedWorkloads returns those in which a workload is added, changed or removed.
+func (c *Change) NamespacesOfChangedWorkloads() map[string]bool {
+	namespaces := map[string]bool{}
+	for _, o := range c.After.All {
+		if o.IsWorkload() && c.IsChanged(o) {
+			namespaces[o.Key.Namespace] = true
+		}
+	}
+	for _, o := range c.Before.All {
+		if o.IsWorkload() && c.After.Object(o.ID) == nil {
+			namespaces[o.Key.Namespace] = true
+		}
+	}
+	return namespaces
 }
 
 // MayStillHave reports whether the cluster may keep an object of the base as it was, although After does not have it.
 func (c *Change) MayStillHave(old *Object) bool {
 	return c.After.Object(old.ID) == nil && c.Deleted(old.ID) == nil
+}
+
+// Live returns After, in which the objects that stay behind can be looked up too: a policy, a claim or a Service that
+// Flux does not prune still has its effect. Workloads are left out, and the Appliers and All are those of After.
+func (c *Change) Live() *Model {
+	live := new(*c.After)
+	live.byID = maps.Clone(live.byID)
+	live.byKind = maps.Clone(live.byKind)
+	live.byNamespace = maps.Clone(live.byNamespace)
+	live.definitions = map[manifest.ID][]*Object{}
+	for _, o := range c.Before.All {
+		if !c.MayStillHave(o) || c.unknown[o.ID] || o.IsWorkload() || o.IsHook() || live.byID[o.Key] != nil {
+			continue
+		}
+		live.byID[o.Key] = []*Object{o}
+		live.byKind[o.Key.GroupKind()] = append(slices.Clip(live.byKind[o.Key.GroupKind()]), o)
+		live.byNamespace[o.Key.Namespace] = append(slices.Clip(live.byNamespace[o.Key.Namespace]), o)
+	}
+	return live
 }

@@ -29,6 +29,8 @@ var workloadKinds = []manifest.ID{
 	{Kind: "Pod"},
 }
 
+type podLabel struct{ namespace, key, value string }
+
 // WorkloadsIn returns the objects that start Pods in a namespace, also those that are scaled to zero.
 func (m *Model) WorkloadsIn(namespace string) []Workload {
 	all, isKnown := m.workloads[namespace]
@@ -38,6 +40,10 @@ func (m *Model) WorkloadsIn(namespace string) []Workload {
 	for _, o := range m.In(namespace) {
 		if w, fits := m.WorkloadOf(o); fits {
 			all = append(all, w)
+			for key, value := range w.Template.Labels {
+				label := podLabel{namespace, key, value}
+				m.labelled[label] = append(m.labelled[label], w)
+			}
 		}
 	}
 	m.workloads[namespace] = all
@@ -86,18 +92,20 @@ func (w *Workload) setJob(template *corev1.PodTemplateSpec, isSuspended bool) {
 
 // scaled returns the least number of replicas that an autoscaler allows, or else the given one.
 func (m *Model) scaled(o *Object, replicas int32) int32 {
-	for _, autoscaler := range m.OfKind("autoscaling", "HorizontalPodAutoscaler") {
-		if autoscaler.Key.Namespace != o.Key.Namespace || replicas == 0 {
-			continue
-		}
-		target := manifest.GetMap(autoscaler.Spec(), "scaleTargetRef")
-		if target["kind"] == o.Key.Kind && target["name"] == o.Key.Name {
-			least, err := strconv.ParseInt(fmt.Sprint(autoscaler.Spec()["minReplicas"]), 10, 32)
-			if err != nil {
-				return 1
+	if m.leastReplicas == nil {
+		m.leastReplicas = map[manifest.ID]int32{}
+		for _, autoscaler := range m.OfKind("autoscaling", "HorizontalPodAutoscaler") {
+			target := manifest.GetMap(autoscaler.Spec(), "scaleTargetRef")
+			id := manifest.IDOf(manifest.Map{"apiVersion": target["apiVersion"], "kind": target["kind"], "metadata": target})
+			id.Namespace = autoscaler.Key.Namespace
+			m.leastReplicas[id] = 1
+			if least, err := strconv.ParseInt(fmt.Sprint(autoscaler.Spec()["minReplicas"]), 10, 32); err == nil {
+				m.leastReplicas[id] = int32(least)
 			}
-			return int32(least)
 		}
+	}
+	if least, isScaled := m.leastReplicas[o.Key]; isScaled && replicas > 0 {
+		return least
 	}
 	return replicas
 }
@@ -121,6 +129,9 @@ func (w Workload) needs() []manifest.ID {
 	if spec.PriorityClassName != "" {
 		ids = append(ids, manifest.ID{Group: "scheduling.k8s.io", Kind: "PriorityClass", Name: spec.PriorityClassName})
 	}
+	for _, claim := range manifest.GetMaps(w.Spec(), "volumeClaimTemplates") {
+		ids = append(ids, storageClass(manifest.GetString(claim, "spec", "storageClassName")))
+	}
 	for _, container := range w.Containers() {
 		addContainerNeeds(container, add)
 	}
@@ -128,6 +139,10 @@ func (w Workload) needs() []manifest.ID {
 		addVolumeNeeds(volume, add)
 	}
 	return ids
+}
+
+func storageClass(name string) manifest.ID {
+	return manifest.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: name}
 }
 
 type addNeed func(kind, name string, optional *bool)

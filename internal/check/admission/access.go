@@ -31,7 +31,7 @@ func (c Cluster) Access() finding.List {
 			continue
 		}
 		if _, isKnown := known[account]; !isKnown {
-			known[account] = permissionsOf(c.Model, account)
+			known[account] = c.permissionsNow(account)
 		}
 		t := tenant{Cluster: c, applier: a, account: account, permissions: known[account]}
 		if t.isGovernedHere() {
@@ -85,7 +85,7 @@ func (t tenant) pruning() finding.List {
 // lackingFor returns what the account lacks to use some verbs on an object.
 func (t tenant) lackingFor(id manifest.ID, verbs ...string) []rbacv1.PolicyRule {
 	// Without its CRD, neither the plural nor the scope of a kind is known.
-	isKnown := kubeapi.IsBuiltIn(id.Group) || len(t.Definitions(id)) > 0
+	isKnown := kubeapi.IsBuiltIn(id.Group) || strings.HasSuffix(id.Group, ".fluxcd.io") || len(t.Definitions(id)) > 0
 	if !isKnown || strings.Contains(id.String(), "${") || id.Namespace == "" && t.IsNamespaced(id) {
 		return nil
 	}

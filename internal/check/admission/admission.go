@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"gitops-build/internal/check/validate"
 	"gitops-build/internal/finding"
@@ -33,17 +35,17 @@ func refusal(o *reconcile.Object, code finding.Code, format string, args ...any)
 }
 
 // labelsOf returns the labels of a Namespace. isKnown is false if it may have more.
-func (c Cluster) labelsOf(namespace string) (labels map[string]string, isKnown bool) {
-	labels = map[string]string{}
+func (c Cluster) labelsOf(namespace string) (known map[string]string, isKnown bool) {
+	known = map[string]string{}
 	if object := c.Namespace(namespace); object != nil {
 		if typed, fits := object.Typed().(*corev1.Namespace); fits {
-			maps.Copy(labels, typed.Labels)
-			maps.Copy(labels, ownerLabels(object))
-			isKnown = !slices.ContainsFunc(c.UnknownFields(object), func(key string) bool { return labels[key] != "" })
+			maps.Copy(known, typed.Labels)
+			maps.Copy(known, ownerLabels(object))
+			isKnown = !slices.ContainsFunc(c.UnknownFields(object), func(key string) bool { return known[key] != "" })
 		}
 	}
-	labels[corev1.LabelMetadataName] = namespace
-	return labels, isKnown
+	known[corev1.LabelMetadataName] = namespace
+	return known, isKnown
 }
 
 // ownerLabels returns those that kustomize-controller adds. The objects of a release have theirs already.
@@ -64,6 +66,12 @@ func (c Cluster) podOf(w reconcile.Workload) *corev1.Pod {
 	pod.Kind = "Pod"
 	pod.Namespace = w.Key.Namespace
 	pod.Name = w.Key.Name
+	if !w.Key.IsCore("Pod") {
+		pod.Labels = labels.Merge(pod.Labels, labels.Set{labelOfController[w.Key.Kind]: w.Key.Name})
+	}
+	if ptr.Deref(pod.Spec.AutomountServiceAccountToken, true) {
+		mountToken(&pod.Spec)
+	}
 	var limits, requests corev1.ResourceList
 	for _, item := range c.limitsIn(pod.Namespace, corev1.LimitTypeContainer) {
 		limits = kubeapi.Overlay(item.Default, limits)
@@ -78,6 +86,25 @@ func (c Cluster) podOf(w reconcile.Workload) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// labelOfController holds one of the labels that each kind gives to its Pods.
+var labelOfController = map[string]string{
+	"Deployment": "pod-template-hash", "ReplicaSet": "pod-template-hash", "Job": "job-name", "CronJob": "job-name",
+	"StatefulSet": "controller-revision-hash", "DaemonSet": "controller-revision-hash",
+}
+
+// mountToken does what the ServiceAccount plugin does, so that a policy finds volumes and mounts in every Pod.
+func mountToken(spec *corev1.PodSpec) {
+	const name = "kube-api-access"
+	source := corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+	mount := corev1.VolumeMount{Name: name, ReadOnly: true, MountPath: "/var/run/secrets/kubernetes.io/serviceaccount"}
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			containers[i].VolumeMounts = append(containers[i].VolumeMounts, mount)
+		}
+	}
 }
 
 // runningIn returns the workloads of a namespace that have Pods.

@@ -1,15 +1,12 @@
 package admission
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apiserver/pkg/authentication/serviceaccount"
-	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/component-helpers/auth/rbac/validation"
 	"k8s.io/utils/ptr"
 
@@ -24,6 +21,7 @@ type grant struct {
 	rules     []rbacv1.PolicyRule
 	// isUnknown is true if the role is not known. isAggregated is true if any ClusterRole may add to it.
 	isUnknown, isAggregated bool
+	role                    manifest.ID
 }
 
 // permissions is all that the known bindings give to an account.
@@ -32,39 +30,36 @@ type permissions []grant
 // permissionsOf reads the roles and bindings of a Model.
 func permissionsOf(m *reconcile.Model, account manifest.ID) permissions {
 	var all permissions
-	for _, b := range reconcile.TypedOf[*rbacv1.ClusterRoleBinding](m, rbacv1.GroupName, "ClusterRoleBinding") {
-		if names(b.Value.Subjects, "", account) {
-			all = append(all, grantOf(m, b.Value.RoleRef, ""))
-		}
-	}
-	for _, b := range reconcile.TypedOf[*rbacv1.RoleBinding](m, rbacv1.GroupName, "RoleBinding") {
-		if names(b.Value.Subjects, b.Key.Namespace, account) {
-			all = append(all, grantOf(m, b.Value.RoleRef, b.Key.Namespace))
-		}
+	for _, binding := range m.BindingsOf(account) {
+		all = append(all, grantOf(m, binding.Role, binding.Key.Namespace))
 	}
 	return all
 }
 
-// names reports whether the subjects of a binding in a namespace include an account.
-func names(subjects []rbacv1.Subject, namespace string, account manifest.ID) bool {
-	groups := append(serviceaccount.MakeGroupNames(account.Namespace), user.AllAuthenticated)
-	return slices.ContainsFunc(subjects, func(s rbacv1.Subject) bool {
-		switch {
-		case strings.Contains(s.Name+s.Namespace, "${"):
-			return true
-		case s.Kind == rbacv1.ServiceAccountKind:
-			return s.Name == account.Name && cmp.Or(s.Namespace, namespace) == account.Namespace
-		case s.Kind == rbacv1.UserKind:
-			return s.Name == serviceaccount.MakeUsername(account.Namespace, account.Name)
+// permissionsNow is permissionsOf the Cluster, in which a role grants nothing if the base shows that it is missing.
+func (c Cluster) permissionsNow(account manifest.ID) permissions {
+	all := permissionsOf(c.Model, account)
+	if c.Change == nil {
+		return all
+	}
+	earlier := permissionsOf(c.Change.Before, account)
+	for i, g := range all {
+		if !g.isUnknown || c.Object(g.role) != nil {
+			continue
 		}
-		return slices.Contains(groups, s.Name)
-	})
+		wasUsed := slices.ContainsFunc(earlier, func(old grant) bool { return old.role == g.role })
+		// The roles of Kubernetes and of platforms have a prefix such as system: or eks:.
+		isNew := !wasUsed && !strings.ContainsAny(g.role.Name, ":$") && c.IsAllKnown() && len(earlier) > 0
+		all[i].isUnknown = c.Change.Deleted(g.role) == nil && !isNew
+	}
+	return all
 }
 
 func grantOf(m *reconcile.Model, role rbacv1.RoleRef, namespace string) grant {
 	if role.Kind == "ClusterRole" {
 		g := clusterRoleGrant(m, role.Name, nil)
 		g.namespace = namespace
+		g.role = manifest.ID{Group: rbacv1.GroupName, Kind: role.Kind, Name: role.Name}
 		return g
 	}
 	for _, r := range reconcile.TypedOf[*rbacv1.Role](m, rbacv1.GroupName, "Role") {
@@ -72,7 +67,8 @@ func grantOf(m *reconcile.Model, role rbacv1.RoleRef, namespace string) grant {
 			return grant{namespace: namespace, rules: r.Value.Rules}
 		}
 	}
-	return grant{namespace: namespace, isUnknown: true}
+	id := manifest.ID{Group: rbacv1.GroupName, Kind: role.Kind, Namespace: namespace, Name: role.Name}
+	return grant{namespace: namespace, isUnknown: true, role: id}
 }
 
 // clusterRoleGrant follows aggregation. seen holds the roles that have led to this one.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/utils/ptr"
 
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
@@ -31,6 +33,7 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 	bindings := reconcile.TypedOf[*admissionv1.ValidatingAdmissionPolicyBinding](
 		c.Model, group, "ValidatingAdmissionPolicyBinding")
 	policies := reconcile.TypedOf[*admissionv1.ValidatingAdmissionPolicy](c.Model, group, "ValidatingAdmissionPolicy")
+	requests := sync.OnceValue(c.requests)
 	for _, object := range policies {
 		p, err := compile(object)
 		if err != nil {
@@ -43,10 +46,10 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 			continue
 		}
 		for _, b := range bindings {
-			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny)
+			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny) && len(p.Value.Spec.Validations) > 0
 			// Only the cluster can answer a question to its authorizer.
 			if b.Value.Spec.PolicyName == p.Key.Name && denies && !mentionsAny(p.expressions, []string{"authorizer"}) {
-				findings.Add(c.enforce(ctx, p, b)...)
+				findings.Add(c.enforce(ctx, p, b, requests())...)
 			}
 		}
 	}
@@ -54,16 +57,15 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 }
 
 // enforce gives at most one finding for each object, and for its Pods.
-func (c Cluster) enforce(ctx context.Context, p *policy, b binding) finding.List {
+func (c Cluster) enforce(ctx context.Context, p *policy, b binding, requests []request) finding.List {
 	var findings finding.List
 	var last request
-	for _, r := range c.requests() {
+	for _, r := range requests {
 		// No policy applies to policies.
 		if r.about == last.about && r.isPod == last.isPod || strings.Contains(r.about.Key.Kind, "AdmissionPolicy") {
 			continue
 		}
-		bare := c.attributes(r, nil, nil)
-		if !matchesRules(p.Value.Spec.MatchConstraints, bare) || !matchesRules(b.Value.Spec.MatchResources, bare) {
+		if !matchesRules(p.Value.Spec.MatchConstraints, r.head) || !matchesRules(b.Value.Spec.MatchResources, r.head) {
 			continue
 		}
 		if f, isDenied := c.judge(ctx, p, b, r); isDenied {
@@ -100,6 +102,10 @@ func (c Cluster) judge(ctx context.Context, p *policy, b binding, r request) (f 
 			continue
 		}
 		message, _, _ := strings.Cut(decisions[i].Message, "\n")
+		// A message that is computed may quote what the policy has read.
+		if key.IsCore("Secret") || ptr.Deref(p.Value.Spec.ParamKind, admissionv1.ParamKind{}).Kind == "Secret" {
+			message = cmp.Or(p.Value.Spec.Validations[i].Message, fmt.Sprintf("validations[%d] fails", i))
+		}
 		f = refusal(r.about, finding.PolicyDenied, "%s by %s: %s", denialOf(r), p.ID, message).
 			In(fmt.Sprint(p.Key.Name, " ", i)).Because(fmt.Sprint(p.Key.Name, " ", i)).
 			WithFix("follow the policy, or exempt the object in %s", b.ID)
@@ -129,7 +135,8 @@ func (c Cluster) restsOnUnknown(expressions string, r request, object *unstructu
 	})
 	unknown = append(unknown, c.UnknownFields(r.about)...)
 	if r.isPod {
-		unknown = append(unknown, "userInfo", "serviceAccountName", "tolerations", "priorityClassName")
+		unknown = append(unknown, "userInfo", "serviceAccountName", "tolerations", "priorityClassName",
+			"imagePullSecrets", "projected", "affinity", "hostname", "subdomain")
 	}
 	if _, isKnown := c.labelsOf(r.about.Key.Namespace); !isKnown {
 		unknown = append(unknown, "namespaceObject")

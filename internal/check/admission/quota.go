@@ -196,7 +196,8 @@ func times(amount resource.Quantity, n int32) resource.Quantity {
 // extraFor returns how much more than at rest a workload needs at some time: a Job's Pod, or a rollout's surge.
 func (q *quota) extraFor(w reconcile.Workload, name corev1.ResourceName) resource.Quantity {
 	now := usageOfPod(q.podOf(w))[name]
-	if w.IsJob {
+	// A Job that has not changed has long finished.
+	if w.IsJob && (w.Key.Kind == "CronJob" || q.Change != nil && q.Change.IsChanged(w.Object)) {
 		return now
 	}
 	old, surges := q.surgesOver(w)

@@ -28,6 +28,8 @@ type request struct {
 	isPod      bool
 	// isForNewCluster is true if the running cluster has the object already.
 	isForNewCluster bool
+	// head has the attributes, without the objects.
+	head admission.Attributes
 }
 
 // requests returns all that is asked on the way to the Model, and on a new cluster. Flux dry-runs an update of each
@@ -51,6 +53,9 @@ func (c Cluster) requests() []request {
 		for _, d := range c.Change.Deletions {
 			all = append(all, request{about: d.Object, old: d.Object, operation: admission.Delete})
 		}
+	}
+	for i, r := range all {
+		all[i].head = c.attributes(r, nil, nil)
 	}
 	return all
 }

@@ -23,10 +23,10 @@ type providers struct {
 	// releases holds the namespaces that a HelmRelease installs in.
 	releases map[string]bool
 
-	// definesStorage is true if there is a StorageClass. staticClasses holds a PersistentVolume of each class, which
-	// then needs no StorageClass.
-	definesStorage bool
-	staticClasses  map[string]manifest.Object
+	// classKinds holds the kinds of which there is a class. staticClasses holds a PersistentVolume of each class,
+	// which then needs no StorageClass.
+	classKinds    map[string]bool
+	staticClasses map[string]manifest.Object
 
 	// generated holds the ArtifactGenerator of each ExternalArtifact, and the resource for which an operator makes
 	// each Secret. namesakes holds the latter by the Secret's name alone.
@@ -45,7 +45,7 @@ var copyAnnotation = regexp.MustCompile(`reflector\.v1\.k8s\.emberstack\.com/|re
 func newProviders(index *cluster.Index) *providers {
 	p := &providers{
 		index: index, makers: map[string]manifest.Set{}, releases: map[string]bool{},
-		generated: map[manifest.ID]manifest.Object{}, merged: map[manifest.ID]bool{},
+		generated: map[manifest.ID]manifest.Object{}, merged: map[manifest.ID]bool{}, classKinds: map[string]bool{},
 		namesakes: map[manifest.ID]manifest.Set{}, staticClasses: map[string]manifest.Object{},
 		namespaces: map[string]bool{"default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true},
 	}
@@ -62,8 +62,8 @@ func newProviders(index *cluster.Index) *providers {
 			p.addGenerator(object)
 		case cluster.IsForSecret(id):
 			p.addSecretOf(object)
-		case id.Kind == "StorageClass":
-			p.definesStorage = true
+		case isClass(id.Kind):
+			p.classKinds[id.Kind] = true
 		case id.IsCore("PersistentVolume"):
 			p.staticClasses[manifest.GetString(object.Fields(), "spec", "storageClassName")] = object
 		case isMaker(id):
@@ -107,15 +107,15 @@ func (p *providers) addGenerator(generator manifest.Object) {
 // name of a core kind, as Knative's Service has.
 func isProvider(id manifest.ID) bool { return id.Group == "" || kubeapi.New("v1", id.Kind) == nil }
 
-// platformClass finds the classes that come with the common distributions, or that their storage operators make.
+// platformClass finds the classes that come with the common distributions, or that their operators make.
 var platformClass = regexp.MustCompile(`^(default|standard|premium|gp[23]|(standard|premium|enterprise)-rw[ox]|` +
 	`managed(-.+)?|azurefile.*|local-path|hostpath|microk8s-hostpath|longhorn(-static)?|do-block-storage.*|` +
 	`hcloud-volumes|linode-block-storage.*|oci(-bv)?|csi-cinder.*|thin(-csi)?|ocs-.+|ibmc-.+|` +
-	`openshift-.+|gmp-critical)$`)
+	`openshift-.+|gmp-critical|traefik|gce.*|alb|cilium|istio|tailscale|nvidia.*|gvisor|kata.*)$`)
 
 // mayComeWithPlatform reports whether a class is of those that a repository seldom defines.
 func (p *providers) mayComeWithPlatform(class manifest.ID) bool {
-	return platformClass.MatchString(class.Name) || class.Kind == "StorageClass" && !p.definesStorage
+	return platformClass.MatchString(class.Name) || class.Kind != "PriorityClass" && !p.classKinds[class.Kind]
 }
 
 // mayGetMoreIn reports whether a HelmRelease that is not expanded may bring objects to a namespace, or to the
@@ -131,7 +131,9 @@ func isWorkload(kind string) bool {
 	return kind == "Deployment" || kind == "StatefulSet" || kind == "DaemonSet"
 }
 
-func isClass(kind string) bool { return kind == "StorageClass" || kind == "PriorityClass" }
+func isClass(kind string) bool {
+	return kind == "StorageClass" || kind == "PriorityClass" || kind == "IngressClass" || kind == "RuntimeClass"
+}
 
 // first returns the first object of a kind and a name that passes a test.
 func (p *providers) first(id manifest.ID, fits func(manifest.Object) bool) (manifest.Object, bool) {

@@ -70,13 +70,16 @@ func referFromKustomization(a at, spec manifest.Map) {
 	for i, ref := range manifest.GetMaps(spec, "healthChecks") {
 		checked := fluxReference(ref)
 		group := manifest.IDOf(ref).Group
-		checked.isExact = true
+		// Without a namespace, it can at best mean the Kustomization's own.
+		isKnownKind := isFlux(group) || kubeapi.IsBuiltIn(group)
+		isNamespaced := isKnownKind && manifest.Scopes{}.Namespaced(manifest.ID{Group: group, Kind: checked.kind})
+		checked.isExact = checked.namespace != "" || !isNamespaced
 		checked.needsBase = true
 		checked.isForFlux = isFlux(group)
 		// With wait, Flux ignores the list.
 		checked.optional = new(spec["wait"] == true || !isProvider(manifest.ID{Group: group, Kind: checked.kind}))
 		// Operators install their own CRDs, and make resources of their own kinds.
-		checked.isOftenOutside = checked.kind == crdKind || !isFlux(group) && !kubeapi.IsBuiltIn(group)
+		checked.isOftenOutside = checked.kind == crdKind || !isKnownKind
 		a.in("healthChecks").item(i).refer("name", checked)
 	}
 }

@@ -3,6 +3,7 @@ package validate
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -37,7 +38,8 @@ func admissionRules() []rule {
 			for step := range strings.SplitSeq(path, "/") {
 				a.form("path", step, subdomain)
 			}
-			a.refer("name", reference{kind: "Service", namespace: s.Namespace, name: s.Name})
+			port := strconv.Itoa(int(ptr.Deref(s.Port, 443)))
+			a.refer("name", reference{kind: "Service", namespace: s.Namespace, name: s.Name, key: port})
 		}),
 		on(func(a at, r *admissionv1.RuleWithOperations) {
 			a.require(len(r.Operations) > 0, "operations")

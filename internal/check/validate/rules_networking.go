@@ -19,6 +19,7 @@ func networkingRules() []rule {
 			a.refuse(len(i.Spec.Rules) == 0 && i.Spec.DefaultBackend == nil, "spec", "needs rules or a defaultBackend")
 			if i.Spec.IngressClassName != nil {
 				a.named("spec.ingressClassName", *i.Spec.IngressClassName, subdomain)
+				a.refer("spec.ingressClassName", reference{kind: "IngressClass", name: *i.Spec.IngressClassName})
 			}
 			class, isAnnotated := i.Annotations["kubernetes.io/ingress.class"]
 			a.conflict(isAnnotated && ptr.Deref(i.Spec.IngressClassName, class) != class, "spec.ingressClassName", "differs from the annotation kubernetes.io/ingress.class")

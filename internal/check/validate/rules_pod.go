@@ -122,6 +122,7 @@ func checkPodSpec(a at, s *corev1.PodSpec) {
 	a.form("subdomain", s.Subdomain, dnsLabel)
 	if s.RuntimeClassName != nil {
 		a.named("runtimeClassName", *s.RuntimeClassName, subdomain)
+		a.refer("runtimeClassName", reference{kind: "RuntimeClass", name: *s.RuntimeClassName})
 	}
 	a.labels("nodeSelector", s.NodeSelector)
 	a.refer("priorityClassName", reference{kind: "PriorityClass", name: s.PriorityClassName})
