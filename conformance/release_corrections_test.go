@@ -38,6 +38,10 @@ const (
 	presumedNamespace = "a namespace that the base uses is presumed to exist"
 	validatedRelease  = "an expanded HelmRelease is validated like any other object"
 	suspendedPath     = "Flux does not read the path of a suspended Kustomization"
+	predictedHarm     = "the change did harm under Flux's real controllers"
+	chartInGit        = "a chart that goes on following Git is not rolled back with the artifact"
+	overQuota         = "the edit asks for more replicas than the namespace's quota allows"
+	meantSelector     = "a selector that has the effect which its author meant is not reported"
 )
 
 func pullRequests(names ...string) []string {
@@ -75,4 +79,48 @@ var corrections = []correction{
 		"an object is validated although several targets have its CRD",
 		"verify --format json apps/* clusters/*", []string{"apps"},
 	},
+	{predictedHarm, strictVerify, pullRequests(
+		"config-comes-later", "depends-on-suspended", "health-check-on-dependent",
+		"kustomization-overwrites-release", "namespace-comes-later", "node-port-taken", "pod-security-capability",
+		"policy-label-missing", "quota-exceeded", "request-over-default-limit", "resource-beside-its-operator",
+		"resource-in-root", "split-claim-out", "tenant-custom-resource", "tenant-namespace",
+		"two-releases-one-name", "variables-come-later")},
+	{predictedHarm, expandedDiff, pullRequests(
+		"autoscaler-target-missing", "chart-edited-without-version", "claim-shrinks", "config-comes-later",
+		"depends-on-suspended", "encrypted-to-other-key", "health-check-on-dependent", "health-check-stale",
+		"health-check-wrong-namespace", "namespace-comes-later", "node-port-taken", "pod-security-capability",
+		"policy-label-missing", "port-renamed", "priority-class-missing", "quota-blocks-rollout", "quota-exceeded",
+		"request-over-default-limit", "resource-beside-its-operator", "resource-in-root", "service-selects-nothing",
+		"split-claim-out", "storage-class-missing", "strategy-becomes-recreate", "tenant-custom-resource",
+		"tenant-namespace", "two-releases-one-name", "variable-without-postbuild", "variables-come-later")},
+	{predictedHarm, strictDiff, pullRequests(
+		"autoscaler-target-missing", "cel-immutable", "claim-grows-without-expansion", "claim-shrinks",
+		"config-comes-later", "depends-on-suspended", "encrypted-to-other-key", "health-check-on-dependent",
+		"health-check-stale", "health-check-wrong-namespace", "move-crd-later", "move-namespace-later-annotated",
+		"namespace-comes-later", "node-port-taken", "pod-security-capability", "policy-label-missing",
+		"port-renamed", "priority-class-missing", "quota-blocks-rollout", "quota-exceeded",
+		"release-name-changed-same-objects", "rename-crds-kustomization", "rename-helm-kustomization",
+		"rename-kustomization-and-stop-pruning", "request-over-default-limit", "resource-in-root",
+		"service-selects-nothing", "split-claim-out", "storage-class-missing", "strategy-becomes-recreate",
+		"target-namespace-spelled-out", "tenant-custom-resource", "tenant-namespace", "two-releases-one-name",
+		"variable-without-postbuild", "variables-come-later")},
+	{chartInGit, "flux --to oci://example.com/config", []string{"base"}},
+	{chartInGit, "push --to $LAYOUT --format json", []string{"base"}},
+	{chartInGit, "push --to $LAYOUT --tag v1,latest", []string{"base"}},
+	{overQuota, "verify --changed-since HEAD --format markdown", []string{"base"}},
+	{overQuota, "diff --base HEAD -v", []string{"base"}},
+	{overQuota, "diff --base $LAYOUT --format json", []string{"base"}},
+	{overQuota, "push --to $LAYOUT --dry-run --strict", []string{"base"}},
+	{overQuota, "push --to $LAYOUT --tag latest --format json", []string{"base"}},
+	{overQuota, "diff --base HEAD --strict --format json", []string{"base"}},
+	{chartInGit, "flux --to oci://example.com/config --expand-helmreleases", []string{"base expanded"}},
+	{chartInGit, "push --to $LAYOUT --format json --expand-helmreleases", []string{"base expanded"}},
+	{chartInGit, "push --to $LAYOUT --tag v1,latest --expand-helmreleases", []string{"base expanded"}},
+	{overQuota, "verify --changed-since HEAD --format markdown --expand-helmreleases", []string{"base expanded"}},
+	{overQuota, "diff --base HEAD -v --expand-helmreleases", []string{"base expanded"}},
+	{overQuota, "diff --base $LAYOUT --format json --expand-helmreleases", []string{"base expanded"}},
+	{overQuota, "push --to $LAYOUT --dry-run --strict --expand-helmreleases", []string{"base expanded"}},
+	{overQuota, "push --to $LAYOUT --tag latest --format json --expand-helmreleases", []string{"base expanded"}},
+	{meantSelector, "build kubeflow/example", []string{"kubeflow"}},
+	{meantSelector, "verify --format json kubeflow/example", []string{"kubeflow"}},
 }

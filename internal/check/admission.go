@@ -31,8 +31,12 @@ func refusedByAdmission(p *Pass) error {
 	// A webhook may put right what a rule refuses. If the base breaks the same rule and works, one most likely does.
 	mayMutate := p.model().MayMutatePods()
 	for i, f := range findings {
-		breaksSameRule := func(old finding.Finding) bool { return old.Cause == f.Cause && f.Cause != "" }
+		breaksSameRule := func(old finding.Finding) bool { return old.Cause == f.Cause }
 		isExcused := mayMutate && (!p.hasBase() || slices.ContainsFunc(atBase, breaksSameRule))
+		// No webhook makes room in a quota. A plain target may still be a base, which its overlays scale down.
+		if f.Object.IsCore("ResourceQuota") {
+			isExcused = !p.hasBase() && !p.model().IsCluster()
+		}
 		findings[i].IsUncertain = f.IsUncertain || isExcused
 	}
 	p.reportBeside(atBase, findings)

@@ -44,10 +44,11 @@ func deadlocks(p *Pass) error {
 	return nil
 }
 
-// isDependencyCycle reports whether a deadlock is only of Kustomizations' dependsOn, which has a check of its own.
+// isDependencyCycle reports whether a deadlock runs through a cycle of Kustomizations' dependsOn, which has a check
+// of its own.
 func isDependencyCycle(cycle reconcile.Deadlock) bool {
-	return !slices.ContainsFunc(cycle, func(w reconcile.Wait) bool {
-		return w.IsRelease() || w.Reason != reconcile.ForDependency && w.Reason != reconcile.ToBeApplied
+	return slices.ContainsFunc(cycle, func(w reconcile.Wait) bool {
+		return !w.IsRelease() && w.Reason == reconcile.ForDependency && w.AnyOf[0].Follows(w.Applier)
 	})
 }
 

@@ -25,6 +25,8 @@ type evidence struct {
 	lost, found func() map[manifest.ID]bool
 	// unmet holds all that the base needs and does not define, without the fields that ask for it.
 	unmet func() map[validate.Need]bool
+	// stays reports whether the cluster keeps an object that has left the repository.
+	stays func(manifest.Object) bool
 }
 
 // newEvidence returns nil if there is no base.
@@ -40,6 +42,11 @@ func newEvidence(p *Pass) *evidence {
 		found:   sync.OnceValue(func() map[manifest.ID]bool { return cluster.IDsLostToGaps(p.After, p.Before) }),
 	}
 	e.unmet = sync.OnceValue(e.findUnmet)
+	change := sync.OnceValue(p.change)
+	e.stays = func(object manifest.Object) bool {
+		c := change()
+		return c != nil && c.Before.Object(object.ID) != nil && c.MayStillHave(c.Before.Object(object.ID))
+	}
 	renamed := p.Comparison.Renamed()
 	for _, object := range slices.Concat(p.Before.Objects, p.Before.Installed()) {
 		id := cmp.Or(renamed[object.ID], object.ID)
@@ -107,7 +114,7 @@ func (e *evidence) weigh(after *validate.Validator, r reference, f finding.Findi
 		return f.As(finding.Off)
 	case wasProvided:
 		f.RelatedFile = provider.Origin
-		return f.WithFix("restore it, or change this reference too")
+		return e.withFixForLost(provider, f)
 	case hasProblemWith(r.atBase, need):
 		f = weighWithoutBase(e.After, r.object, r.problem, f)
 		f.IsExisting = true
@@ -120,6 +127,18 @@ func (e *evidence) weigh(after *validate.Validator, r reference, f finding.Findi
 		return weighWithoutBase(e.After, r.object, r.problem, f)
 	}
 	return e.weighNew(after, r, makers, f)
+}
+
+// withFixForLost is for a reference whose provider at the base no longer provides.
+func (e *evidence) withFixForLost(provider manifest.Object, f finding.Finding) finding.Finding {
+	switch {
+	case e.stays(provider):
+		return f.WithFix("the running cluster keeps %s, but a new one would lack it; restore it, "+
+			"or pass it with --with-objects", provider.ID)
+	case cluster.IsForSecret(provider.ID):
+		return f.WithFix("restore what %s has made, or change this reference too", provider.ID)
+	}
+	return f.WithFix("restore it, or change this reference too")
 }
 
 // weighNew is weigh for a reference of a cluster about which the base says nothing.

@@ -61,6 +61,9 @@ func refusedUpdate(x *cluster.Index, object manifest.Object, refusal kubeupdate.
 		return f.WithFix(replace)
 	case isByHelm:
 		return f.WithFix("keep the value that it had, or have the chart give the object another name")
+	case object.ID.Kind == "StorageClass":
+		return f.WithFix("let Flux recreate it with the annotation kustomize.toolkit.fluxcd.io/force: enabled, " +
+			"which leaves its volumes as they are; or add a second class and keep this one")
 	}
 	return f.WithFix("rename the object, or let Flux delete and recreate it with the annotation " +
 		"kustomize.toolkit.fluxcd.io/force: enabled")

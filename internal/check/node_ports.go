@@ -39,7 +39,7 @@ func takenNodePorts(p *Pass) error {
 			p.reportBeside(nil, finding.List{f})
 		} else if j := slices.IndexFunc(earlier, claim.collidesWith); j >= 0 && claim.waitsInVainFor(earlier[j]) {
 			p.Report(claim.finding("which %s still has when Flux tries this change", earlier[j].ID).
-				WithFix("free the port in an earlier change"))
+				WithFix("first merge a change that frees the port"))
 		}
 	}
 	return nil

@@ -31,7 +31,7 @@ func orphanedAppliers(p *Pass) error {
 		now := shared.By
 		f := onApplier(now, finding.OwnerConflict, "applies %s, and so does %s, which stays in the cluster "+
 			"since %s does not prune it", shared.Key, old, old.Parent).
-			WithFix("suspend %s in an earlier change, and delete it from the cluster afterwards", old)
+			WithFix("first merge a change that suspends %s, and delete it from the cluster afterwards", old)
 		f.Missing = old.ID
 		// If its files are gone, it only fails.
 		f.IsUncertain = !old.IsRelease() && (old.Source() != now.Source() || old.Path() != now.Path())

@@ -15,7 +15,7 @@ func init() { register("postbuild", Admission, missingPostBuilds, finding.PostBu
 // missingPostBuilds reports each object that starts to use one of the cluster's variables where no postBuild replaces
 // it. Any other ${NAME} is taken to be for a shell or an application.
 func missingPostBuilds(p *Pass) error {
-	if !p.hasBase() || !p.model().IsCluster() {
+	if !p.hasBase() || p.After.Root().Kind != cluster.Kustomization {
 		return nil
 	}
 	c := p.change()

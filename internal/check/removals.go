@@ -154,7 +154,7 @@ func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
 		if applier.Spec()["deletionPolicy"] != nil {
 			setting = "deletionPolicy: Orphan"
 		}
-		return fmt.Sprintf("set %s on %s in an earlier change, then rename or remove it", setting, origin.ID)
+		return fmt.Sprintf("to keep it, first merge a change that sets %s on %s", setting, origin.ID)
 	case origin.Cause == reconcile.Moved && !origin.By.IsRelease(), !d.By.IsRelease():
 		protected = origin
 	}
@@ -171,11 +171,11 @@ func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
 	return fmt.Sprintf("to keep it, first merge a change that gives %s the annotation %s", name, annotation)
 }
 
-// reportUnknownUninstalls warns of each release that is installed anew, and whose objects are not known.
+// reportUnknownUninstalls warns of each release that is uninstalled, and whose objects are not known.
 func reportUnknownUninstalls(p *Pass) {
 	c := p.change()
 	for _, old := range c.Before.Appliers {
-		if !old.IsRelease() || old.IsKnown() || old.IsRemote() || c.After.Applier(old.ID) == nil {
+		if !old.IsRelease() || old.IsKnown() || old.IsRemote() {
 			continue
 		}
 		var cause string
@@ -187,9 +187,9 @@ func reportUnknownUninstalls(p *Pass) {
 		default:
 			continue
 		}
-		f := onApplier(c.After.Applier(old.ID), finding.DangerousRemoval,
-			"is uninstalled and installed anew, with any claim that its chart has: %s", cause).
-			WithFix("to keep a claim, first give it the annotation " + keepPolicy)
+		f := finding.New(finding.DangerousRemoval, "%s will be uninstalled, with any claim or CRD that its templates "+
+			"make, and those are not known here: %s", old, cause).About(old.ID).
+			WithFix("if it has one to keep, first merge a change that gives that the annotation " + keepPolicy)
 		f.IsUncertain = true
 		p.Report(f)
 	}

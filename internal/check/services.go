@@ -71,10 +71,10 @@ func reportNewService(p *Pass, service *reconcile.Object, now reconcile.Backends
 	m := p.model()
 	namespace := service.Key.Namespace
 	isOfPlatform := m.Namespace(namespace) == nil || namespace == "kube-system" || namespace == m.Settings.FluxNamespace
-	f := selectsNothing(service)
 	if isOfPlatform || m.MayHaveMoreIn(namespace) || m.CouldProvide(namespace, service.Object) {
-		f = f.As(finding.Note)
+		return
 	}
+	f := selectsNothing(service)
 	f.IsUncertain = m.MayGetPodsFor(now.Service) || m.MayBeLabelledLater(now.Service)
 	p.Report(f)
 }
@@ -117,5 +117,6 @@ func hasMovedPort(was, now reconcile.Backends, old, port corev1.ServicePort) boo
 			return had.ContainerPort == declared.ContainerPort
 		})
 	}
-	return len(now.Ports()) > 0 && (old.TargetPort != port.TargetPort || slices.ContainsFunc(now.Ports(), isNew))
+	isRedirected := old.TargetPort != port.TargetPort || old.Protocol != port.Protocol
+	return len(now.Ports()) > 0 && (isRedirected || slices.ContainsFunc(now.Ports(), isNew))
 }

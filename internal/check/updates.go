@@ -82,13 +82,15 @@ func reportGrowth(p *Pass, u reconcile.Update) {
 func reportScaleDown(p *Pass, u reconcile.Update) {
 	before, wasTyped := u.Before.Typed().(*appsv1.StatefulSet)
 	after, isTyped := u.After.Typed().(*appsv1.StatefulSet)
-	if !wasTyped || !isTyped || *after.Spec.Replicas >= *before.Spec.Replicas || len(after.Spec.VolumeClaimTemplates) == 0 {
+	if !wasTyped || !isTyped || *after.Spec.Replicas >= *before.Spec.Replicas ||
+		len(after.Spec.VolumeClaimTemplates) == 0 {
 		return
 	}
 	if manifest.Get(u.After.Spec(), "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete" {
-		p.Report(onObject(u.After, finding.DangerousRemoval, "goes from %d replicas to %d, and with whenScaled: Delete "+
-			"that deletes the claims of the others", *before.Spec.Replicas, *after.Spec.Replicas).In("spec.replicas").
-			WithFix("to keep them, set whenScaled: Retain"))
+		p.Report(onObject(u.After, finding.DangerousRemoval,
+			"goes from %d replicas to %d, and with whenScaled: Delete "+
+				"that deletes the claims of the others", *before.Spec.Replicas, *after.Spec.Replicas).
+			In("spec.replicas").WithFix("to keep them, set whenScaled: Retain"))
 	}
 }
 

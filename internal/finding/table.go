@@ -305,8 +305,9 @@ var (
 	})
 	PodRefused = define(Kind{
 		Code: "pod-refused", Severity: Warning, IsStrict: true, Topic: Reconciliation,
-		When: "A Namespace's Pod Security level or LimitRange refuses the Pods of a workload",
-		Fix:  "Change the Pod template as it says, or loosen the rule",
+		Varies: "strict; a warning if [a webhook may excuse it](predictions.md#admission)",
+		When:   "A Namespace's Pod Security level or LimitRange refuses the Pods of a workload",
+		Fix:    "Change the Pod template as it says, or loosen the rule",
 	})
 	QuotaExceeded = define(Kind{
 		Code: "quota-exceeded", Severity: Warning, IsStrict: true, Topic: Reconciliation,
@@ -316,8 +317,10 @@ var (
 	})
 	PolicyDenied = define(Kind{
 		Code: "policy-denied", Severity: Warning, IsStrict: true, Topic: Reconciliation,
-		When: "A ValidatingAdmissionPolicy denies an object, its Pods or its deletion; or a LimitRange refuses a claim",
-		Fix:  "Follow the policy's message",
+		Varies: "strict; a warning if [a webhook may excuse it](predictions.md#admission)",
+		When: "A ValidatingAdmissionPolicy denies an object, its Pods or its deletion; or a LimitRange refuses " +
+			"a claim",
+		Fix: "Follow the policy's message",
 	})
 	AccessDenied = define(Kind{
 		Code: "access-denied", Severity: Warning, IsStrict: true, Topic: Reconciliation,

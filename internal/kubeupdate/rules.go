@@ -41,20 +41,21 @@ func typed[T runtime.Object](rule func(u *update, before, after T)) func(*update
 
 func deployment(u *update, before, after *appsv1.Deployment) {
 	if before.Spec.Strategy.RollingUpdate != nil && after.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		u.refuseLeftoverRollingUpdate("spec.strategy", string(after.Spec.Strategy.Type))
+		u.refuseLeftoverRollingUpdate("spec.strategy", "Recreate", "maxSurge: 25%, maxUnavailable: 25%")
 	}
 }
 
 // refuseLeftoverRollingUpdate refuses a strategy that allows no rollingUpdate, if the API server has filled that in.
 // Flux removes only the fields that it has set itself.
-func (u *update) refuseLeftoverRollingUpdate(field, strategy string) {
+func (u *update) refuseLeftoverRollingUpdate(field, strategy, defaults string) {
 	if manifest.Get(u.written.before, append(strings.Split(field, "."), "rollingUpdate")...) != nil {
 		return
 	}
 	u.refusals = append(u.refusals, Refusal{
 		Field: field, NeedsServerSideApply: true,
 		Text: fmt.Sprintf("changes %s to %s, while the live object keeps its default rollingUpdate", field, strategy),
-		Fix:  "first merge a change that writes rollingUpdate out, so that Flux owns it; then change the type",
+		Fix: fmt.Sprintf("first merge a change that sets %s.rollingUpdate to {%s}, so that Flux owns it; "+
+			"then set the type and remove that block", field, defaults),
 	})
 }
 
@@ -69,7 +70,7 @@ func statefulSet(u *update, before, after *appsv1.StatefulSet) {
 	// The API server fills in rollingUpdate only along with the type.
 	hadDefault := manifest.Get(u.written.before, "spec", "updateStrategy", "type") == nil
 	if hadDefault && after.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
-		u.refuseLeftoverRollingUpdate("spec.updateStrategy", string(after.Spec.UpdateStrategy.Type))
+		u.refuseLeftoverRollingUpdate("spec.updateStrategy", "OnDelete", "partition: 0")
 	}
 }
 

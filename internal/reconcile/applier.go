@@ -159,14 +159,17 @@ func (a *Applier) HasOwnTestFor(dependency *Applier) bool {
 func (a *Applier) HealthChecks() []manifest.ID {
 	var ids []manifest.ID
 	for _, check := range manifest.GetMaps(a.Spec(), "healthChecks") {
-		// Flux takes a missing apiVersion for apps/v1.
-		apiVersion := cmp.Or(manifest.GetString(check, "apiVersion"), "apps/v1")
-		id := manifest.IDOf(manifest.Map{"apiVersion": apiVersion, "kind": check["kind"], "metadata": check})
 		if !a.Waits() {
-			ids = append(ids, id)
+			ids = append(ids, targetOf(check))
 		}
 	}
 	return ids
+}
+
+// targetOf returns the object that a reference names with an apiVersion, which is apps/v1 if it is left out.
+func targetOf(reference manifest.Map) manifest.ID {
+	apiVersion := cmp.Or(manifest.GetString(reference, "apiVersion"), "apps/v1")
+	return manifest.IDOf(manifest.Map{"apiVersion": apiVersion, "kind": reference["kind"], "metadata": reference})
 }
 
 // Waits reports whether it is Ready only once all its objects are.

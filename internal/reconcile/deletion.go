@@ -128,7 +128,8 @@ func (c *Change) prune(old, now *Applier) {
 // The operator protects the live object from pruning when it takes over from flux bootstrap.
 func (c *Change) isHandedToOperator(o *Object) bool {
 	isOperator := func(other *Object) bool {
-		return other.Key.Kind == "FluxInstance" || other.Key.GroupKind() == HelmReleaseKind && other.MayHold("flux-instance")
+		isItsRelease := other.Key.GroupKind() == HelmReleaseKind && other.MayHold("flux-instance")
+		return isItsRelease || other.Key.Kind == "FluxInstance"
 	}
 	return o.Key == c.Before.Appliers[0].ID && slices.ContainsFunc(c.After.All, isOperator)
 }

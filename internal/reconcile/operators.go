@@ -28,6 +28,15 @@ func (m *Model) madeSecrets() map[manifest.ID][]*Object {
 // MayGetPodsFor reports whether a Service may select Pods whose template is not known: those of a workload that does
 // not fit its type, or those that an operator starts for a resource which the selector seems to be about.
 func (m *Model) MayGetPodsFor(service *corev1.Service) bool {
+	for key := range service.Spec.Selector {
+		// With a domain of its own, a label that no template has is an operator's. Its resource may be anywhere.
+		domain, _, hasDomain := strings.Cut(key, "/")
+		isSet := func(w Workload) bool { return w.Template.Labels[key] != "" }
+		isOwn := hasDomain && !strings.HasSuffix(domain, "kubernetes.io")
+		if isOwn && !slices.ContainsFunc(m.WorkloadsIn(service.Namespace), isSet) {
+			return true
+		}
+	}
 	return slices.ContainsFunc(m.In(service.Namespace), func(o *Object) bool {
 		if o.IsWorkload() {
 			return o.Typed() == nil

@@ -81,7 +81,7 @@ func (b Backends) Serves(port corev1.ServicePort) bool {
 		if port.TargetPort.Type == intstr.String {
 			return declared.Name == port.TargetPort.StrVal && declared.Protocol == port.Protocol
 		}
-		return declared.ContainerPort == port.TargetPort.IntVal
+		return declared.ContainerPort == port.TargetPort.IntVal && declared.Protocol == port.Protocol
 	})
 }
 

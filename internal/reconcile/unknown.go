@@ -19,11 +19,13 @@ func (m *Model) UnknownFields(o *Object) []string {
 			names = append(names, gap.Name)
 		}
 	}
+	// A plain target or an artifact leaves all its variables to Flux.
+	leavesVariables := m.Root().Kind != cluster.Kustomization
 	var fields []string
 	manifest.Walk(o.Map(), func(path manifest.Path, scalar any) {
 		text, _ := scalar.(string)
 		isNamed := func(name string) bool { return strings.Contains(text, name) }
-		isVariable := strings.Contains(text, "${") && (!m.IsCluster() || slices.ContainsFunc(names, isNamed))
+		isVariable := strings.Contains(text, "${") && (leavesVariables || slices.ContainsFunc(names, isNamed))
 		if isVariable || secret.IsCiphertext(text) {
 			fields = append(fields, path.Last())
 		}

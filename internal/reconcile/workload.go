@@ -96,7 +96,7 @@ func (m *Model) scaled(o *Object, replicas int32) int32 {
 		m.leastReplicas = map[manifest.ID]int32{}
 		for _, autoscaler := range m.OfKind("autoscaling", "HorizontalPodAutoscaler") {
 			target := manifest.GetMap(autoscaler.Spec(), "scaleTargetRef")
-			id := manifest.IDOf(manifest.Map{"apiVersion": target["apiVersion"], "kind": target["kind"], "metadata": target})
+			id := targetOf(target)
 			id.Namespace = autoscaler.Key.Namespace
 			m.leastReplicas[id] = 1
 			if least, err := strconv.ParseInt(fmt.Sprint(autoscaler.Spec()["minReplicas"]), 10, 32); err == nil {

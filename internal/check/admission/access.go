@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -156,17 +157,45 @@ func (t tenant) heldBefore(o *reconcile.Object) permissions {
 }
 
 func (t tenant) denial(o *reconcile.Object, action, namespace string, missing []rbacv1.PolicyRule) finding.Finding {
-	rule := missing[0]
-	resource := strings.Join(slices.Concat(rule.Resources, rule.APIGroups, rule.NonResourceURLs), ".")
-	resource = strings.TrimSuffix(resource, ".")
+	resource := resourceIn(missing[0])
 	where := "in the whole cluster"
 	if namespace != "" {
 		where = "in the namespace " + namespace
 	}
-	f := refusal(o, finding.AccessDenied, "cannot %s: %s runs as %s, which may not %s %s %s",
-		action, t.applier, t.account, rule.Verbs[0], resource, where).In(action).
+	f := refusal(o, finding.AccessDenied, "cannot %s: %s runs as %s, which may not %s %s",
+		action, t.applier, t.account, describeRules(missing), where).In(action).
 		Because(t.applier.String() + action + resource).
 		WithFix("grant that to the account from a Kustomization that may, or move the object there")
 	f.Missing = t.account
 	return f
+}
+
+// resourceIn names what a rule with one verb and one resource is about.
+func resourceIn(rule rbacv1.PolicyRule) string {
+	parts := slices.Concat(rule.Resources, rule.APIGroups, rule.NonResourceURLs)
+	return strings.TrimSuffix(strings.Join(parts, "."), ".")
+}
+
+// describeRules lists the verbs of each resource, for the first few resources.
+func describeRules(rules []rbacv1.PolicyRule) string {
+	const most = 3
+	var resources []string
+	verbs := map[string][]string{}
+	for _, rule := range rules {
+		resource := resourceIn(rule)
+		if verbs[resource] == nil {
+			resources = append(resources, resource)
+		}
+		if !slices.Contains(verbs[resource], rule.Verbs[0]) {
+			verbs[resource] = append(verbs[resource], rule.Verbs[0])
+		}
+	}
+	var parts []string
+	for _, resource := range resources[:min(most, len(resources))] {
+		parts = append(parts, strings.Join(verbs[resource], ", ")+" "+resource)
+	}
+	if len(resources) > most {
+		parts = append(parts, fmt.Sprintf("use %d more resources", len(resources)-most))
+	}
+	return strings.Join(parts, " or ")
 }

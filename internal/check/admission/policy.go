@@ -46,7 +46,8 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 			continue
 		}
 		for _, b := range bindings {
-			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny) && len(p.Value.Spec.Validations) > 0
+			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny) &&
+				len(p.Value.Spec.Validations) > 0
 			// Only the cluster can answer a question to its authorizer.
 			if b.Value.Spec.PolicyName == p.Key.Name && denies && !mentionsAny(p.expressions, []string{"authorizer"}) {
 				findings.Add(c.enforce(ctx, p, b, requests())...)

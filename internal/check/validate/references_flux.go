@@ -13,17 +13,27 @@ import (
 // bootstrapName is that of the source which flux bootstrap and the Flux Operator make.
 const bootstrapName = "flux-system"
 
-// referFromFlux notes what a HelmRelease or a Kustomization reads. It goes by the fields, since a CRD may be available
+// referFromFlux notes what one of Flux's objects reads. It goes by the fields, since a CRD may be available
 // in place of the Go type.
 func (in *inspection) referFromFlux() {
 	spec := manifest.GetMap(in.fields, "spec")
 	a := at{in, field.NewPath("spec")}
-	switch {
-	case !isFlux(in.id.Group):
-	case in.id.Kind == "HelmRelease":
+	if !isFlux(in.id.Group) {
+		return
+	}
+	for _, name := range []string{"secretRef", "certSecretRef", "verify.secretRef", "kubeConfig.secretRef"} {
+		credentials := manifest.GetString(spec, append(strings.Split(name, "."), "name")...)
+		a.in(name).refer("name", reference{kind: "Secret", name: credentials, isForFlux: true, isOftenOutside: true})
+	}
+	switch in.id.Kind {
+	case "HelmChart", "ImageUpdateAutomation":
+		source := fluxReference(manifest.GetMap(spec, "sourceRef"))
+		source.needsBase = true
+		a.in("sourceRef").refer("name", source)
+	case "HelmRelease":
 		referFromRelease(a, spec)
 		referToAccount(a, spec)
-	case in.id.Kind == "Kustomization":
+	case "Kustomization":
 		referFromKustomization(a, spec)
 		referToAccount(a, spec)
 	}
