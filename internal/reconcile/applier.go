@@ -30,9 +30,6 @@ func (a *Applier) String() string {
 	return a.ID.String()
 }
 
-// name is the Owner of a Kustomization's objects.
-func (a *Applier) name() string { return a.ID.Namespace + "/" + a.ID.Name }
-
 // IsRelease reports whether it is a HelmRelease.
 func (a *Applier) IsRelease() bool { return a.ID.Kind == HelmReleaseKind.Kind }
 

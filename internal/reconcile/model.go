@@ -4,7 +4,6 @@ package reconcile
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -48,46 +47,64 @@ func New(x *cluster.Index) *Model {
 		definitions: map[manifest.ID][]*Object{}, byNamespace: map[string][]*Object{},
 		workloads: map[string][]Workload{}, labelled: map[podLabel][]Workload{},
 	}
-	root := m.newRoot()
-	owned := map[string]manifest.Set{}
-	installed := map[manifest.ID]manifest.Set{}
-	for _, object := range slices.Concat(x.Objects, x.Installed()) {
-		if release, _ := object.HelmRelease(); x.IsInstalledByHelm(object) && release != object.ID {
-			installed[release] = append(installed[release], object)
-		} else {
-			owned[object.Owner] = append(owned[object.Owner], object)
-		}
+	m.addRoot()
+	applied := m.appliedByUnits()
+	if x.Root().Kind != cluster.Kustomization {
+		applied = m.appliedByLabels()
 	}
 	for i := 0; i < len(m.Appliers); i++ { //nolint:intrange // An applier's objects add more appliers to the list.
-		a := m.Appliers[i]
-		objects := owned[a.name()]
-		switch {
-		case a.IsRemote():
-			continue
-		case a.IsRelease():
-			objects = installed[a.ID]
-		case a == root && !m.IsCluster():
-			objects = m.objectsOfPlainRoot(owned)
-		}
-		for _, object := range objects {
-			m.add(a, object)
+		if a := m.Appliers[i]; !a.IsRemote() {
+			for _, object := range applied[a.ID] {
+				m.add(a, object)
+			}
 		}
 	}
 	return m
 }
 
+// appliedByUnits returns the objects of each applier, for a cluster that has been rendered.
+func (m *Model) appliedByUnits() map[manifest.ID]manifest.Set {
+	applied := map[manifest.ID]manifest.Set{}
+	for _, unit := range m.Units {
+		if !unit.IsInOtherCluster() {
+			applied[unit.ID] = unit.Applied
+		}
+	}
+	return applied
+}
+
+// appliedByLabels does the same for a plain target, whose stages count as one, and for an artifact.
+func (m *Model) appliedByLabels() map[manifest.ID]manifest.Set {
+	applied := map[manifest.ID]manifest.Set{}
+	for _, object := range slices.Concat(m.Objects, m.Installed()) {
+		var owner manifest.ID
+		if m.IsCluster() {
+			owner = kustomizationNamed(object.Owner)
+		}
+		if m.IsInstalledByHelm(object) && object.ID.GroupKind() != HelmReleaseKind {
+			owner, _ = object.HelmRelease()
+		}
+		applied[owner] = append(applied[owner], object)
+	}
+	return applied
+}
+
+// kustomizationNamed returns the identity behind the Owner of an object.
+func kustomizationNamed(owner string) manifest.ID {
+	id := KustomizationKind
+	id.Namespace, id.Name, _ = strings.Cut(owner, "/")
+	return id
+}
+
 // IsCluster reports whether the State has Flux's Kustomizations, and not just what one of them applies.
 func (m *Model) IsCluster() bool { return m.Appliers[0].ID != manifest.ID{} }
 
-// newRoot finds the Kustomization that Flux starts from. In a cluster's artifact, that is the first directory
+// addRoot finds the Kustomization that Flux starts from. In a cluster's artifact, that is the first directory
 // which no other defines.
-func (m *Model) newRoot() *Applier {
+func (m *Model) addRoot() {
 	root := &Applier{ID: m.Root().ID, model: m}
 	for _, directory := range m.UnitsOf(cluster.Directory) {
-		namespace, name, _ := strings.Cut(directory.Name, "/")
-		id := KustomizationKind
-		id.Namespace = namespace
-		id.Name = name
+		id := kustomizationNamed(directory.Name)
 		isChild := func(o manifest.Object) bool { return o.Owner != directory.Name }
 		if root.ID == (manifest.ID{}) && !slices.ContainsFunc(m.Find(id), isChild) {
 			root.ID = id
@@ -95,16 +112,6 @@ func (m *Model) newRoot() *Applier {
 	}
 	m.Appliers = []*Applier{root}
 	m.defined[root.ID] = root
-	return root
-}
-
-// objectsOfPlainRoot joins the stages of a plain target.
-func (*Model) objectsOfPlainRoot(owned map[string]manifest.Set) manifest.Set {
-	var objects manifest.Set
-	for _, owner := range slices.Sorted(maps.Keys(owned)) {
-		objects = append(objects, owned[owner]...)
-	}
-	return objects
 }
 
 func (m *Model) add(owner *Applier, object manifest.Object) {

@@ -13,11 +13,13 @@ import (
 )
 
 // repository holds the objects of each Kustomization, by its name. That of the root is "root".
+// A release has at most one object, which its labels tell.
 type repository map[string][]string
 
 func (r repository) index(t *testing.T) *cluster.Index {
 	state := &cluster.State{Settings: cluster.Settings{FluxNamespace: "flux-system", InspectsReleases: true}}
 	names := []string{"root"}
+	var releases []*cluster.Unit
 	for i := 0; i < len(names); i++ {
 		id := reconcile.KustomizationKind
 		id.Namespace = "flux-system"
@@ -26,12 +28,19 @@ func (r repository) index(t *testing.T) *cluster.Index {
 		for _, object := range fixture.Set(t, strings.Join(r[id.Name], "\n---\n")) {
 			object.Owner = unit.Name
 			state.Objects = append(state.Objects, object)
+			if release, isInstalled := object.HelmRelease(); isInstalled {
+				installer := &cluster.Unit{Kind: cluster.HelmRelease, ID: release, Applied: manifest.Set{object}}
+				releases = append(releases, installer)
+			} else {
+				unit.Applied = append(unit.Applied, object)
+			}
 			if object.ID.Kind == id.Kind && object.ID != id {
 				names = append(names, object.ID.Name)
 			}
 		}
 		state.Units = append(state.Units, unit)
 	}
+	state.Units = append(state.Units, releases...)
 	return cluster.NewIndex(state)
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 )
 
 // Workload is an object of a built-in kind that starts Pods.
@@ -37,7 +38,14 @@ func (m *Model) WorkloadsIn(namespace string) []Workload {
 	if isKnown {
 		return all
 	}
-	for _, o := range m.In(namespace) {
+	objects := m.In(namespace)
+	// Parsing takes nearly all the time, and each object keeps its own result.
+	memo.Each(len(objects), func(i int) {
+		if objects[i].IsWorkload() {
+			objects[i].Typed()
+		}
+	})
+	for _, o := range objects {
 		if w, fits := m.WorkloadOf(o); fits {
 			all = append(all, w)
 			for key, value := range w.Template.Labels {

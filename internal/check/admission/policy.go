@@ -90,6 +90,9 @@ func (c Cluster) judge(ctx context.Context, p *policy, b binding, r request) (f 
 		return f, false
 	}
 	key := r.about.Key
+	if key.IsCRD() && mentionsAny(p.expressions, []string{"schema", "conversion", "singular", "listKind"}) {
+		return f, false
+	}
 	if !c.matchesLabels(p.Value.Spec.MatchConstraints, key, object.GetLabels()) ||
 		!c.matchesLabels(b.Value.Spec.MatchResources, key, object.GetLabels()) {
 		return f, false

@@ -80,7 +80,7 @@ func (c Cluster) attributes(r request, object, old runtime.Object) admission.Att
 }
 
 // stored returns an object as the API server shows it to a policy. It is nil if o is, or if o does not fit its type.
-// isExact is false if it may lack defaults.
+// A CRD lacks its schemas. isExact is false if it may lack defaults.
 func (c Cluster) stored(o *reconcile.Object, isPod bool) (object *unstructured.Unstructured, isExact bool) {
 	var fields manifest.Map
 	switch w, isWorkload := c.WorkloadOf(o); {
@@ -89,7 +89,8 @@ func (c Cluster) stored(o *reconcile.Object, isPod bool) (object *unstructured.U
 	case isPod || isWorkload && o.Key.IsCore("Pod"):
 		fields, isExact = fieldsOf(c.podOf(w))
 	case o.Key.IsCRD():
-		fields = o.Fields()
+		fields = manifest.Clone(o.Map())
+		isExact = true
 	case kubeapi.IsBuiltIn(o.Key.Group):
 		fields, isExact = fieldsOf(o.Typed())
 	default:
