@@ -10,7 +10,8 @@ import (
 
 func init() {
 	register("admission", Admission, refusedByAdmission,
-		finding.PodRefused, finding.QuotaExceeded, finding.PolicyDenied, finding.InvalidObject)
+		finding.PodRefused, finding.QuotaExceeded, finding.PolicyDenied, finding.PolicyUnchecked,
+		finding.InvalidObject)
 }
 
 // refusedByAdmission judges all objects by the rules that the repository defines, since either may have changed.

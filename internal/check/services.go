@@ -107,7 +107,6 @@ func reportMissingPorts(p *Pass, service *reconcile.Object, was, now reconcile.B
 		f.RelatedFile = now.Workloads[0].Origin
 		p.Report(f.In("spec.ports " + target))
 	}
-
 }
 
 // hasMovedPort tells a port that has a new number at one end from one that is merely no longer declared.

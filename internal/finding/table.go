@@ -322,6 +322,11 @@ var (
 			"a claim",
 		Fix: "Follow the policy's message",
 	})
+	PolicyUnchecked = define(Kind{
+		Code: "policy-unchecked", Severity: Note, Topic: Reconciliation,
+		When: "A ValidatingAdmissionPolicy asks the `authorizer`, or its parameter is not in the repository",
+		Fix:  "Pass the parameter with `--with-objects`",
+	})
 	AccessDenied = define(Kind{
 		Code: "access-denied", Severity: Warning, IsStrict: true, Topic: Reconciliation,
 		Varies: "strict; a warning without a base, or if the base shows permissions from outside the repository",

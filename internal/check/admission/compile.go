@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"gitops-build/internal/manifest"
 	"gitops-build/internal/reconcile"
 )
 
@@ -83,4 +84,9 @@ func (p *policy) textOf(decision, decisions int) string {
 		return p.shared + validations[decision].Expression
 	}
 	return p.expressions
+}
+
+// parameterGroup returns the API group of a policy that has a paramKind.
+func (p *policy) parameterGroup() string {
+	return manifest.IDOf(manifest.Map{"apiVersion": p.Value.Spec.ParamKind.APIVersion}).Group
 }

@@ -46,10 +46,8 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 			continue
 		}
 		for _, b := range bindings {
-			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny) &&
-				len(p.Value.Spec.Validations) > 0
-			// Only the cluster can answer a question to its authorizer.
-			if b.Value.Spec.PolicyName == p.Key.Name && denies && !mentionsAny(p.expressions, []string{"authorizer"}) {
+			denies := slices.Contains(b.Value.Spec.ValidationActions, admissionv1.Deny)
+			if denies && b.Value.Spec.PolicyName == p.Key.Name {
 				findings.Add(c.enforce(ctx, p, b, requests())...)
 			}
 		}
@@ -59,6 +57,12 @@ func (c Cluster) Policies(ctx context.Context) (finding.List, error) {
 
 // enforce gives at most one finding for each object, and for its Pods.
 func (c Cluster) enforce(ctx context.Context, p *policy, b binding, requests []request) finding.List {
+	if len(p.Value.Spec.Validations) == 0 {
+		return nil
+	}
+	if reason := c.reasonToSkip(p, b); reason != "" {
+		return finding.List{refusal(p.Object, finding.PolicyUnchecked, "is not evaluated, since %s", reason)}
+	}
 	var findings finding.List
 	var last request
 	for _, r := range requests {
@@ -75,6 +79,20 @@ func (c Cluster) enforce(ctx context.Context, p *policy, b binding, requests []r
 		}
 	}
 	return findings
+}
+
+// reasonToSkip says why only the cluster can run a policy, or returns "".
+func (c Cluster) reasonToSkip(p *policy, b binding) string {
+	reference := b.Value.Spec.ParamRef
+	switch {
+	case mentionsAny(p.expressions, []string{"authorizer"}):
+		return "it asks the cluster's authorizer"
+	case reference != nil && reference.Namespace != "" && len(c.parametersOf(p, b, reference.Namespace)) == 0:
+		return "its parameter is not known here"
+	case p.Value.Spec.ParamKind != nil && len(c.WithOutside(p.parameterGroup(), p.Value.Spec.ParamKind.Kind)) == 0:
+		return "its parameter is not known here"
+	}
+	return ""
 }
 
 // serverFields lists what the cluster fills in, and we do not.
@@ -190,8 +208,7 @@ func (c Cluster) parametersOf(p *policy, b binding, namespace string) []runtime.
 		return []runtime.Object{nil}
 	}
 	var parameters []runtime.Object
-	group := manifest.IDOf(manifest.Map{"apiVersion": kind.APIVersion}).Group
-	for _, candidate := range c.WithOutside(group, kind.Kind) {
+	for _, candidate := range c.WithOutside(p.parameterGroup(), kind.Kind) {
 		object, isExact := c.stored(candidate, false)
 		isHere := candidate.Key.Namespace == "" || candidate.Key.Namespace == cmp.Or(reference.Namespace, namespace)
 		if !isExact || !isHere || len(c.UnknownFields(candidate)) > 0 {
