@@ -26,12 +26,12 @@ type pair struct {
 	server, found string
 }
 
-// ingredients holds the sections of testdata/pairs.txtar.
+// ingredients holds the sections of testdata/pairs/ingredients.txtar.
 type ingredients map[string]string
 
 func readIngredients(t *testing.T) ingredients {
 	t.Helper()
-	archive, err := txtar.ParseFile("testdata/pairs.txtar")
+	archive, err := txtar.ParseFile("testdata/pairs/ingredients.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
