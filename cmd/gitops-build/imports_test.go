@@ -16,8 +16,8 @@ import (
 // layers is docs/architecture.md as a rule: a package imports only from the layers above its own.
 var layers = [][]string{
 	{"fault", "memo", "version", "kubeapi", "gctune", "host"},
-	{"manifest"},
-	{"disk", "finding", "kubeupdate"},
+	{"manifest", "mirror"},
+	{"disk", "finding", "kubeupdate", "fluxinstall"},
 	{"httpclient", "cache", "plugin", "lock"},
 	{"git"},
 	{"config"},

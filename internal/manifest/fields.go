@@ -109,3 +109,18 @@ func walk(value any, path Path, visit func(Path, any)) {
 
 // Hidden is what a report shows in place of a secret value.
 const Hidden = "***"
+
+// Merge returns base with over laid on it, as Helm merges values files: mappings merge, and anything else replaces,
+// null included. The result shares whatever needed no merging.
+func Merge(base, over Map) Map {
+	merged := make(Map, len(base)+len(over))
+	maps.Copy(merged, base)
+	for key, value := range over {
+		overMap, isMap := value.(Map)
+		if baseMap, wasMap := merged[key].(Map); isMap && wasMap {
+			value = Merge(baseMap, overMap)
+		}
+		merged[key] = value
+	}
+	return merged
+}

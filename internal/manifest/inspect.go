@@ -50,7 +50,15 @@ func (o Object) Annotation(key string) string { return o.head(key).Annotation(ke
 func (o Object) Hook() Hook { return HookOf(o.head(HookAnnotation)) }
 
 // FluxSetting returns a setting of kustomize-controller, such as prune, or "".
-func (o Object) FluxSetting(name string) string { return o.head(FluxPrefix + name).FluxSetting(name) }
+func (o Object) FluxSetting(name string) string {
+	// The Flux Operator has annotations of its own, and only these two.
+	if _, isResourceSet := ResourceSetOf(o.Owner); isResourceSet && (name == "prune" || name == "force") {
+		return o.Annotation(OperatorPrefix + name)
+	} else if isResourceSet {
+		return ""
+	}
+	return o.head(FluxPrefix + name).FluxSetting(name)
+}
 
 // HelmRelease returns the HelmRelease that the object's labels name. ok is false if they name none.
 func (o Object) HelmRelease() (id ID, ok bool) {

@@ -19,7 +19,8 @@ type Draft struct {
 	// FilledNamespace is the namespace that the object was given because its
 	// chart left it out.
 	FilledNamespace string
-	// Owner names the Flux Kustomization that applies the object, as "namespace/name", if the target is a cluster. With stages, it is the stage.
+	// Owner names the Kustomization or ResourceSet that applies the object, as OwnerOf gives it, if the target is a
+	// cluster. With stages, it is the stage.
 	Owner string
 }
 
