@@ -18,8 +18,9 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Show what a change does to the objects, and fail only on the errors that it
 introduces. Uncommitted edits are part of the change.
 
-It needs no config file and no decryption key. It is strict, follows clusters and
-expands HelmReleases, unless you pass a flag such as --strict=false.
+It needs no config file and no decryption key. It is strict, follows clusters,
+fetches their sources and expands HelmReleases, unless you pass a flag such as
+--strict=false.
 
 Exit 0 if the change is safe to merge, 1 if it has a new error, and 2 if that
 cannot be told here. To let an intended error pass, add the Gitops-Allow line
@@ -29,6 +30,7 @@ that it prints to a commit message.`,
 	}
 	f := bindRendering(cmd, "Compare", "Seal", "to", "targetNamespace", "fluxNamespace")
 	f.complete = pipeline.ForCheck
+	f.options.KeysAreOptional = true
 	out := a.bindReport(cmd)
 	ref := cmd.Flags().String("base", "",
 		"Git `ref` that the change is merged into (default: the pull request's base in CI, else the default branch)")

@@ -24,13 +24,13 @@ var layers = [][]string{
 	{"workspace", "oci", "verify"},
 	{"chart", "manifestdir", "report", "accepted", "check/locate"},
 	// SOPS is slow to link, so the layers above do without it.
-	{"secret"},
+	{"secret", "fetch", "catalog"},
 	{"cluster", "render/generated", "render/stages"},
 	{
 		"reconcile", "sealing", "fluxobjects", "check/validate", "render/helm", "render/kustomization",
 		"render/strategicmerge", "ci",
 	},
-	{"render/kustomize", "render/ksops", "check/admission"},
+	{"render/kustomize", "render/ksops", "render/resourceset", "check/admission"},
 	{"render/flux"},
 	{"render", "check"},
 	{"baseline", "publish", "discover"},

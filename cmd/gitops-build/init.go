@@ -14,12 +14,20 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a first gitops-build.yaml",
 		Long: `Write a gitops-build.yaml in the working directory. Each Flux cluster beneath it
 becomes one recursive target, which covers all the directories that it uses.
-Each kustomization and chart that nothing else uses becomes a target too.`,
+Each kustomization and chart that nothing else uses becomes a target too. Beside
+a cluster, such a kustomization does so only if it needs charts or plugins.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			found, err := discover.Init(cmd.Context(), a.dir)
 			if err == nil {
 				a.note("wrote %s; targets found: %d, of which clusters: %d", config.FileName, len(found.Clusters)+len(found.Others), len(found.Clusters))
+			}
+			if stated := found.KubeVersion; stated.Version != "" {
+				a.note("%s states Kubernetes %s; to use that, turn on kubeVersion in %s",
+					stated.File, stated.Version, config.FileName)
+			}
+			if len(found.Parked) > 0 {
+				a.note("no cluster applies %s; add a path for each that should be checked", report.Some(found.Parked, 20))
 			}
 			if len(found.Uncovered) > 0 {
 				a.note("warning: no target reads the manifests in %s; add a path for each that should be checked", report.Some(found.Uncovered, 5))

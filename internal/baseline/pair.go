@@ -163,6 +163,10 @@ func (p Pair) comparable() config.Target {
 		mayBeNew := slices.Contains(before.AllowedPaths, path) || p.base.borrowsConfig
 		return mayBeNew && path != workspace.Stdin && disk.IsMissing(path)
 	})
+	// The base's downloads come from the same network as the work tree's.
+	if !slices.Equal(before.Mirrors, p.After.Mirrors) {
+		before.Mirrors = slices.Concat(before.Mirrors, p.After.Mirrors)
+	}
 	// Flux follows a cluster's Kustomizations whether or not we did. Only for an artifact does that change the objects.
 	if before.To == "" {
 		before.Recursive = p.After.Recursive
@@ -170,6 +174,7 @@ func (p Pair) comparable() config.Target {
 	if p.After.Recursive {
 		// Nor does expanding, since a cluster's artifact keeps its HelmReleases.
 		before.ExpandHelmReleases = p.After.ExpandHelmReleases
+		before.FetchSources = p.After.FetchSources
 	}
 	return before
 }

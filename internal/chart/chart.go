@@ -103,6 +103,18 @@ func (c *Chart) Sources() [][]byte {
 	return sources
 }
 
+// Templates returns the text of each template of the chart and its dependencies.
+func (c *Chart) Templates() [][]byte {
+	var texts [][]byte
+	for _, file := range c.loaded.Templates {
+		texts = append(texts, file.Data)
+	}
+	for _, subchart := range slices.Concat(c.contained, c.fetched, c.fresh) {
+		texts = append(texts, subchart.Templates()...)
+	}
+	return texts
+}
+
 // DigestWithSubcharts also changes with a subchart that is outside the chart's directory.
 func (c *Chart) DigestWithSubcharts() string {
 	digest := c.Digest

@@ -55,8 +55,12 @@ func (s *Source) listInIndex(ctx context.Context, ref Ref) (listing, error) {
 	if len(entry.URLs) == 0 {
 		return listing{}, fault.Errorf("the repository lists no download for version %s", version).WithFix("choose another version")
 	}
+	address := entry.URLs[0]
+	if strings.Contains(address, "://") {
+		address = ref.mirrors.Rewrite(address)
+	}
 	// Some repositories keep their index, and have moved the archives to a registry.
-	if location, ok := strings.CutPrefix(entry.URLs[0], "oci://"); ok {
+	if location, ok := strings.CutPrefix(address, "oci://"); ok {
 		if i := strings.LastIndex(location, ":"); i > strings.LastIndex(location, "/") {
 			location = location[:i]
 		}
@@ -65,7 +69,7 @@ func (s *Source) listInIndex(ctx context.Context, ref Ref) (listing, error) {
 	}
 	return listing{
 		version: version, digest: "sha256:" + strings.TrimPrefix(entry.Digest, "sha256:"),
-		download: func(ctx context.Context) ([]byte, error) { return idx.get(ctx, entry.URLs[0], archiveAccept) },
+		download: func(ctx context.Context) ([]byte, error) { return idx.get(ctx, address, archiveAccept) },
 	}, nil
 }
 

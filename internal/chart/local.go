@@ -114,6 +114,7 @@ func (w *folderWalk) walk(dir, prefix string, parents []string) error {
 		switch {
 		case err != nil:
 		case w.rules.Ignore(name, entryInfo{isDir: kind == workspace.Dir}):
+		case kind == workspace.Missing && name != "Chart.yaml" && w.reader.IsHidden(at):
 		case kind != workspace.Dir:
 			err = w.add(at, name)
 		case slices.Contains(parents, resolved):

@@ -77,12 +77,23 @@ func resolveTag(ctx context.Context, repo *remote.Repository, ref Ref) (string, 
 	if err != nil {
 		return "", ocispec.Descriptor{}, err
 	}
+	if slices.Contains(tags, asked) {
+		top, err := repo.Resolve(ctx, asked)
+		return asked, top, err
+	}
+	if tags, err = MatchingTags(tags, ref.TagFilter); err != nil {
+		return "", ocispec.Descriptor{}, err
+	}
 	for i, tag := range tags {
 		tags[i] = strings.ReplaceAll(tag, "_", "+")
 	}
-	// A tag such as 8675309 would pass for a version, and win every range.
-	tags = slices.DeleteFunc(tags, func(tag string) bool { return !IsExact(tag) && tag != asked })
+	if ref.SkipsPrefixedTags && !IsExact(asked) {
+		tags = slices.DeleteFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, "v") })
+	}
 	version, err := Choose(tags, asked)
+	if ref.SkipsPrefixedTags && err != nil {
+		err = fault.Errorf("%w, and Flux skips the tags that start with v", err)
+	}
 	if err != nil {
 		return "", ocispec.Descriptor{}, err
 	}

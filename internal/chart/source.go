@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/lock"
 	"gitops-build/internal/memo"
+	"gitops-build/internal/mirror"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/workspace"
 )
@@ -32,6 +33,12 @@ type Ref struct {
 	PlainHTTP bool
 	// IsTag takes Version as a registry's tag, and never as a range.
 	IsTag bool
+	// TagFilter is a regular expression that a tag in a range must match. SkipsPrefixedTags leaves out a tag such as
+	// v1.2.3.
+	TagFilter         string
+	SkipsPrefixedTags bool
+
+	mirrors mirror.List
 }
 
 // Options says how charts are fetched.
@@ -75,6 +82,7 @@ type listing struct {
 // r is marked as unrepeatable.
 func (s *Source) Remote(ctx context.Context, r *workspace.Reader, ref Ref) (*Chart, error) {
 	ref, request := ref.request()
+	ref.mirrors = r.Mirrors()
 	policy := r.Lock()
 	locked, isLocked := policy.File.Chart(request)
 	if !isLocked {
@@ -182,9 +190,10 @@ func (s *Source) remember(pin lock.Chart, version string) {
 
 func (s *Source) list(ctx context.Context, ref Ref) (listing, error) {
 	return s.listings.Do(fmt.Sprint(ref), func() (listing, error) {
-		if repository, ok := strings.CutPrefix(ref.Repository, "oci://"); ok {
-			return s.listInRegistry(ctx, ref, repository+"/"+ref.Name)
+		if repository, ok := strings.CutPrefix(ref.mirrors.Rewrite(ref.Repository+"/"+ref.Name), "oci://"); ok {
+			return s.listInRegistry(ctx, ref, repository)
 		}
+		ref.Repository = ref.mirrors.Rewrite(ref.Repository)
 		return s.listInIndex(ctx, ref)
 	})
 }
@@ -232,5 +241,9 @@ func (ref Ref) request() (Ref, lock.Chart) {
 		}
 	}
 	ref.Repository = strings.TrimRight(ref.Repository, "/")
-	return ref, lock.Chart{Repository: httpclient.Redact(ref.Repository), Name: ref.Name, Asked: ref.Version}
+	asked := ref.Version
+	if ref.TagFilter != "" {
+		asked += " matching " + ref.TagFilter
+	}
+	return ref, lock.Chart{Repository: httpclient.Redact(ref.Repository), Name: ref.Name, Asked: asked}
 }

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,4 +69,17 @@ func Choose(versions []string, asked string) (string, error) {
 	}
 	return "", fault.Errorf("no version fits %q", asked).OfKind(ErrNoVersion).
 		WithFix("ask for one that exists; the newest are %s", strings.Join(newest, ", "))
+}
+
+// MatchingTags returns the tags that are whole versions, and match a regular expression. A tag such as 8675309 would
+// pass for a version, and win every range.
+func MatchingTags(tags []string, filter string) ([]string, error) {
+	pattern, err := regexp.Compile(filter)
+	if err != nil {
+		return nil, fault.Errorf("semverFilter is not a regular expression: %w", err).OfKind(ErrNoVersion).
+			WithFix("correct it")
+	}
+	return slices.DeleteFunc(tags, func(tag string) bool {
+		return !IsExact(strings.ReplaceAll(tag, "_", "+")) || !pattern.MatchString(tag)
+	}), nil
 }

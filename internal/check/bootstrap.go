@@ -14,9 +14,7 @@ func doubtfulBootstrap(p *Pass) error {
 	bootstrap := p.After.Bootstrap
 	root := p.After.Root()
 	if stray := bootstrap.StrayRoot; stray != nil && !hasWrongSource(root) {
-		p.Report(aboutUnit(stray, finding.RootElsewhere,
-			"has the path %s, so Flux would apply that directory in place of this one, and prune the rest",
-			stray.Source.Path).WithFix("correct spec.path"))
+		p.Report(strayRoot(stray, bootstrap.IsSynced))
 	}
 	if bootstrap.GuessedTop != "" {
 		p.Report(guessedSource(bootstrap))
@@ -33,6 +31,21 @@ func doubtfulBootstrap(p *Pass) error {
 		}
 	}
 	return nil
+}
+
+func strayRoot(stray *cluster.Unit, isSynced bool) finding.Finding {
+	outcome := "so Flux would apply that directory in place of this one, and prune the rest"
+	if isSynced && stray.Source.LacksPath {
+		outcome = "which this repository does not have"
+	}
+	f := aboutUnit(stray, finding.RootElsewhere, "has the path %s, %s", stray.Source.Path, outcome).
+		WithFix("correct spec.path")
+	if isSynced {
+		f = f.WithFix("correct sync.path of the FluxInstance")
+		// An artifact need not have the directories of the repository.
+		f.IsGuess = stray.Source.ID.Kind != "GitRepository"
+	}
+	return f
 }
 
 func guessedSource(bootstrap cluster.Bootstrap) finding.Finding {

@@ -13,7 +13,7 @@ func init() { register("decryption", UnitObjects, missingDecryption, finding.Dec
 func missingDecryption(p *Pass) error {
 	encrypted := p.Unit.Build.EncryptedFiles
 	// An artifact holds what was made from the decrypted files, and not the files.
-	if !p.After.Settings.IsPublished {
+	if !p.After.IsPublished(p.Unit) {
 		encrypted = slices.Concat(p.Unit.Build.DecryptedFiles, encrypted)
 	}
 	if len(encrypted) > 0 && p.Unit.IsDefined() && !p.Unit.Policy.HasDecryption {

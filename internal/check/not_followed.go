@@ -13,13 +13,21 @@ func notFollowed(p *Pass) error {
 		if hasWrongSource(gap.Unit) {
 			continue
 		}
-		fix := "give it the key or the variable, with --substitute or --with-objects"
-		if gap.Kind == cluster.UnavailableSource {
-			fix = "if you have a copy of the source, pass --local-sources " + gap.Unit.Source.ID.String() + "=PATH"
-		}
 		p.Report(aboutUnit(gap.Unit, finding.NotFollowed, "is not followed: %s", gap.Reason).
-			WithFix("%s; or accept that its objects are unchecked, with --allow not-followed:Kustomization/%s",
-				fix, gap.Unit.ID.Name))
+			WithFix("%s; or accept that its objects are unchecked, with --allow not-followed:%s/%s",
+				wayToFollow(gap), gap.Unit.Kind, gap.Unit.ID.Name))
 	}
 	return nil
+}
+
+func wayToFollow(gap cluster.Gap) string {
+	switch {
+	case gap.Kind == cluster.Blocked:
+		return "give it the key or the variable, with --substitute or --with-objects"
+	case gap.Unit.Kind == cluster.ResourceSet:
+		return "export its providers from the cluster with their status, and pass them with --with-objects"
+	case gap.Unit.Source.IsDownloadable:
+		return "pass --fetch-sources, or name a copy with --local-sources " + gap.Unit.Source.ID.String() + "=PATH"
+	}
+	return "if you have a copy of the source, pass --local-sources " + gap.Unit.Source.ID.String() + "=PATH"
 }

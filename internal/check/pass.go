@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"gitops-build/internal/catalog"
 	"gitops-build/internal/check/validate"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
@@ -70,6 +71,8 @@ type TagMove struct {
 type RepositoryInput struct {
 	// Schemas keeps the CRDs that are compiled, for all targets of a run.
 	Schemas *validate.Schemas
+	// Catalog has the target's schema locations. It is nil if there are none.
+	Catalog *catalog.Catalog
 	// CRDs holds those of all the run's targets, and EarlierCRDs those at their base.
 	CRDs, EarlierCRDs manifest.Set
 	// Targets gives the State of each target, and renders those that were skipped.
@@ -78,6 +81,8 @@ type RepositoryInput struct {
 	Gained map[manifest.ID]bool
 	// Unread holds a finding for each path of --with-objects that could not be read.
 	Unread finding.List
+	// Bootstraps returns a file of another tool that installs something in a namespace before Flux starts, or "".
+	Bootstraps func(namespace string) string
 	// ReadFile reads one of After's files. GitIgnored tells which paths Git ignores.
 	ReadFile   func(name string) ([]byte, error)
 	GitIgnored func() (git.Ignored, error)

@@ -15,7 +15,7 @@ func init() { register("portability", UnitDefinition, notPortable, finding.NotPo
 
 // notPortable reports what keeps a Kustomization from being published with the same effect as it has now.
 func notPortable(p *Pass) error {
-	if !p.After.Settings.IsPublished || p.Unit.Kind != cluster.Kustomization {
+	if !p.After.IsPublished(p.Unit) || p.Unit.Kind != cluster.Kustomization {
 		return nil
 	}
 	if obstacle, fix := obstacleToPublishing(p.model(), p.Unit); obstacle != "" {
@@ -49,10 +49,19 @@ func obstacleToPublishing(x *reconcile.Model, unit *cluster.Unit) (obstacle, fix
 	case unit.ID.Namespace != flux && x.Controller(unit.ID.Kind).ForbidsCrossNamespace:
 		return "kustomize-controller runs with --no-cross-namespace-refs, and the artifact's source is in " + flux,
 			"give it a source in another repository, which is not followed"
+	case unit == x.Root() && x.Bootstrap.IsSynced && unit.IsDefined() && !canPatchInstance(x):
+		return "its FluxInstance is encrypted, or is made where the artifact cannot change it",
+			"keep the FluxInstance unencrypted in a directory of this repository"
 	case len(unit.AppliedBy) > 1:
 		return "it is applied by both " + strings.Join(unit.AppliedBy, " and "), "keep it in one of them"
 	}
 	return "", ""
+}
+
+// canPatchInstance is false if Flux would take the patch that switches the cluster over out of the FluxInstance again.
+func canPatchInstance(x *reconcile.Model) bool {
+	holder := x.Object(x.Flux().Instance.Holder)
+	return holder == nil || !x.Owner(holder.Object).StaysOnSource && !secret.IsSealed(holder.Object)
 }
 
 func hasBuildAnnotations(object manifest.Object) bool {

@@ -20,6 +20,13 @@ func wrongSource(p *Pass) error {
 			"has the source %s, and the cluster's source of that name is of another kind", name).
 			WithFix("correct sourceRef.kind"))
 	}
+	if source.IsMissing {
+		gap, _ := p.After.NotFollowed(p.Unit)
+		f := aboutUnit(p.Unit, finding.ReferenceMissing, "cannot be applied: %s", gap.Reason).
+			WithFix("correct sourceRef.name, or restore the directory")
+		f.IsUncertain = p.Unit.Policy.IsSuspended
+		p.Report(f)
+	}
 	if source.LacksPath {
 		f := aboutUnit(p.Unit, finding.PathMissing,
 			"has the path %s, which its source %s does not have", source.Path, name).
@@ -33,5 +40,5 @@ func wrongSource(p *Pass) error {
 
 // hasWrongSource reports whether wrongSource has a finding for a unit. That explains its other troubles.
 func hasWrongSource(unit *cluster.Unit) bool {
-	return unit.Source.IsOfOtherKind || unit.Source.LacksPath
+	return unit.Source.IsOfOtherKind || unit.Source.IsMissing || unit.Source.LacksPath
 }

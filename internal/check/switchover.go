@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	register("switchover", Units, lostByPublishing, finding.ChartFollowsGit, finding.VerificationDropped)
+	register("switchover", Units, lostByPublishing, finding.ChartFollowsGit, finding.VerificationDropped,
+		finding.SourceKept)
 }
 
 // lostByPublishing reports what a cluster's artifact does not take over from its sources.
@@ -30,16 +31,30 @@ func lostByPublishing(p *Pass) error {
 				WithFix("publish the chart to a registry, or pin the source to a tag or a commit"))
 		}
 	}
+	reportUnitsLeftInGit(p)
 	if !p.After.Settings.VerifiesArtifact {
 		reportVerifiedSources(p)
 	}
 	return nil
 }
 
+// reportUnitsLeftInGit reports each Kustomization of this repository whose definition comes from a template.
+func reportUnitsLeftInGit(p *Pass) {
+	for _, unit := range p.After.UnitsOf(cluster.Kustomization) {
+		_, isNotFollowed := p.After.NotFollowed(unit)
+		if unit.Parent == nil || unit.Parent.Kind == cluster.Kustomization || unit.Source.IsFetched || isNotFollowed {
+			continue
+		}
+		p.Report(aboutUnit(unit, finding.SourceKept, "stays on its source, since %s makes it, so a change to its "+
+			"directory reaches the cluster without a push", unit.Parent.ID).Because(unit.Parent.ID.String()).
+			WithFix("to publish it with the cluster, write it as a plain Kustomization"))
+	}
+}
+
 func reportVerifiedSources(p *Pass) {
 	var sources []manifest.ID
 	for _, unit := range p.After.UnitsOf(cluster.Kustomization) {
-		if _, staysOnSource := p.After.NotFollowed(unit); !staysOnSource && !slices.Contains(sources, unit.Source.ID) {
+		if _, staysOnSource := p.After.NotFollowed(unit); !staysOnSource && !unit.StaysOnSource && !slices.Contains(sources, unit.Source.ID) {
 			sources = append(sources, unit.Source.ID)
 		}
 	}

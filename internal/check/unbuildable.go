@@ -6,7 +6,7 @@ func init() { register("unbuildable", UnitObjects, unbuildable, finding.FluxUnbu
 
 // unbuildable reports a directory that Flux reads from Git, and would refuse to build.
 func unbuildable(p *Pass) error {
-	if len(p.Unit.Build.BeyondFlux) == 0 || p.After.Settings.IsPublished {
+	if len(p.Unit.Build.BeyondFlux) == 0 || p.After.IsPublished(p.Unit) {
 		return nil
 	}
 	step := p.Unit.Build.BeyondFlux[0]

@@ -3,6 +3,7 @@ package check
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"gitops-build/internal/check/locate"
 	"gitops-build/internal/check/validate"
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -55,6 +57,18 @@ func validateObjects(p *Pass) error {
 		}
 		p.Report(findings[i]...)
 	}
+	return reportCatalogFailures(p)
+}
+
+// reportCatalogFailures fails unless all that keeps a schema from being read is --offline.
+func reportCatalogFailures(p *Pass) error {
+	for _, err := range p.Repository.Catalog.Failures() {
+		if !errors.Is(err, fault.ErrOffline) {
+			return fmt.Errorf("--schema-location: %w", err)
+		}
+		p.Report(finding.New(finding.NotCached, "a schema is not in the cache: %v", err).Because("schema").
+			WithFix("run once without --offline, with the same --cache-dir"))
+	}
 	return nil
 }
 
@@ -81,7 +95,7 @@ func (v *validation) findingsOf(object manifest.Object, result validate.Result) 
 		switch {
 		case problem.Need == validate.Need{}:
 		case v.base == nil:
-			f = weighWithoutBase(v.After, object, problem, f)
+			f = v.excuseBootstrapped(problem, weighWithoutBase(v.After, object, problem, f))
 		default:
 			f = v.base.weigh(v.Validator, reference{object, result, atBase, problem}, f)
 		}
@@ -97,6 +111,18 @@ func (v *validation) findingsOf(object manifest.Object, result validate.Result) 
 		}
 	}
 	return reported
+}
+
+// excuseBootstrapped makes a missing namespace uncertain if another tool of the repository may create it.
+func (v *validation) excuseBootstrapped(problem validate.Problem, f finding.Finding) finding.Finding {
+	if problem.Code != finding.NamespaceUnknown || f.IsUncertain {
+		return f
+	}
+	if file := v.Repository.Bootstraps(problem.Need.Namespace()); file != "" {
+		f.IsUncertain = true
+		return f.WithFix("add the Namespace, unless %s creates it before Flux starts", file)
+	}
+	return f
 }
 
 // crdBudget is how many bytes of a target's CRDs are checked in every run. People write the
@@ -131,6 +157,7 @@ type inspector struct {
 }
 
 func newInspector(p *Pass, c validate.Cluster, largeCRDs manifest.Set) inspector {
+	c.Catalog = p.Repository.Catalog
 	validator := validate.New(c, p.Repository.Schemas)
 	others := c.Index.PlaceholderRender.ByID()
 	installed := c.Index.Installed().ByID()

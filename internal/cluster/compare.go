@@ -41,13 +41,34 @@ func LostToGaps(before, after *Index) []verify.SkippedField {
 	if after.Root().Kind != Kustomization && !after.Settings.InspectsReleases {
 		return nil
 	}
-	isNotFollowed := func(unit *Unit) bool {
-		_, hasGap := after.NotFollowed(unit)
-		return hasGap
-	}
-	isUnknown := byKustomization(before, after, isNotFollowed, func(*Unit) bool { return false })
+	isUnknown := unknownOwners(before, after)
 	marks := after.missing(earlier, func(object manifest.Object) bool { return isUnknown[object.Owner] })
 	return append(marks, after.LostToMissingValues(before.Objects)...)
+}
+
+// unknownOwners tells, by its name, whether after lacks the objects of a Kustomization or a ResourceSet because of a
+// gap. That is also so for one that after lacks altogether, if the unit that has made it has a gap.
+func unknownOwners(before, after *Index) map[string]bool {
+	isUnknown := map[string]bool{}
+	for _, unit := range after.appliers() {
+		// One for another cluster counts only if this cluster has none of its name.
+		if !unit.IsInOtherCluster() || after.Unit(unit.ID) == nil {
+			_, isUnknown[unit.Name] = after.NotFollowed(unit)
+		}
+	}
+	for _, unit := range before.appliers() {
+		parent := unit.Parent
+		if _, remains := isUnknown[unit.Name]; remains || unit.IsInOtherCluster() || parent == nil {
+			continue
+		}
+		isUnknown[unit.Name] = isUnknown[parent.Name]
+		if parent.Kind == HelmRelease {
+			hasGap := func(gap Gap) bool { return gap.Object == parent.ID }
+			isUnknown[unit.Name] = isUnknown[parent.Parent.Name] ||
+				slices.ContainsFunc(after.GapsOf(MissingValues, Failed), hasGap)
+		}
+	}
+	return isUnknown
 }
 
 // IDsLostToGaps is LostToGaps as a set.

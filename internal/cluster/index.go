@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 )
 
@@ -17,8 +18,9 @@ type Index struct {
 	gaps    map[*Unit]Gap
 	// named holds the objects by kind and name, the State's own before those outside.
 	named func() map[kindAndName]manifest.Set
-	// kustomizations holds the units of that kind, or those that a cluster's artifact defines.
-	kustomizations func() []*Unit
+	// appliers holds the Kustomizations and ResourceSets, or the Kustomizations that a cluster's artifact defines.
+	appliers func() []*Unit
+	flux     func() fluxinstall.Installation
 }
 
 type kindAndName struct{ kind, name string }
@@ -48,13 +50,36 @@ func NewIndex(state *State) *Index {
 		}
 		return named
 	})
-	x.kustomizations = sync.OnceValue(func() []*Unit {
+	x.flux = sync.OnceValue(x.readFlux)
+	x.appliers = sync.OnceValue(func() []*Unit {
 		if len(state.UnitsOf(Directory)) > 0 {
 			return storedKustomizations(state.Objects)
 		}
-		return state.UnitsOf(Kustomization)
+		return slices.DeleteFunc(slices.Clone(state.Units), func(unit *Unit) bool {
+			return unit.Kind != Kustomization && unit.Kind != ResourceSet
+		})
 	})
 	return x
+}
+
+// Flux returns the Flux that the cluster runs, as far as the State and the objects outside it tell.
+func (x *Index) Flux() fluxinstall.Installation { return x.flux() }
+
+func (x *Index) readFlux() fluxinstall.Installation {
+	c := fluxinstall.Cluster{Namespace: x.Settings.FluxNamespace, Find: func(id manifest.ID) manifest.Map {
+		for _, object := range x.Find(id) {
+			if !x.Owner(object).Policy.IsRemote {
+				return object.Fields()
+			}
+		}
+		return nil
+	}}
+	for _, object := range slices.Concat(x.Objects, x.Installed(), x.Outside) {
+		if object.ID.Kind == string(HelmRelease) {
+			c.Releases = append(c.Releases, object.ID)
+		}
+	}
+	return fluxinstall.Read(c, x.Settings.FluxVersion)
 }
 
 // Named returns the objects of a kind and a name, in any group and namespace. The State's own come first.

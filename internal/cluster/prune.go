@@ -18,11 +18,13 @@ func IsSkipped(object manifest.Object) bool {
 	return isIgnored || strings.EqualFold(object.FluxSetting("reconcile"), "disabled")
 }
 
-// PolicyOf returns what the fields of a Flux Kustomization say of applying and deleting its objects.
+// PolicyOf returns what the fields of a Kustomization or a ResourceSet say of applying and deleting its objects.
 func PolicyOf(kustomization manifest.Map) Policy {
 	spec := manifest.GetMap(kustomization, "spec")
 	policy := Policy{Prunes: spec["prune"] != false, Forces: spec["force"] == true}
-	policy.IsSuspended = spec["suspend"] == true
+	// A ResourceSet is suspended by an annotation.
+	isDisabled := manifest.Draft{Fields: kustomization}.Annotation(manifest.OperatorPrefix+"reconcile") == "disabled"
+	policy.IsSuspended = spec["suspend"] == true || isDisabled
 	switch manifest.GetString(spec, "deletionPolicy") {
 	case "Orphan":
 		policy.Orphans = true
@@ -37,7 +39,7 @@ func (x *Index) Recreates(object manifest.Object) bool {
 	if x.IsInstalledByHelm(object) {
 		return len(object.Hook()) > 0
 	}
-	hasForcingUnit := slices.ContainsFunc(x.kustomizations(), func(unit *Unit) bool {
+	hasForcingUnit := slices.ContainsFunc(x.appliers(), func(unit *Unit) bool {
 		return unit.Name == object.Owner && unit.Policy.Forces
 	})
 	return hasForcingUnit || strings.EqualFold(object.FluxSetting("force"), "enabled")
@@ -60,22 +62,4 @@ func storedKustomizations(objects manifest.Set) []*Unit {
 		}
 	}
 	return units
-}
-
-// byKustomization answers a question about each Kustomization of two States, by its name. For one that is removed,
-// the answer is also true if its parent's is, since the parent decides whether Flux deletes it at all.
-func byKustomization(before, after *Index, ifRemaining, ifRemoved func(*Unit) bool) map[string]bool {
-	answers := map[string]bool{}
-	for _, unit := range after.kustomizations() {
-		// One for another cluster counts only if this cluster has none of its name.
-		if !unit.IsInOtherCluster() || after.Unit(unit.ID) == nil {
-			answers[unit.Name] = ifRemaining(unit)
-		}
-	}
-	for _, unit := range before.kustomizations() {
-		if _, remains := answers[unit.Name]; !remains && !unit.IsInOtherCluster() {
-			answers[unit.Name] = ifRemoved(unit) || unit.Parent != nil && answers[unit.Parent.Name]
-		}
-	}
-	return answers
 }

@@ -5,6 +5,7 @@ package cluster
 import (
 	"slices"
 
+	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
@@ -51,6 +52,8 @@ type Settings struct {
 	// KubeVersion is "" if the user has not given one. APIVersions lists more APIs that the cluster serves.
 	KubeVersion string
 	APIVersions []string
+	// FluxVersion is "" unless the user overrides the version that the cluster states.
+	FluxVersion string
 	// TargetNamespace is the one that Flux puts every object in, or "". FluxNamespace is the one that Flux runs in.
 	TargetNamespace, FluxNamespace string
 	// IsPublished is true if Flux reads the objects from an artifact, and so builds nothing from Git.
@@ -77,6 +80,8 @@ type Bootstrap struct {
 	GuessedTop string
 	// StrayRoot is the root as the target's directory defines it, if its path leads to another directory.
 	StrayRoot *Unit
+	// IsSynced is true if a FluxInstance defines the root, or the stray one.
+	IsSynced bool
 }
 
 // SourceKind is what a target is.
@@ -101,6 +106,8 @@ type Origin struct {
 	Charts []Chart
 	// Pins lists what was downloaded.
 	Pins lock.Pins
+	// Releases holds a digest of the chart and the values of each release.
+	Releases []string
 	// Prefixes lists what the releases put before the names of their objects.
 	Prefixes []string
 	// Hints names the values that decide unstable fields.
@@ -148,6 +155,16 @@ func (s *State) Built() manifest.Set {
 	}
 	return built
 }
+
+// HasFetchedUnit reports whether a unit's source was downloaded, or has failed to be.
+func (s *State) HasFetchedUnit() bool {
+	isFetched := func(unit *Unit) bool { return unit.Source.IsFetched }
+	isUnavailable := func(gap Gap) bool { return gap.Unit != nil && fault.IsUnavailable(gap.Err) }
+	return slices.ContainsFunc(s.Units, isFetched) || slices.ContainsFunc(s.Gaps, isUnavailable)
+}
+
+// IsPublished reports whether Flux reads a unit's objects from the target's artifact.
+func (s *State) IsPublished(unit *Unit) bool { return s.Settings.IsPublished && !unit.StaysOnSource }
 
 // UnitsOf returns the units of one kind.
 func (s *State) UnitsOf(kind UnitKind) []*Unit {

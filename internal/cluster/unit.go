@@ -20,12 +20,14 @@ const (
 	Directory     UnitKind = "directory"
 	Kustomization UnitKind = "Kustomization"
 	HelmRelease   UnitKind = "HelmRelease"
+	ResourceSet   UnitKind = "ResourceSet"
 )
 
 // Unit is whatever applies objects.
 type Unit struct {
 	Kind UnitKind
-	// Name is the Owner of the unit's objects: "namespace/name" or a stage. A HelmRelease's have that of its parent.
+	// Name is the Owner of the unit's objects: as manifest.OwnerOf gives it, or a stage.
+	// A HelmRelease's have that of its parent.
 	Name string
 	// ID and Definition are those of the object that defines the unit, if it is of one of Flux's kinds.
 	// A root that the repository does not define has only an ID.
@@ -36,6 +38,9 @@ type Unit struct {
 	Position int
 	// AppliedBy names each unit that applies the definition.
 	AppliedBy []string
+	// StaysOnSource is true if a cluster's artifact cannot hold the unit's objects. That is so unless it is a
+	// Kustomization that reads this repository, and so are all the units above it.
+	StaysOnSource bool
 
 	Source    Source
 	DependsOn []Reference
@@ -69,6 +74,13 @@ type Source struct {
 	Path string
 	// IsOfOtherKind is true if the cluster's source of that name is of another kind than ID says.
 	IsOfOtherKind bool
+	// IsMissing is true if the generator that should make it does not.
+	IsMissing bool
+	// IsFetched is true if the unit was built from files that were downloaded. IsDownloadable is true if it would be
+	// under --fetch-sources.
+	IsFetched, IsDownloadable bool
+	// Request changes with the address, the ref, and whatever else says which files the source has.
+	Request string
 	// LacksPath is true if the source is available, and does not have the path.
 	LacksPath bool
 	// PathIsRoot is true if the path, taken within the bootstrap source, is the directory that Flux starts from.
@@ -82,6 +94,8 @@ type ReleaseChart struct {
 	Digest string
 	// NeedsNewVersion is true if the chart is in Git, and Flux builds it again only when its version changes.
 	NeedsNewVersion bool
+	// ProbedAPIs lists the custom APIs that it looks for in .Capabilities, and so may do without.
+	ProbedAPIs []string
 }
 
 // Policy says how Flux applies a unit's objects.
@@ -106,6 +120,10 @@ type Build struct {
 	// DecryptedFiles names the encrypted files that went into the objects, and EncryptedFiles those of the objects
 	// that are still encrypted.
 	DecryptedFiles, EncryptedFiles []string
+	// EncryptedByComment names the files of the objects in which comments say what is encrypted.
+	EncryptedByComment []string
+	// RemoteBase is the place of a base in another Git repository, or "".
+	RemoteBase string
 	// UnsetVariables lists the variables that have neither a value nor a default.
 	UnsetVariables []Use
 	// UnknownSetting names a variable in the unit's patches, images or names whose value is not known, or is "".

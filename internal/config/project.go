@@ -109,7 +109,7 @@ func (r *resolver) discover() (err error) {
 	if r.Found, err = r.Discover(r.home()); err != nil {
 		return err
 	}
-	found, err := decoder{name: FileName, dir: r.home()}.file(Starter(r.Found))
+	found, err := decoder{name: FileName, dir: r.home()}.file(Starter(r.Found, ""))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 const starterHead = `version: 1
 # defaults:
-#   kubeVersion: 1.34.0                   # your cluster's
+#   kubeVersion: %-24s # your cluster's
 #   manifests: rendered/{name}            # for verify
 #   to: oci://ghcr.io/OWNER/config/{name} # for push
 targets:
@@ -23,9 +23,12 @@ type StarterEntry struct {
 	IsRecursive bool
 }
 
-// Starter returns a first config file.
-func Starter(entries []StarterEntry) []byte {
-	text := []byte(starterHead)
+// Starter returns a first config file. It offers a version of Kubernetes in a comment, or an example if that is "".
+func Starter(entries []StarterEntry, kubeVersion string) []byte {
+	if strings.Count(kubeVersion, ".") == 1 {
+		kubeVersion += ".0"
+	}
+	text := fmt.Appendf(nil, starterHead, cmp.Or(kubeVersion, "1.34.0"))
 	for _, e := range entries {
 		entry := manifest.Map{"path": e.Path}
 		if e.Name != "" {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -12,6 +13,8 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/fluxinstall"
+	"gitops-build/internal/mirror"
 )
 
 // Target is one thing to render, with all its options settled. Its paths are
@@ -40,10 +43,11 @@ type Target struct {
 }
 
 // Inspected returns the target as check looks at it, whatever it is otherwise built and published with.
-func (t Target) Inspected(follows, expands bool) Target {
+func (t Target) Inspected(follows, expands, fetches bool) Target {
 	t.configured = new(t.Options)
 	t.Recursive = t.Recursive || follows
 	t.ExpandHelmReleases = t.ExpandHelmReleases || expands
+	t.FetchSources = t.FetchSources || fetches && t.Recursive
 	return t
 }
 
@@ -52,6 +56,7 @@ func (t Target) AsConfigured() Target {
 	if t.configured != nil {
 		t.Recursive = t.configured.Recursive
 		t.ExpandHelmReleases = t.configured.ExpandHelmReleases
+		t.FetchSources = t.configured.FetchSources
 		t.configured = nil
 	}
 	return t
@@ -101,6 +106,9 @@ func (o *Options) check() error {
 			return err
 		}
 	}
+	if err := cmp.Or(mirror.List(o.Mirrors).Check(), checkFluxVersion(o.FluxVersion)); err != nil {
+		return err
+	}
 	for _, pair := range o.Substitute {
 		if key, _, ok := strings.Cut(pair, "="); !ok || !variableName.MatchString(key) {
 			return fault.Errorf("substitute: an entry is not KEY=VALUE").WithFix("give a key of letters, digits and underscores, then = and the value")
@@ -134,6 +142,13 @@ func (o *Options) check() error {
 		return fault.Errorf("the plugin timeout must be more than 0").WithFix("give a duration, such as 10m")
 	case len(o.PostRendererArgs) > 0 && o.PostRenderer == "":
 		return fault.Errorf("there are post-renderer arguments, but no program").WithFix("name it with --post-renderer")
+	}
+	return nil
+}
+
+func checkFluxVersion(version string) error {
+	if version != "" && !fluxinstall.ParseVersion(version).IsKnown() {
+		return fault.Errorf("%q is not a version of Flux", version).WithFix("write it as 2.9 or 2.9.4")
 	}
 	return nil
 }

@@ -14,12 +14,15 @@ import (
 	"sync"
 
 	"gitops-build/internal/chart"
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/fetch"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/manifestdir"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/render"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/workspace"
@@ -29,6 +32,10 @@ import (
 type Found struct {
 	// Clusters are where Flux starts. Others holds the kustomizations and charts that neither a cluster nor another target uses.
 	Clusters, Others []string
+	// Parked holds the kustomizations that no cluster applies, and that Flux could build itself. They are not targets.
+	Parked []string
+	// KubeVersion is zero unless the repository states one.
+	KubeVersion StatedVersion
 	// Uncovered holds manifests that no target reads.
 	Uncovered []string
 	// Gap, if not nil, names something that a sparse checkout has kept from the search.
@@ -42,15 +49,18 @@ func Init(ctx context.Context, dir string) (Found, error) {
 	if _, err := os.Lstat(path); err == nil || checkouts.Explain(path) != nil {
 		return Found{}, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
 	}
-	found, err := newSearch(dir, RepositoryAt(ctx, dir)).run(ctx)
+	s := newSearch(dir, RepositoryAt(ctx, dir))
+	found, err := s.run(ctx)
 	if err != nil {
 		return Found{}, err
 	}
 	found.Gap = checkouts.CheckWhole(dir)
+	found.KubeVersion = s.kubeVersion()
 	if len(found.Clusters)+len(found.Others) == 0 {
 		return Found{}, fault.Errorf("there is no cluster, kustomization or chart in this directory or beneath it").WithFix("run init at the top of your repository")
 	}
-	if err := disk.Write(path, bytes.NewReader(config.Starter(found.entries(dir)))); err != nil {
+	text := config.Starter(found.entries(dir), found.KubeVersion.Version)
+	if err := disk.Write(path, bytes.NewReader(text)); err != nil {
 		return Found{}, fault.Errorf("cannot write %s: %w", config.FileName, fault.Bare(err)).WithFix("check the directory's permissions")
 	}
 	return found, nil
@@ -62,12 +72,18 @@ type search struct {
 	renderer  render.Renderer
 	// expands is true if a cluster reaches the charts of its HelmReleases.
 	expands bool
-	// candidates lists the kustomizations and charts, and fluxKustomizations the files that hold a Flux Kustomization.
-	candidates, fluxKustomizations []string
-	isManifest, isBootstrapped     map[string]bool
+	// candidates lists the kustomizations and charts, and fluxSystems the directories that have Flux's components.
+	candidates, fluxSystems []string
+	// files lists all files, and fluxFiles those that hold a Flux Kustomization, a ResourceSet or a FluxInstance.
+	files, fluxFiles []string
+	isManifest       map[string]bool
+	// isBootstrapped holds the directories that flux bootstrap has written to, and isSynced those of FluxInstances.
+	isBootstrapped, isSynced map[string]bool
 	// reads holds the inputs of each candidate, and isUsed each input of a candidate that is not a test.
-	reads  map[string]map[string]bool
+	reads  map[string]render.Inputs
 	isUsed map[string]bool
+	// asCluster holds the inputs of each directory that has been tried as a cluster.
+	asCluster map[string]render.Inputs
 }
 
 // Repository is the checkout that a search is in.
@@ -85,10 +101,12 @@ func RepositoryAt(ctx context.Context, dir string) Repository {
 func newSearch(dir string, repository Repository) *search {
 	return &search{
 		top: dir, root: repository.Root, isManifest: map[string]bool{}, isBootstrapped: map[string]bool{},
-		reads: map[string]map[string]bool{}, isUsed: map[string]bool{},
+		isSynced: map[string]bool{}, isUsed: map[string]bool{},
+		reads: map[string]render.Inputs{}, asCluster: map[string]render.Inputs{},
 		renderer: render.Renderer{
 			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Remotes: repository.Remotes,
-			Charts: chart.NewSource(chart.Options{Offline: true}),
+			Charts: chart.NewSource(chart.Options{Offline: true}), Sources: &fetch.Fetcher{},
+			Units: &render.UnitCache{},
 		},
 	}
 }
@@ -121,23 +139,42 @@ func isOperatorConfig(folder string) bool {
 	return strings.HasSuffix("/"+filepath.ToSlash(folder), "/config/default")
 }
 
-func (s *search) chooseTargets(ctx context.Context) Found {
+// readCandidates lists the inputs of each candidate, and returns all of them.
+func (s *search) readCandidates(ctx context.Context) map[string]bool {
+	all := make([]render.Inputs, len(s.candidates))
+	memo.Each(len(all), func(i int) { all[i] = s.inputs(ctx, s.candidates[i], false) })
 	isRead := map[string]bool{}
-	for _, candidate := range s.candidates {
-		s.reads[candidate] = s.inputs(ctx, candidate, false).Paths
+	for i, candidate := range s.candidates {
+		s.reads[candidate] = all[i]
 		isTest := testFolder.MatchString(disk.Rel(s.top, candidate))
-		for path := range s.reads[candidate] {
+		for path := range all[i].Paths {
+			isRead[path] = true
 			// A test overlay may hide a change to what it builds on.
-			isRead[path], s.isUsed[path] = true, s.isUsed[path] || path != candidate && (!isTest || testFolder.MatchString(disk.Rel(s.top, path)))
+			if path != candidate && (!isTest || testFolder.MatchString(disk.Rel(s.top, path))) {
+				s.isUsed[path] = true
+			}
 		}
 	}
+	return isRead
+}
+
+func (s *search) chooseTargets(ctx context.Context) Found {
+	isRead := s.readCandidates(ctx)
+	s.findBootstrapped()
+	clusters := s.findClusters(ctx)
+	isReached := clusters.isReached
 	var found Found
-	isReached := map[string]bool{}
-	for _, cluster := range s.findClusters(ctx, isReached) {
-		found.Clusters, isReached[cluster] = append(found.Clusters, disk.Rel(s.top, cluster)), true
+	for _, folder := range clusters.folders {
+		found.Clusters = append(found.Clusters, disk.Rel(s.top, folder))
 	}
 	for _, candidate := range s.candidates {
-		if !isReached[candidate] && (isOperatorConfig(candidate) || !s.isUsed[candidate] && !s.isFragment(candidate)) {
+		inputs := s.reads[candidate]
+		isForFlux := inputs.Kind == cluster.FromKustomization && !inputs.NeedsMoreThanFlux && !isOperatorConfig(candidate)
+		switch {
+		case isReached[candidate] || !isOperatorConfig(candidate) && (s.isUsed[candidate] || s.isFragment(candidate)):
+		case isForFlux && len(found.Clusters) > 0 && !clusters.mayApply(candidate):
+			found.Parked = append(found.Parked, disk.Rel(s.top, candidate))
+		default:
 			found.Others = append(found.Others, disk.Rel(s.top, candidate))
 		}
 	}
@@ -166,7 +203,7 @@ func (s *search) visit(path string, entry fs.DirEntry, err error) error {
 	case path != s.top && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || entry.Name() == "vendor"):
 		return filepath.SkipDir
 	case path != s.top && isFluxSystem(path):
-		s.isBootstrapped[filepath.Dir(path)] = true
+		s.fluxSystems = append(s.fluxSystems, path)
 		return filepath.SkipDir
 	}
 	files, err := os.ReadDir(path)
@@ -187,11 +224,22 @@ func (s *search) visit(path string, entry fs.DirEntry, err error) error {
 }
 
 func (s *search) visitFile(path string) {
+	s.files = append(s.files, path)
+	isForFlux := false
 	for _, draft := range manifestdir.ObjectsIn(path) {
 		s.isManifest[path] = true
-		if id := draft.ID(); id.Group == "kustomize.toolkit.fluxcd.io" && id.Kind == "Kustomization" {
-			s.fluxKustomizations = append(s.fluxKustomizations, path)
-			return
+		id := draft.ID()
+		// A HelmRelease may hold a FluxInstance in its values.
+		synced := cmp.Or(manifest.GetString(draft.Fields, "spec", "sync", "path"),
+			manifest.GetString(draft.Fields, "spec", "values", "instance", "sync", "path"))
+		isInstance := synced != "" && (id.Kind == "FluxInstance" || id.Kind == "HelmRelease")
+		if dir := filepath.Join(s.root, synced); isInstance && disk.Within(s.top, dir) && !disk.IsMissing(dir) {
+			s.isSynced[dir] = true
 		}
+		isKustomization := id.Group == "kustomize.toolkit.fluxcd.io" && id.Kind == "Kustomization"
+		isForFlux = isForFlux || isKustomization || id.GroupKind() == manifest.ResourceSetKind || id.Kind == "FluxInstance"
+	}
+	if isForFlux {
+		s.fluxFiles = append(s.fluxFiles, path)
 	}
 }

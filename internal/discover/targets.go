@@ -3,10 +3,10 @@ package discover
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	"gitops-build/internal/config"
 	"gitops-build/internal/disk"
-	"gitops-build/internal/render"
 )
 
 // Targets returns an entry for each target that Init would give a directory, with its name and without a glob.
@@ -34,12 +34,14 @@ func IsCluster(ctx context.Context, t config.Target, repository Repository) bool
 	if isFluxSystem(filepath.Join(t.Path, t.FluxNamespace)) {
 		return true
 	}
-	var inputs render.Inputs
-	if isNamedCluster(t.Path) {
-		repository.Root = t.Root
-		inputs = newSearch(t.Path, repository).inputs(ctx, t.Path, true)
+	repository.Root = t.Root
+	s := newSearch(t.Path, repository)
+	isUnderClusters := strings.Contains("/"+disk.Rel(t.Root, t.Path), "/clusters/")
+	if !isNamedCluster(t.Path) && !isUnderClusters {
+		return false
 	}
-	return inputs.FollowsAny
+	inputs := s.inputs(ctx, t.Path, true)
+	return inputs.DefinesRoot || inputs.FollowsAny && isNamedCluster(t.Path)
 }
 
 // isFluxSystem reports whether flux bootstrap has written to a directory.

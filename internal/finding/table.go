@@ -29,14 +29,33 @@ var (
 	})
 	VariableUnset = define(Kind{
 		Code: "variable-unset", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "A variable has neither a value nor a default. Flux fails, or before 2.9 leaves it empty, as we do",
-		Fix:  "Set it, or write `$${VAR}` to keep the text",
+		Varies: "strict; a warning outside `check` if the cluster's Flux is known to leave it empty",
+		When:   "A variable has neither a value nor a default. Flux fails, or before 2.9 leaves it empty, as we do",
+		Fix:    "Set it, or write `$${VAR}` to keep the text",
 	})
 	FluxUnbuildable = define(Kind{
 		Code: "flux-unbuildable", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "A directory needs `helmCharts` or a plugin, or Flux would read `gitops-build.yaml` as a manifest, and " +
-			"the target has no `to`",
-		Fix: "[Publish the cluster](flux.md#publish-the-cluster), or list the file in `.sourceignore`",
+		When: "A directory that Flux builds from Git needs `helmCharts` or a plugin, or has " +
+			"[a file that Flux cannot read](flux.md#where-flux-differs-from-kustomize)",
+		Fix: "[Publish the cluster](flux.md#publish-the-cluster), or follow the fix that it gives",
+	})
+	FieldDropped = define(Kind{
+		Code: "field-dropped", Severity: Warning, IsStrict: true, Topic: Clusters,
+		Varies: "strict; a warning outside `check` for a field that resembles no known one",
+		When: "Flux rewrites the kustomization at `spec.path`, and drops or changes a part of it: an unknown or " +
+			"repeated field, a second document, or a number such as `1.10`",
+		Fix: "Correct the field, or put the number in quotes",
+	})
+	SyncUnfollowed = define(Kind{
+		Code: "sync-unfollowed", Severity: Warning, Topic: Clusters,
+		When: "A patch of a FluxInstance fails on the source or the root Kustomization that its `sync` makes",
+		Fix:  "Correct the patch",
+	})
+	FeatureUnsupported = define(Kind{
+		Code: "feature-unsupported", Severity: Warning, IsStrict: true, Topic: Clusters,
+		Varies: "strict; a warning if the version of Flux is not known",
+		When:   "The cluster's Flux is too old for something, or its controller's flags or feature gates forbid it",
+		Fix:    "Upgrade Flux, change the flag, or do without",
 	})
 	DecryptionMissing = define(Kind{
 		Code: "decryption-missing", Severity: Warning, IsStrict: true, Topic: Clusters,
@@ -48,6 +67,12 @@ var (
 		When: "A HelmRelease of a cluster that is published takes its chart from a Git branch or range, " +
 			"so `promote` does not roll the chart back",
 		Fix: "Publish the chart to a registry, pin its source to a tag or commit, or render it with `helmCharts`",
+	})
+	SourceKept = define(Kind{
+		Code: "source-kept", Severity: Warning, Topic: Publishing,
+		When: "A ResourceSet or a chart makes a Kustomization of a cluster that is published, so that goes on " +
+			"reading this repository",
+		Fix: "Write it as a plain Kustomization, or allow this finding",
 	})
 	VerificationDropped = define(Kind{
 		Code: "verification-dropped", Severity: Warning, Topic: Publishing,
@@ -443,6 +468,12 @@ var (
 		Varies: "strict on Flux 2.10 and later; a warning if the version is not known; else a note",
 		When:   "A HelmRelease's chart has such a `$ref`, which helm-controller refuses from Flux 2.10 on",
 		Fix:    "Use a version of the chart without it, or set `disableSchemaValidation` under `install` and `upgrade`",
+	})
+	ValueUnused = define(Kind{
+		Code: "value-unused", Severity: Warning, Topic: Charts,
+		When: "A change adds a value that [has no effect](charts.md#values-that-do-nothing), or brings a chart that " +
+			"ignores a value which the old one used",
+		Fix: "Correct the key, move the value to the key that replaces it, or remove it",
 	})
 	ValuesIgnored = define(Kind{
 		Code: "values-ignored", Severity: Warning, Topic: Charts,

@@ -53,10 +53,7 @@ func instanceInValues(c Cluster, id manifest.ID) *Instance {
 		return nil
 	}
 	instance := &Instance{Holder: id, Namespace: cmp.Or(manifest.GetString(spec, "targetNamespace"), id.Namespace)}
-	// These are the chart's defaults.
-	values := manifest.Map{"instance": manifest.Map{
-		"distribution": manifest.Map{"version": "2.x"}, "sync": manifest.Map{"kind": "GitRepository"},
-	}}
+	values := manifest.Map{}
 	for _, ref := range manifest.GetMaps(spec, "valuesFrom") {
 		source := manifest.ID{Kind: "ConfigMap", Namespace: id.Namespace, Name: manifest.GetString(ref, "name")}
 		key := cmp.Or(manifest.GetString(ref, "valuesKey"), "values.yaml")
@@ -68,6 +65,10 @@ func instanceInValues(c Cluster, id manifest.ID) *Instance {
 		values = manifest.Merge(values, more)
 	}
 	instance.Spec = manifest.GetMap(manifest.Merge(values, manifest.GetMap(spec, "values")), "instance")
+	if !instance.IsPartial {
+		defaults := manifest.Map{"distribution": manifest.Map{"version": "2.x"}, "sync": manifest.Map{"kind": "GitRepository"}}
+		instance.Spec = manifest.Merge(defaults, instance.Spec)
+	}
 	return instance
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 )
 
@@ -19,6 +20,8 @@ type Switchover struct {
 	Folder func(kustomization string) string
 	// Sealed holds the objects that are encrypted when they are published.
 	Sealed map[manifest.ID]bool
+	// Instance is the FluxInstance whose sync makes the root, or nil.
+	Instance *fluxinstall.Instance
 }
 
 // builtFields lists the fields of a spec whose work is done once its directory is built.
@@ -32,7 +35,7 @@ func (s Switchover) Apply(followed []*cluster.Unit) manifest.Set {
 		directories[unit] = slices.Clone(unit.Built)
 	}
 	for _, unit := range followed {
-		if unit.Parent != nil {
+		if directories[unit.Parent] != nil {
 			definition := unit.Parent.Built[unit.Position]
 			directories[unit.Parent][unit.Position] = definition.With(s.redirect(definition.Fields(), unit))
 		}
@@ -40,6 +43,11 @@ func (s Switchover) Apply(followed []*cluster.Unit) manifest.Set {
 	var published manifest.Set
 	for _, unit := range followed {
 		published = append(published, directories[unit]...)
+	}
+	for i, object := range published {
+		if s.Instance != nil && object.ID == s.Instance.Holder {
+			published[i] = object.With(s.withRootPatch(object.Fields(), followed[0]))
+		}
 	}
 	return published
 }

@@ -18,6 +18,8 @@ type Remote struct {
 	Submodules bool
 	// Timeout limits each git command, unless it is 0.
 	Timeout time.Duration
+	// AsCommitted checks files out as Flux does: with the bytes that Git has, and without their LFS content.
+	AsCommitted bool
 }
 
 // Clone checks a revision out into the empty directory dir, and returns its commit.
@@ -25,6 +27,10 @@ func Clone(ctx context.Context, remote Remote, dir string) (string, error) {
 	r := Repo{Top: dir}
 	// The URL may hold a decrypted variable, so it is written neither to the config nor to FETCH_HEAD.
 	r.config = []string{"remote.origin.url=" + remote.URL}
+	if remote.AsCommitted {
+		r.config = append(r.config, "core.autocrlf=false", "core.eol=lf")
+		r.env = []string{"GIT_LFS_SKIP_SMUDGE=1"}
+	}
 	const fetched = "refs/fetched"
 	commands := [][]string{
 		{"init", "--quiet"},
@@ -38,34 +44,37 @@ func Clone(ctx context.Context, remote Remote, dir string) (string, error) {
 		commands = append(commands, []string{"submodule", "--quiet", "update", "--init", "--recursive"})
 	}
 	for _, args := range commands {
-		if err := r.runWithin(ctx, remote.Timeout, args); err != nil {
+		if _, err := r.runWithin(ctx, remote, args...); err != nil {
 			return "", err
 		}
 	}
 	return r.run(ctx, "rev-parse", "HEAD")
 }
 
-func (r Repo) runWithin(ctx context.Context, timeout time.Duration, args []string) error {
-	if timeout > 0 {
+func (r Repo) runWithin(ctx context.Context, remote Remote, args ...string) (string, error) {
+	if remote.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
+		ctx, cancel = context.WithTimeout(ctx, remote.Timeout)
 		defer cancel()
 	}
-	_, err := r.run(ctx, args...)
+	output, err := r.run(ctx, args...)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.Errorf("git %s did not finish within %s", args[0], timeout).WithFix("check the network, or allow more time with ?timeout=120s in the address")
+		return "", fault.Errorf("git %s did not finish within %s", args[0], remote.Timeout).
+			WithFix("check the network, or allow more time with ?timeout=120s in the address")
 	}
-	return err
+	return output, err
 }
 
-// Tags returns the tags of a remote repository.
-func Tags(ctx context.Context, address string) ([]string, error) {
-	refs, err := Repo{}.run(ctx, "ls-remote", "--tags", "--refs", "--end-of-options", address)
-	var tags []string
-	for line := range strings.SplitSeq(refs, "\n") {
-		if _, tag, ok := strings.Cut(line, "refs/tags/"); ok {
-			tags = append(tags, tag)
-		}
+// ListRefs returns the commit of each ref of a remote repository that matches Ref, which may be a glob.
+func ListRefs(ctx context.Context, remote Remote) (map[string]string, error) {
+	const peeled = "^{}"
+	output, err := Repo{}.runWithin(ctx, remote, "ls-remote", "--end-of-options", remote.URL, remote.Ref,
+		remote.Ref+peeled)
+	commits := map[string]string{}
+	for line := range strings.Lines(output) {
+		// The commit of an annotated tag follows the tag's own object.
+		commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		commits[strings.TrimSuffix(ref, peeled)] = commit
 	}
-	return tags, err
+	return commits, err
 }

@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"context"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -214,7 +215,9 @@ func TestCloneChecksOutOneRevision(t *testing.T) {
 	tagged := c.git("rev-parse HEAD")
 	c.write("apps/a.yaml", "later")
 	fixture.Commit(t, c.Top)
-	if tags, err := git.Tags(c.ctx, c.Top); !slices.Equal(tags, []string{"v1"}) {
+	c.git("tag --annotate --message=second v2")
+	want := map[string]string{"refs/tags/v1": tagged, "refs/tags/v2": c.git("rev-parse HEAD")}
+	if tags, err := git.ListRefs(c.ctx, git.Remote{URL: c.Top, Ref: "refs/tags/*"}); !maps.Equal(tags, want) {
 		t.Errorf("the tags are %v, %v", tags, err)
 	}
 	dir := t.TempDir()

@@ -13,18 +13,33 @@ import (
 	"gitops-build/internal/fault"
 )
 
+// SubmodulePaths returns the paths that the text of a .gitmodules lists.
+func SubmodulePaths(text []byte) ([]string, error) { return submodulePaths(text) }
+
+// submodulePaths takes a text, or the path of a file that may be missing.
+func submodulePaths[Source string | []byte](source Source) ([]string, error) {
+	modules, err := ini.LoadSources(ini.LoadOptions{Loose: true, SkipUnrecognizableLines: true}, source)
+	if err != nil {
+		return nil, fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
+	}
+	var paths []string
+	for _, module := range modules.Sections() {
+		if module.HasKey("path") {
+			paths = append(paths, module.Key("path").String())
+		}
+	}
+	return paths, nil
+}
+
 // findEmptySubmodules notes which of a work tree's submodules are not checked out. known holds those of its index,
 // if that has been read.
 func (c *Checkouts) findEmptySubmodules(k *checkout, known []entry) error {
-	options := ini.LoadOptions{Loose: true, SkipUnrecognizableLines: true}
-	modules, err := ini.LoadSources(options, filepath.Join(k.top, ".gitmodules"))
+	paths, err := submodulePaths(filepath.Join(k.top, ".gitmodules"))
 	if err != nil {
-		return fault.Errorf("cannot read .gitmodules: %w", fault.Bare(err)).WithFix("correct it")
+		return err
 	}
-	for _, module := range modules.Sections() {
-		if module.HasKey("path") {
-			known = append(known, entry{name: module.Key("path").String()})
-		}
+	for _, path := range paths {
+		known = append(known, entry{name: path})
 	}
 	for _, submodule := range known {
 		dir := filepath.Join(k.top, submodule.name)

@@ -31,12 +31,12 @@ type Chart struct {
 	FirstLayer string `yaml:"firstLayer,omitempty"`
 }
 
-// Remote pins a file that is named by its URL, or a revision of a Git repository.
+// Remote pins a file that is named by its URL, or a revision of a Git repository or an OCI artifact.
 type Remote struct {
 	URL string `yaml:"url"`
 	// Ref is the branch, tag or range of tags that the target gives. It is "" for a file.
 	Ref string `yaml:"ref,omitempty"`
-	// A repository has a Commit, and a file has its SHA256 in hex.
+	// A repository has a Commit, and a file or an artifact's manifest has its SHA256 in hex.
 	Commit string `yaml:"commit,omitempty"`
 	SHA256 string `yaml:"sha256,omitempty"`
 }
@@ -73,10 +73,10 @@ func (r Remote) request() string { return strings.TrimSpace(r.URL + " " + r.Ref)
 func (r Remote) answer() string  { return fmt.Sprintf("%.12s", cmp.Or(r.Commit, r.SHA256)) }
 
 func (r Remote) isComplete() bool {
-	if r.Ref == "" {
+	if r.Commit == "" {
 		return r.URL != "" && sha256Hex.MatchString(r.SHA256)
 	}
-	return r.URL != "" && IsCommit(r.Commit)
+	return r.URL != "" && r.Ref != "" && IsCommit(r.Commit)
 }
 
 // String names what is pinned.

@@ -39,9 +39,11 @@ func gunzip(layer []byte) ([]byte, error) {
 
 // Files returns the artifact's files by their slash-separated paths. It refuses
 // links, and paths that would leave the directory.
-func (a *Artifact) Files() (map[string][]byte, error) {
+func (a *Artifact) Files() (map[string][]byte, error) { return untar(a.tar, false) }
+
+func untar(data []byte, skipsSymlinks bool) (map[string][]byte, error) {
 	files := map[string][]byte{}
-	archive := tar.NewReader(bytes.NewReader(a.tar))
+	archive := tar.NewReader(bytes.NewReader(data))
 	size := int64(0)
 	for {
 		header, err := archive.Next()
@@ -57,7 +59,7 @@ func (a *Artifact) Files() (map[string][]byte, error) {
 		case header.Typeflag == tar.TypeXGlobalHeader:
 		case !fs.ValidPath(name) || strings.Contains(name, `\`):
 			return nil, errForeign("the path %q leaves the directory", header.Name)
-		case header.Typeflag == tar.TypeDir:
+		case header.Typeflag == tar.TypeDir, header.Typeflag == tar.TypeSymlink && skipsSymlinks:
 		case header.Typeflag != tar.TypeReg:
 			return nil, errForeign("%q is a link or a special file", header.Name)
 		case header.Size > manifest.MaxSize || size > manifest.MaxSize:

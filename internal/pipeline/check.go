@@ -30,7 +30,7 @@ func ForCheck(ctx context.Context, request config.Request) config.Request {
 		// A target that is published as one piece is applied as that.
 		mayFollow := isLeftToUs("recursive") && !t.Recursive && t.To == "" && len(t.ChartOnly) == 0 && !t.Stages
 		follows := mayFollow && discover.IsCluster(ctx, t, repository)
-		return t.Inspected(follows, isLeftToUs("expand-helmreleases") && !t.Stages)
+		return t.Inspected(follows, isLeftToUs("expand-helmreleases") && !t.Stages, isLeftToUs("fetch-sources"))
 	}
 	return request
 }
@@ -100,7 +100,8 @@ func (s *Session) renderAsConfigured(
 ) (*cluster.State, error) {
 	settings := committed.AsCompared(t.AsConfigured(), manifests)
 	isStored := t.Manifests != "" || !t.Recursive
-	hasAddedParts := settings.Recursive != t.Recursive || !settings.ExpandHelmReleases && len(inspected.Replaced) > 0
+	hasAddedParts := settings.Recursive != t.Recursive || !settings.ExpandHelmReleases && len(inspected.Replaced) > 0 ||
+		!settings.FetchSources && inspected.HasFetchedUnit()
 	differs := isStored && hasAddedParts || settings.IncludeCRDs != t.IncludeCRDs
 	if inspected.HasFailedRoot() || !differs {
 		return inspected, nil

@@ -107,6 +107,7 @@ func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, c
 			return sides{}, err
 		}
 	}
+	t.report(p.after.Mask, p.unusedValues...)
 	t.outcome.Gaps = append(t.outcome.Gaps, gapsOfBase(p.before, p.after)...)
 	both := sides{after: p.after, before: p.before, beforeTarget: p.Before, comparison: comparison}
 	pass := check.Pass{Before: before, After: after, Comparison: comparison}

@@ -93,8 +93,9 @@ var disagreements = []disagreement{
 	{codes(finding.VariableUnreplaced), finding.Off, in(commandDiff)},
 	// A report lists these as unchecked.
 	{codes(finding.VariableUnknown), finding.Off, notIn(commandBuild, commandFlux)},
-	// Both are about the release job, whose flags another command may lack.
+	// These are about the release job, whose flags another command may lack.
 	{codes(finding.ChartFollowsGit, finding.VerificationDropped), finding.Off, notIn(commandPush, commandFlux)},
+	{codes(finding.SourceKept), finding.Off, notIn(commandPush, commandFlux)},
 	// Helm gives the objects their namespace afterwards.
 	{codes(finding.NamespaceMissing), finding.Off, in(commandPostRender)},
 	{allExcept(finding.UnstableOutput, finding.CertificateExpiring), finding.Off, in(commandGenerate)},

@@ -23,6 +23,8 @@ type renderedPair struct {
 	before, after *cluster.State
 	// sameReleases holds the HelmReleases whose inputs are the same on both sides.
 	sameReleases map[manifest.ID]bool
+	// unusedValues is empty unless the target is strict, since each value takes more renders.
+	unusedValues finding.List
 }
 
 // renderPair plans both sides, compares the digests of their HelmReleases, and expands them.
@@ -41,9 +43,9 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 			beforePlan = render.PlanFailure(side.Target, err)
 		}
 	}
-	p := renderedPair{Pair: pair, sameReleases: render.Unchanged(ctx, beforePlan, afterPlan)}
-	// The checks need the CRDs and the objects of every release. To show the changes, those that differ are enough.
-	skip := p.sameReleases
+	unchanged, skip := render.Unchanged(ctx, beforePlan, afterPlan)
+	p := renderedPair{Pair: pair, sameReleases: unchanged}
+	// The checks need the objects of every release. To show the changes, those that differ are enough.
 	if pair.After.Strict {
 		skip = nil
 	}
@@ -64,7 +66,16 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 		after = render.Failed(pair.After, err, s.renderer.Inputs(ctx, pair.After).Paths)
 	}
 	p.after = after
-	return p.withBaseError(after.Mask.Error(baseErr))
+	if err != nil || baseErr != nil {
+		return p.withBaseError(after.Mask.Error(baseErr))
+	}
+	if !pair.After.Strict {
+		p.before, p.after = afterPlan.WithSkippedCRDs(ctx, p.before, after)
+		return p, nil
+	}
+	p.unusedValues, err = render.UnusedValues(ctx,
+		render.Side{Plan: beforePlan, State: p.before}, render.Side{Plan: afterPlan, State: after})
+	return p, err
 }
 
 // withBaseError settles what the base is if it has not rendered. err may be nil.
@@ -89,7 +100,8 @@ func (p renderedPair) isUnchanged(before, after cluster.Gap) bool {
 	if after.Unit == nil {
 		return p.sameReleases[after.Object]
 	}
-	return bytes.Equal(before.Unit.Definition.YAML, after.Unit.Definition.YAML) && !p.Touches(after.Inputs)
+	return bytes.Equal(before.Unit.Definition.YAML, after.Unit.Definition.YAML) &&
+		before.Unit.Source.Request == after.Unit.Source.Request && !p.Touches(after.Inputs)
 }
 
 // mayBeOld returns a test of whether a base that does not build may hide a finding that it has too. It may if the

@@ -19,6 +19,7 @@ import (
 	"gitops-build/internal/discover"
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/fetch"
 	"gitops-build/internal/git"
 	"gitops-build/internal/host"
 	"gitops-build/internal/lock"
@@ -38,6 +39,8 @@ type Options struct {
 	CacheDir                 string
 	NoCache, Offline, Locked bool
 	NoDecrypt                bool
+	// KeysAreOptional is true if the command goes on with placeholders when a key is missing.
+	KeysAreOptional bool
 	// DecryptionOrder lists the types of SOPS key to try first, with commas between them.
 	DecryptionOrder string
 	// Access says how to reach registries. Its Creds are for artifacts, not charts.
@@ -134,9 +137,11 @@ func (s *Session) newRenderer(ctx context.Context) (render.Renderer, error) {
 			Store: store, Offline: o.Offline,
 			CAFiles: o.Access.CAFiles, Insecure: o.Access.Insecure, Provider: o.Access.Provider,
 		}),
-		Lock: lock.Policy{File: lockFile, Err: s.request.Checkouts.Explain(lockPath), IsRequired: o.Locked},
-		Keys: secret.NewKeys(o.DecryptionOrder), NoDecrypt: o.NoDecrypt, Units: &render.UnitCache{},
+		Sources: &fetch.Fetcher{Store: store, Access: o.Access},
+		Lock:    lock.Policy{File: lockFile, Err: s.request.Checkouts.Explain(lockPath), IsRequired: o.Locked},
+		Keys:    secret.NewKeys(o.DecryptionOrder), NoDecrypt: o.NoDecrypt, Units: &render.UnitCache{},
 	}
+	renderer.Keys.IsOffline = o.Offline && o.KeysAreOptional
 	if !o.NoCache {
 		renderer.Cache = cache.Open(o.CacheDir, "renders")
 	}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"sync"
 
+	"gitops-build/internal/catalog"
 	"gitops-build/internal/check"
 	"gitops-build/internal/check/validate"
 	"gitops-build/internal/cluster"
@@ -23,7 +26,8 @@ func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 	s.renderRelated(ctx, r, all)
 	repository := check.RepositoryInput{
 		Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx), Gained: gainedBy(all),
-		Targets: sync.OnceValue(func() []*cluster.State { return s.allStates(ctx, r, all) }),
+		Bootstraps: s.bootstraps(ctx),
+		Targets:    sync.OnceValue(func() []*cluster.State { return s.allStates(ctx, r, all) }),
 	}
 	for _, rendered := range all {
 		repository.CRDs = append(repository.CRDs, crdsOf(rendered.after)...)
@@ -33,6 +37,7 @@ func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 	repository.CRDs = append(repository.CRDs, unnamed...)
 	repository.EarlierCRDs = append(repository.EarlierCRDs, unnamed...)
 	outside := &outsideReader{renderer: s.renderer}
+	catalogs := &memo.Map[string, *catalog.Catalog]{}
 	r.do(ctx, func(ctx context.Context, t *targetRun) error {
 		rendered := all[t.index]
 		pass := check.Pass{Repository: repository, Comparison: rendered.comparison}
@@ -41,12 +46,35 @@ func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 			// What could not be read then is no concern now.
 			pass.Before, _ = outside.addTo(ctx, rendered.before, rendered.beforeTarget)
 		}
+		pass.Repository.Catalog = s.catalogOf(t.Target, catalogs)
 		files := s.renderer.Reader(t.Target)
 		pass.Repository.ReadFile = func(name string) ([]byte, error) {
 			return files.ReadFile(filepath.Join(t.Root, name))
 		}
 		return t.check(ctx, check.Admission, pass)
 	})
+}
+
+// catalogOf returns a target's schema locations, or nil. Targets that have the same share one among known.
+func (s *Session) catalogOf(t config.Target, known *memo.Map[string, *catalog.Catalog]) *catalog.Catalog {
+	if len(t.SchemaLocations) == 0 {
+		return nil
+	}
+	key := fmt.Sprint(t.Root, t.SchemaLocations, t.KubeVersion, t.Mirrors)
+	found, _ := known.Do(key, func() (*catalog.Catalog, error) {
+		// A location on the command line may be anywhere.
+		t.AllowedPaths = slices.Clone(t.AllowedPaths)
+		for _, location := range t.SchemaLocations {
+			if slices.Contains(t.AllowedPaths, filepath.Clean(location)) {
+				t.AllowedPaths = append(t.AllowedPaths, catalog.Directory(location))
+			}
+		}
+		return &catalog.Catalog{
+			Locations: t.SchemaLocations, KubeVersion: t.KubeVersion,
+			Files: s.renderer.Reader(t), Store: s.renderer.Charts.Store,
+		}, nil
+	})
+	return found
 }
 
 // gainedBy returns the objects that a change adds to plain targets.
@@ -77,6 +105,21 @@ func (s *Session) gitIgnored(ctx context.Context) func() (git.Ignored, error) {
 		}
 		return git.Repo{Top: s.gitTop}.Ignored(ctx)
 	})
+}
+
+// bootstraps looks in the files of Helmfile and Terraform, once for each namespace.
+func (s *Session) bootstraps(ctx context.Context) func(namespace string) string {
+	var files memo.Map[string, string]
+	return func(namespace string) string {
+		file, _ := files.Do(namespace, func() (string, error) {
+			if s.gitTop == "" {
+				return "", nil
+			}
+			setting := `namespace *[:=] *"?` + regexp.QuoteMeta(namespace) + `"?[[:space:]]*$`
+			return git.Repo{Top: s.gitTop}.FileWith(ctx, setting, "*helmfile*", "*.tf"), nil
+		})
+		return file
+	}
 }
 
 // outsideReader reads --with-objects once for all the targets that have the same.

@@ -78,7 +78,8 @@ func (p *Publisher) needsKey(c Contents, objects manifest.Set) (bool, error) {
 	return len(willSeal) > 0 || secret.NeedsDecryption(objects), err
 }
 
-// switchoverObjects returns the artifact's source, and the cluster's root under the name that it has now.
+// switchoverObjects returns the artifact's source, and the cluster's root under the name that it has now, or the
+// FluxInstance that makes it.
 func (p *Publisher) switchoverObjects(c Contents, consumer fluxobjects.Consumer) (manifest.Set, error) {
 	own := slices.DeleteFunc(slices.Clone(c.State.Objects), func(object manifest.Object) bool {
 		return object.Owner != c.root.Name
@@ -91,7 +92,11 @@ func (p *Publisher) switchoverObjects(c Contents, consumer fluxobjects.Consumer)
 	consumer.Subdir = c.Layout.Folder(c.root.Name)
 	consumer.Sealed = needsKey
 	set, err := consumer.Objects()
-	if err == nil && c.root.Parent != nil {
+	switch {
+	case err != nil:
+	case c.switchover.Instance != nil:
+		set[1] = c.switchover.InstanceToApply(c.root)
+	case c.root.Parent != nil && !c.root.Parent.StaysOnSource:
 		set[1] = c.switchover.RootToApply(c.root)
 	}
 	return set, err

@@ -21,9 +21,10 @@ type Contents struct {
 }
 
 // AsPublished returns a target with the settings that its artifact is rendered with.
-// A cluster's keeps its HelmReleases, which Flux installs as before.
+// A cluster's keeps its HelmReleases, which Flux installs as before, and leaves out what comes from other repositories.
 func AsPublished(t config.Target) config.Target {
 	t.ExpandHelmReleases = t.ExpandHelmReleases && !t.Recursive
+	t.FetchSources = false
 	return t
 }
 
@@ -37,7 +38,7 @@ func ContentsOf(keyring sealing.Keyring, t config.Target, state *cluster.State) 
 	index := cluster.NewIndex(state)
 	var followed []*cluster.Unit
 	for _, unit := range state.UnitsOf(cluster.Kustomization) {
-		if _, hasGap := index.NotFollowed(unit); !hasGap {
+		if _, hasGap := index.NotFollowed(unit); !hasGap && !unit.StaysOnSource {
 			followed = append(followed, unit)
 			c.Layout.Kustomizations = append(c.Layout.Kustomizations, unit.Name)
 		}
@@ -54,6 +55,9 @@ func ContentsOf(keyring sealing.Keyring, t config.Target, state *cluster.State) 
 	willSeal, _ := keyring.For(t, built).Plan(built.Objects)
 	c.root = state.Root()
 	c.switchover = fluxobjects.Switchover{Flux: t.Flux, Source: source.Name, Folder: c.Layout.Folder, Sealed: willSeal}
+	if state.Bootstrap.IsSynced && c.root.IsDefined() {
+		c.switchover.Instance = index.Flux().Instance
+	}
 	c.State = state.AsStored(c.switchover.Apply(followed), state.BuiltTrace)
 	return c, nil
 }

@@ -9,7 +9,7 @@ import (
 	"gitops-build/internal/manifest"
 )
 
-// Applier is a Flux Kustomization, a HelmRelease, or whatever applies a plain target.
+// Applier is a Flux Kustomization, a HelmRelease, a ResourceSet, or whatever applies a plain target.
 type Applier struct {
 	// ID is zero for a plain target.
 	ID manifest.ID
@@ -45,7 +45,9 @@ func (a *Applier) Spec() manifest.Map {
 func (a *Applier) IsRemote() bool { return a.Spec()["kubeConfig"] != nil }
 
 // IsSuspended reports whether Flux leaves it alone at present.
-func (a *Applier) IsSuspended() bool { return a.Spec()["suspend"] == true }
+func (a *Applier) IsSuspended() bool {
+	return a.Definition != nil && cluster.PolicyOf(a.Definition.Map()).IsSuspended
+}
 
 // IsKnown reports whether Objects has all that it applies.
 func (a *Applier) IsKnown() bool {
@@ -69,10 +71,10 @@ func (a *Applier) Policy() cluster.Policy {
 
 // TargetNamespace returns the namespace that its objects go to, or "" if each names its own.
 func (a *Applier) TargetNamespace() string {
-	// Most Kustomizations are in Flux's namespace, which says nothing of where their objects go.
 	if target := manifest.GetString(a.Spec(), "targetNamespace"); target != "" {
 		return target
 	}
+	// Most Kustomizations are in Flux's namespace, which says nothing of where their objects go.
 	if a.IsRelease() || a.ID.Namespace != a.model.Settings.FluxNamespace {
 		return a.ID.Namespace
 	}
@@ -138,27 +140,43 @@ func (a *Applier) resolve(reference manifest.Map, id manifest.ID) manifest.ID {
 func (a *Applier) DependsOn() []*Applier {
 	var found []*Applier
 	for _, reference := range manifest.GetMaps(a.Spec(), "dependsOn") {
-		if other := a.model.Applier(a.resolve(reference, a.ID.GroupKind())); other != nil {
+		if other := a.model.Applier(a.dependency(reference)); other != nil && a.needsReady(reference) {
 			found = append(found, other)
 		}
 	}
 	return found
 }
 
+func (a *Applier) isResourceSet() bool { return a.ID.GroupKind() == manifest.ResourceSetKind }
+
+// dependency returns the object that an entry of dependsOn names. That of a ResourceSet may be of any kind.
+func (a *Applier) dependency(reference manifest.Map) manifest.ID {
+	if a.isResourceSet() {
+		return targetOf(reference)
+	}
+	return a.resolve(reference, a.ID.GroupKind())
+}
+
+// needsReady is false for a dependency that only has to exist.
+func (a *Applier) needsReady(reference manifest.Map) bool {
+	return !a.isResourceSet() || reference["ready"] == true
+}
+
 // HasOwnTestFor reports whether a readyExpr takes the place of Flux's test of a dependency.
 func (a *Applier) HasOwnTestFor(dependency *Applier) bool {
 	return slices.ContainsFunc(manifest.GetMaps(a.Spec(), "dependsOn"), func(reference manifest.Map) bool {
-		return reference["readyExpr"] != nil && a.resolve(reference, a.ID.GroupKind()) == dependency.ID
+		return reference["readyExpr"] != nil && a.dependency(reference) == dependency.ID
 	})
 }
 
 // HealthChecks returns the objects whose health a Kustomization waits for by name. With wait, Flux ignores that list.
 func (a *Applier) HealthChecks() []manifest.ID {
+	if a.Waits() {
+		return nil
+	}
 	var ids []manifest.ID
 	for _, check := range manifest.GetMaps(a.Spec(), "healthChecks") {
-		if !a.Waits() {
-			ids = append(ids, targetOf(check))
-		}
+		ids = append(ids, targetOf(check))
 	}
 	return ids
 }
@@ -195,6 +213,10 @@ func (a *Applier) Follows(other *Applier) bool { return slices.Contains(a.Awaite
 
 // Account returns the name of the ServiceAccount that Flux applies as, or "" if it uses its own.
 func (a *Applier) Account() string {
+	if a.Definition == nil {
+		// Both flux bootstrap and the Flux Operator give the root the controller's own.
+		return ""
+	}
 	return cmp.Or(manifest.GetString(a.Spec(), "serviceAccountName"), a.model.Controller(a.ID.Kind).DefaultAccount)
 }
 

@@ -93,7 +93,7 @@ func (c *Change) IsOrphaned(old *Applier) bool {
 	if old.Parent == nil || c.After.Applier(old.ID) != nil || c.Deleted(old.ID) != nil || c.unknown[old.ID] {
 		return false
 	}
-	// A suspended parent will prune it later. One that stays behind itself is reported in its place.
+	// A parent that stays behind itself is reported in its place.
 	parent := c.Counterpart(old.Parent)
 	return parent != nil && !parent.IsSuspended() || c.Deleted(old.Parent.ID) != nil
 }
@@ -127,11 +127,7 @@ func (c *Change) prune(old, now *Applier) {
 // isHandedToOperator reports whether an object is the root's definition, in a cluster that the Flux Operator runs.
 // The operator protects the live object from pruning when it takes over from flux bootstrap.
 func (c *Change) isHandedToOperator(o *Object) bool {
-	isOperator := func(other *Object) bool {
-		isItsRelease := other.Key.GroupKind() == HelmReleaseKind && other.MayHold("flux-instance")
-		return isItsRelease || other.Key.Kind == "FluxInstance"
-	}
-	return o.Key == c.Before.Appliers[0].ID && slices.ContainsFunc(c.After.All, isOperator)
+	return o.Key == c.Before.Appliers[0].ID && c.After.Flux().Instance != nil
 }
 
 // copiesAfter also finds an object whose kind is known to have no namespace on one side only.

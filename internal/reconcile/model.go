@@ -48,10 +48,11 @@ func New(x *cluster.Index) *Model {
 		workloads: map[string][]Workload{}, labelled: map[podLabel][]Workload{},
 	}
 	m.addRoot()
-	applied := m.appliedByUnits()
-	if x.Root().Kind != cluster.Kustomization {
-		applied = m.appliedByLabels()
+	byApplier := m.appliedByLabels
+	if x.Root().Kind == cluster.Kustomization {
+		byApplier = m.appliedByUnits
 	}
+	applied := byApplier()
 	for i := 0; i < len(m.Appliers); i++ { //nolint:intrange // An applier's objects add more appliers to the list.
 		if a := m.Appliers[i]; !a.IsRemote() {
 			for _, object := range applied[a.ID] {
@@ -79,7 +80,7 @@ func (m *Model) appliedByLabels() map[manifest.ID]manifest.Set {
 	for _, object := range slices.Concat(m.Objects, m.Installed()) {
 		var owner manifest.ID
 		if m.IsCluster() {
-			owner = kustomizationNamed(object.Owner)
+			owner = applierNamed(object.Owner)
 		}
 		if m.IsInstalledByHelm(object) && object.ID.GroupKind() != HelmReleaseKind {
 			owner, _ = object.HelmRelease()
@@ -89,9 +90,13 @@ func (m *Model) appliedByLabels() map[manifest.ID]manifest.Set {
 	return applied
 }
 
-// kustomizationNamed returns the identity behind the Owner of an object.
-func kustomizationNamed(owner string) manifest.ID {
+// applierNamed returns the identity behind the Owner of an object.
+func applierNamed(owner string) manifest.ID {
 	id := KustomizationKind
+	owner, isResourceSet := manifest.ResourceSetOf(owner)
+	if isResourceSet {
+		id = manifest.ResourceSetKind
+	}
 	id.Namespace, id.Name, _ = strings.Cut(owner, "/")
 	return id
 }
@@ -104,7 +109,7 @@ func (m *Model) IsCluster() bool { return m.Appliers[0].ID != manifest.ID{} }
 func (m *Model) addRoot() {
 	root := &Applier{ID: m.Root().ID, model: m}
 	for _, directory := range m.UnitsOf(cluster.Directory) {
-		id := kustomizationNamed(directory.Name)
+		id := applierNamed(directory.Name)
 		isChild := func(o manifest.Object) bool { return o.Owner != directory.Name }
 		if root.ID == (manifest.ID{}) && !slices.ContainsFunc(m.Find(id), isChild) {
 			root.ID = id
@@ -126,7 +131,7 @@ func (m *Model) add(owner *Applier, object manifest.Object) {
 	m.byNamespace[o.Key.Namespace] = append(m.byNamespace[o.Key.Namespace], o)
 	kind := o.Key.GroupKind()
 	m.byKind[kind] = append(m.byKind[kind], o)
-	if kind != HelmReleaseKind && kind != KustomizationKind {
+	if kind != HelmReleaseKind && kind != KustomizationKind && kind != manifest.ResourceSetKind {
 		return
 	}
 	if m.defined[o.Key] == nil {

@@ -154,7 +154,7 @@ func (o ordering) addWaitsToApply(a *Applier) {
 		if namespace := (manifest.ID{Kind: "Namespace", Name: object.Key.Namespace}); o.isCreated(namespace) {
 			o.needFromOther(step, namespace, object, o.providersOf(namespace))
 		}
-		if !kubeapi.IsBuiltIn(object.Key.Group) && !isFlux(object.Key.Group) {
+		if !kubeapi.IsBuiltIn(object.Key.Group) && !isFlux(object.Key.Group) && !a.probes(object.Key.Group) {
 			o.needDefinition(step, object)
 		}
 	}
@@ -181,7 +181,15 @@ func (o ordering) needPermissions(step Step) {
 	}
 }
 
-func isFlux(group string) bool { return strings.HasSuffix(group, ".fluxcd.io") }
+// isFlux reports whether the CRDs of a group are there before Flux starts.
+func isFlux(group string) bool {
+	return strings.HasSuffix(group, ".fluxcd.io") || group == manifest.OperatorGroup
+}
+
+// probes reports whether a release's chart asks for an API group, and so leaves its objects out until it is there.
+func (a *Applier) probes(group string) bool {
+	return slices.ContainsFunc(a.Chart().ProbedAPIs, func(api string) bool { return strings.HasPrefix(api, group+"/") })
+}
 
 // isCreated is false for a namespace that every cluster with Flux has.
 func (o ordering) isCreated(namespace manifest.ID) bool {
@@ -241,8 +249,15 @@ func (o ordering) providersOf(id manifest.ID) []Step {
 
 // inputs lists the objects without which the controller does not start on it.
 func (a *Applier) inputs() []manifest.ID {
-	ids := []manifest.ID{a.Source()}
 	spec := a.Spec()
+	if a.isResourceSet() {
+		var ids []manifest.ID
+		for _, reference := range manifest.GetMaps(spec, "dependsOn") {
+			ids = append(ids, a.dependency(reference))
+		}
+		return ids
+	}
+	ids := []manifest.ID{a.Source()}
 	references := slices.Concat(manifest.GetMaps(spec, "valuesFrom"),
 		manifest.GetMaps(spec, "postBuild", "substituteFrom"))
 	for _, reference := range references {

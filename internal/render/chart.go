@@ -62,7 +62,7 @@ func (p *pass) values(ctx context.Context) (manifest.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		values = helm.Merge(values, more)
+		values = manifest.Merge(values, more)
 	}
 	p.report(reader.Findings)
 	var readErr error

@@ -40,6 +40,13 @@ func (p *pass) buildDirectory(ctx context.Context, request flux.BuildRequest) (*
 		return nil, err
 	}
 	build := &flux.Build{BeyondFlux: k.BeyondFlux(), Decrypted: k.EncryptedInputs()}
+	build.RemoteBase = k.RemoteBase()
+	if request.IsFetched && len(build.BeyondFlux) > 0 {
+		// Nobody has reviewed the programs of another repository for this machine.
+		step := build.BeyondFlux[0]
+		return nil, step.At.Errorf("Flux runs neither helmCharts nor plugins, and so cannot run this %s", step.Kind).
+			WithFix("use a HelmRelease, or publish that directory as a target of its own repository")
+	}
 	if p.listsOnly && len(build.BeyondFlux) > 0 {
 		charts, _ := k.Inputs()
 		p.listCharts(ctx, charts)

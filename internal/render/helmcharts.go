@@ -139,7 +139,7 @@ func (v entryValues) merged(ctx context.Context) (manifest.Map, error) {
 		return nil, err
 	}
 	if mode == "merge" {
-		values = helm.Merge(v.ValuesInline, values)
+		values = manifest.Merge(v.ValuesInline, values)
 	} else {
 		values = mergeInline(values, v.ValuesInline)
 	}
@@ -148,7 +148,7 @@ func (v entryValues) merged(ctx context.Context) (manifest.Map, error) {
 		if err != nil {
 			return nil, err
 		}
-		values = helm.Merge(values, more)
+		values = manifest.Merge(values, more)
 	}
 	return values, nil
 }
@@ -173,7 +173,7 @@ func mergeInline(base, inline manifest.Map) manifest.Map {
 	if inline["$patch"] == "replace" {
 		base = nil
 	}
-	merged := helm.Merge(base, nil)
+	merged := manifest.Merge(base, nil)
 	for key, value := range inline {
 		nested, isMap := value.(manifest.Map)
 		switch {

@@ -28,6 +28,12 @@ type Inputs struct {
 	Read map[string]bool
 	// FollowsAny is true if a recursive target leads to a Kustomization whose directory is in the repository.
 	FollowsAny bool
+	// DefinesRoot is true if a Kustomization or a FluxInstance of a recursive target has the target as its path.
+	DefinesRoot bool
+	// UnavailablePaths lists the paths of a recursive target's Kustomizations whose sources are not available.
+	UnavailablePaths []string
+	// NeedsMoreThanFlux is true if a kustomization has charts or plugins.
+	NeedsMoreThanFlux bool
 }
 
 // Inputs finds what a target would read, without rendering it or using a key.
@@ -35,13 +41,15 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 	j := r.newJob(t)
 	kind, path, err := j.detect()
 	complete := false
-	followsAny := false
+	inputs := Inputs{Kind: kind, Read: map[string]bool{}}
 	switch {
 	case err != nil:
 	case t.Recursive:
-		complete, followsAny = j.listClusterInputs(ctx)
+		complete = j.listClusterInputs(ctx, &inputs)
 	case kind == cluster.FromKustomization:
-		complete = j.listKustomizationInputs(ctx, path)
+		listing := kustomization.ListInputs(ctx, j.files, path)
+		inputs.NeedsMoreThanFlux = listing.IsBeyondFlux
+		complete = j.listCharts(ctx, listing.Charts) && listing.IsComplete
 	case kind == cluster.FromChart:
 		complete = j.listChartInputs(ctx, path)
 	case t.IsLocal():
@@ -57,13 +65,13 @@ func (r Renderer) Inputs(ctx context.Context, t config.Target) Inputs {
 		complete = complete && err == nil
 	}
 	complete = complete && !j.mayExpand() && len(t.WithObjects) == 0
-	read := map[string]bool{}
 	record, _ := j.files.Record()
 	for _, name := range workspace.FilesRead(record) {
-		read[filepath.Join(t.Root, name)] = true
+		inputs.Read[filepath.Join(t.Root, name)] = true
 	}
-	complete = complete && j.files.Repeatable()
-	return Inputs{Kind: kind, Read: read, Paths: j.files.Touched(), Complete: complete, FollowsAny: followsAny}
+	inputs.Paths = j.files.Touched()
+	inputs.Complete = complete && j.files.Repeatable()
+	return inputs
 }
 
 // mayExpand reports whether a render may read the chart of a HelmRelease, given the files that are on record.
@@ -72,27 +80,27 @@ func (j *job) mayExpand() bool {
 	return j.ExpandHelmReleases && (!j.InspectsReleases() || slices.ContainsFunc(j.files.Contents(), mentionsRelease))
 }
 
-func (j *job) listClusterInputs(ctx context.Context) (complete, followsAny bool) {
+// listClusterInputs fills in what only a cluster has.
+func (j *job) listClusterInputs(ctx context.Context, inputs *Inputs) (complete bool) {
 	j.listsOnly = true
 	j.files = j.files.Offline()
 	p := j.newPass(j.renderer.Keys.Vault(secret.Placeholder))
 	p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
 	err := p.planCluster(ctx)
 	if p.planned == (flux.Plan{}) {
-		return false, false
+		return false
 	}
 	if j.ExpandHelmReleases {
 		// This reads the charts that are in the work tree.
-		p.planned.Digests(ctx, "")
+		p.planned.Inputs(ctx, "")
 	}
+	inputs.FollowsAny = p.planned.FollowsAny()
+	inputs.DefinesRoot = p.planned.DefinesRoot()
+	inputs.UnavailablePaths = p.planned.UnavailablePaths()
+	// What is downloaded may lead back to this repository.
+	mayFetch := j.FetchSources && len(inputs.UnavailablePaths) > 0
 	// Without its keys, a Kustomization that depends on an encrypted variable cannot be followed.
-	return err == nil && !p.planned.IsBlocked(), p.planned.FollowsAny()
-}
-
-// listKustomizationInputs reports false if a build may read more than is now on record.
-func (j *job) listKustomizationInputs(ctx context.Context, dir string) bool {
-	charts, complete := kustomization.ListInputs(ctx, j.files, dir)
-	return j.listCharts(ctx, charts) && complete
+	return err == nil && !p.planned.IsBlocked() && !mayFetch
 }
 
 func (j *job) listCharts(ctx context.Context, charts []kustomization.Chart) bool {

@@ -35,7 +35,7 @@ func (j *job) newPass(vault *secret.Vault) *pass {
 	return &pass{job: j, vault: vault, helm: helm.Renderer{
 		Charts: j.renderer.Charts, Lock: j.renderer.Lock.File, Vault: vault,
 		KubeVersion: j.KubeVersion, APIVersions: j.APIVersions,
-		Outputs: j.outputs, HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
+		Cache: j.renderer.Cache, Outputs: j.outputs, HelmVersion: helm.Major(j.HelmVersion), Raw: j.Raw,
 	}}
 }
 
@@ -104,10 +104,27 @@ func (p *pass) omittedCRDs() []manifest.Draft {
 
 // omittedCRDsFor returns the text of each omitted CRD that defines a kind of the set.
 func (p *pass) omittedCRDsFor(set manifest.Set) [][]byte {
-	omitted := map[manifest.ID][]byte{}
+	omitted := crdsByKind(p.expansion.CRDs)
 	for _, release := range p.releases {
 		maps.Copy(omitted, release.OmittedCRDTexts)
 	}
+	return crdsFor(set, omitted)
+}
+
+// crdsByKind returns the texts of some CRDs by the kind that each defines. It skips one that is broken, as Helm does.
+func crdsByKind(texts [][]byte) map[manifest.ID][]byte {
+	byKind := map[manifest.ID][]byte{}
+	for _, text := range texts {
+		outline, _ := manifest.Document{Text: text}.Outline()
+		for _, draft := range outline.Drafts {
+			byKind[manifest.KindDefinedBy(draft.Fields)] = text
+		}
+	}
+	return byKind
+}
+
+// crdsFor takes the CRDs that define a kind of the set out of omitted, and returns them.
+func crdsFor(set manifest.Set, omitted map[manifest.ID][]byte) [][]byte {
 	var texts [][]byte
 	for _, object := range set {
 		if text, isOmitted := omitted[object.ID.GroupKind()]; isOmitted {

@@ -83,7 +83,7 @@ func TestAReleaseIsUnchangedOnlyIfAllItsInputsAre(t *testing.T) {
 		renderer.Units = &render.UnitCache{}
 		after := clusterIn(t, strings.Replace(fleet, test.from, test.to, 1))
 		after.KubeVersion = test.kubeVersion
-		unchanged := render.Unchanged(t.Context(), plan(t, renderer, clusterIn(t, fleet)), plan(t, renderer, after))
+		unchanged, _ := render.Unchanged(t.Context(), plan(t, renderer, clusterIn(t, fleet)), plan(t, renderer, after))
 		var names []string
 		for id, isUnchanged := range unchanged {
 			if isUnchanged {
@@ -99,7 +99,7 @@ func TestAReleaseIsUnchangedOnlyIfAllItsInputsAre(t *testing.T) {
 
 func TestNothingIsUnchangedBesideATargetThatDoesNotExist(t *testing.T) {
 	target := clusterIn(t, fleet)
-	if got := render.Unchanged(t.Context(), render.PlanNothing(target), plan(t, newRenderer(), target)); len(got) > 0 {
+	if got, _ := render.Unchanged(t.Context(), render.PlanNothing(target), plan(t, newRenderer(), target)); len(got) > 0 {
 		t.Errorf("got %v", slices.Collect(maps.Keys(got)))
 	}
 	if state := expand(t, render.PlanNothing(target), nil); len(state.Objects) > 0 || len(state.Units) != 1 {

@@ -24,7 +24,8 @@ func (p *pass) reconciler() (*flux.Reconciler, error) {
 		Files: p.files, Helm: p.helm, Build: p.buildUnit,
 		Namespace: p.FluxNamespace, TargetNamespace: p.TargetNamespace,
 		WorkTree: p.workTree(), Remotes: p.remotes, LocalSources: p.LocalSources.Map(),
-		Outside: outside, Variables: p.variables(), Raw: p.Raw, IsPublished: p.isPublished(),
+		Outside: outside, Variables: p.variables(), Raw: p.Raw, PublishedTo: p.To,
+		Fetcher: p.renderer.Sources, FetchesSources: p.FetchSources && !p.listsOnly, FluxVersion: p.FluxVersion,
 		InspectsReleases: p.InspectsReleases(),
 	}, err
 }
@@ -65,10 +66,6 @@ func (p *pass) planCluster(ctx context.Context) error {
 		return err
 	}
 	p.planned, err = reconciler.Follow(ctx, root)
-	for _, build := range p.planned.Builds() {
-		p.releases = append(p.releases, build.Releases...)
-		p.ranPlugin = p.ranPlugin || build.RanPlugin
-	}
 	return err
 }
 
@@ -88,10 +85,16 @@ func (j *job) clusterRoot() (string, error) {
 
 // expandPlan returns the planned objects, with the HelmReleases expanded if the target asks for that.
 func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
+	p.expansion = p.planned.AsIs()
 	if p.ExpandHelmReleases {
-		p.expansion = p.planned.Expand(ctx, p.skip)
-	} else {
-		p.expansion = p.planned.AsIs()
+		var err error
+		if p.expansion, err = p.planned.Expand(ctx, p.skip); err != nil {
+			return nil, err
+		}
+	}
+	for _, build := range p.expansion.Builds() {
+		p.releases = append(p.releases, build.Releases...)
+		p.ranPlugin = p.ranPlugin || build.RanPlugin
 	}
 	p.report(p.expansion.Findings)
 	for _, release := range p.expansion.Releases {
@@ -118,8 +121,8 @@ func (p *pass) checkApplicable(drafts []manifest.Draft) error {
 	return p.blameEncryptedPatch(checkApplicable(drafts, p.files.Contents, p.Raw))
 }
 
-// digests returns a digest of the inputs of each HelmRelease of a target that has been planned.
-func (p *pass) digests(ctx context.Context) map[manifest.ID]string {
+// releaseInputs returns those of each HelmRelease of a target that has been planned.
+func (p *pass) releaseInputs(ctx context.Context) map[manifest.ID]flux.Inputs {
 	outside, _ := p.helm.Cluster() // Planning has loaded them.
 	// These inputs may affect any HelmRelease.
 	inputs := fmt.Append(manifest.Finish(outside).YAML(), p.KubeVersion, p.APIVersions, p.HelmVersion, p.Raw)
@@ -129,5 +132,5 @@ func (p *pass) digests(ctx context.Context) map[manifest.ID]string {
 	if file := p.renderer.Lock.File; file != nil {
 		inputs = fmt.Appendf(inputs, "%#v", lock.Join(file.Pins))
 	}
-	return p.planned.Digests(ctx, fmt.Sprintf("%x", sha256.Sum256(inputs)))
+	return p.planned.Inputs(ctx, fmt.Sprintf("%x", sha256.Sum256(inputs)))
 }

@@ -13,6 +13,7 @@ import (
 	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
+	"gitops-build/internal/fetch"
 	"gitops-build/internal/lock"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
@@ -21,10 +22,11 @@ import (
 
 // Renderer renders the targets of one run. It is safe for concurrent use.
 type Renderer struct {
-	Files  *workspace.Workspace
-	Charts *chart.Source
-	Keys   *secret.Keys
-	Lock   lock.Policy
+	Files   *workspace.Workspace
+	Charts  *chart.Source
+	Sources *fetch.Fetcher
+	Keys    *secret.Keys
+	Lock    lock.Policy
 	// Cache keeps plain targets on disk, and Units keeps the directories of clusters in memory. Either may be nil.
 	Cache *cache.Cache
 	Units *UnitCache
@@ -101,25 +103,6 @@ func PlanFailure(t config.Target, err error) *Plan { return &Plan{job: &job{Targ
 // Empty returns the State of a target that does not exist.
 func Empty(t config.Target) *cluster.State { return new(result).finish(t) }
 
-// Unchanged returns the HelmReleases whose inputs have the same digest in two plans, so that their objects are the
-// same too. It downloads no chart.
-func Unchanged(ctx context.Context, before, after *Plan) map[manifest.ID]bool {
-	if !before.hasDigests() || !after.hasDigests() {
-		return nil
-	}
-	earlier := before.first.digests(ctx)
-	unchanged := map[manifest.ID]bool{}
-	for id, digest := range after.first.digests(ctx) {
-		unchanged[id] = digest == earlier[id]
-	}
-	return unchanged
-}
-
-// hasDigests is false for a target whose objects are those of all its releases together.
-func (p *Plan) hasDigests() bool {
-	return p.first != nil && p.job.ExpandHelmReleases && p.job.InspectsReleases()
-}
-
 // Expand finishes the render. The HelmReleases in skip stay as they are. It may render the target again, to find
 // unstable fields and to trace secrets. A unit that fails is one of the State's gaps.
 func (p *Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (*cluster.State, error) {
@@ -152,7 +135,7 @@ func (p *Plan) result(ctx context.Context, skip map[manifest.ID]bool) (*result, 
 // Settings returns what a target says of the cluster that it goes to.
 func Settings(t config.Target) cluster.Settings {
 	return cluster.Settings{
-		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions),
+		KubeVersion: t.KubeVersion, APIVersions: slices.Clone(t.APIVersions), FluxVersion: t.FluxVersion,
 		TargetNamespace: t.TargetNamespace, FluxNamespace: t.FluxNamespace,
 		IsPublished: t.To != "", CommitsReleases: t.Manifests != "" && t.AsConfigured().ExpandHelmReleases,
 		InspectsReleases: t.InspectsReleases(), VerifiesArtifact: t.SignKey != "" || t.VerifySecret != "",
@@ -164,6 +147,7 @@ func Settings(t config.Target) cluster.Settings {
 func (r Renderer) Reader(t config.Target) *workspace.Reader {
 	return r.Files.Reader(workspace.Scope{
 		Root: t.Root, Unrestricted: t.Unrestricted(), AllowedPaths: t.AllowedPaths, Lock: r.Lock,
+		Mirrors: t.Mirrors,
 	})
 }
 

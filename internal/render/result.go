@@ -103,7 +103,7 @@ func (p *pass) describeCluster(ctx context.Context, r *result) error {
 	printed := flux.Printed{Objects: r.Objects, Replaced: r.Replaced}
 	var built []manifest.Draft
 	if p.isPublished() {
-		built = p.planned.Built()
+		built = p.expansion.Built()
 		printed.Built = manifest.Finish(built)
 	}
 	description := p.expansion.Describe(printed)
@@ -112,7 +112,7 @@ func (p *pass) describeCluster(ctx context.Context, r *result) error {
 	r.Bootstrap = description.Bootstrap
 	if p.isPublished() {
 		r.BuiltTrace, err = p.traceSecrets(ctx, built, func(other *pass, _ []manifest.Draft) []manifest.Draft {
-			return other.planned.Built()
+			return other.expansion.Built()
 		})
 	}
 	return err
@@ -139,6 +139,7 @@ func (r *result) describeReleases(releases []helm.Rendered) {
 	origin := &r.Origin
 	for i, release := range releases {
 		c := release.Chart
+		origin.Releases = append(origin.Releases, release.Fingerprint())
 		origin.Prefixes = append(origin.Prefixes, release.Name+"-"+c.Name(), release.Name, c.Name())
 		for _, hint := range release.Hints {
 			origin.Hints = append(origin.Hints, cluster.Hint{Template: hint.Origin, Key: hint.Key, Value: hint.Value})

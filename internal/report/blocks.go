@@ -101,6 +101,9 @@ func ownerName(owner string) string {
 	if manifest.IsStage(owner) {
 		return "stage " + owner
 	}
+	if name, isResourceSet := manifest.ResourceSetOf(owner); isResourceSet {
+		return "ResourceSet " + name
+	}
 	return "Kustomization " + owner
 }
 

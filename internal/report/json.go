@@ -55,6 +55,8 @@ type (
 		PreviousName          string      `json:"previousName,omitempty"`
 		Kustomization         string      `json:"kustomization,omitempty"`
 		PreviousKustomization string      `json:"previousKustomization,omitempty"`
+		ResourceSet           string      `json:"resourceSet,omitempty"`
+		PreviousResourceSet   string      `json:"previousResourceSet,omitempty"`
 		Stage                 string      `json:"stage,omitempty"`
 		PreviousStage         string      `json:"previousStage,omitempty"`
 		Orphaned              bool        `json:"orphaned,omitempty"`
@@ -182,12 +184,21 @@ func findingJSON(f finding.Finding) jsonFinding {
 	return entry
 }
 
+// splitOwner returns the name of an Owner as one of two results, by its kind.
+func splitOwner(owner string) (kustomization, resourceSet string) {
+	if name, isResourceSet := manifest.ResourceSetOf(owner); isResourceSet {
+		return "", name
+	}
+	return owner, ""
+}
+
 func changeJSON(c verify.Change) jsonChange {
 	change := jsonChange{Type: c.Type, jsonObject: jsonObject(c.ID), PreviousName: c.Was.Name, Origin: c.Origin, Fields: []jsonField{}}
 	if change.Orphaned = c.IsOrphaned; manifest.IsStage(c.Kustomization) {
 		change.Stage, change.PreviousStage = c.Kustomization, c.MovedFrom
 	} else {
-		change.Kustomization, change.PreviousKustomization = c.Kustomization, c.MovedFrom
+		change.Kustomization, change.ResourceSet = splitOwner(c.Kustomization)
+		change.PreviousKustomization, change.PreviousResourceSet = splitOwner(c.MovedFrom)
 	}
 	for _, f := range c.Fields {
 		field := jsonField{Path: f.Path.String(), From: f.From, To: f.To, Type: f.Type, Hidden: f.Hidden, Note: f.Note}

@@ -133,3 +133,17 @@ func decodeBase64(text string) ([]byte, bool) {
 	data, err := base64.StdEncoding.DecodeString(text)
 	return data, err == nil
 }
+
+// IsDamagedDotenv reports whether an encrypted env file is saved in a way that SOPS itself cannot read.
+func IsDamagedDotenv(data []byte) bool {
+	text := manifest.UTF8(data)
+	isDotenv := bytes.Contains(text, []byte("sops_mac="))
+	return isDotenv && (len(text) != len(data) || bytes.Contains(text, []byte("\r\n")))
+}
+
+// NeedsCommentsToDecrypt reports whether the comments of an object's file said which of its values to encrypt.
+// Kustomize drops them.
+func NeedsCommentsToDecrypt(fields manifest.Map) bool {
+	metadata := manifest.GetMap(fields, "sops")
+	return metadata["encrypted_comment_regex"] != nil || metadata["unencrypted_comment_regex"] != nil
+}

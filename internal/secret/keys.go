@@ -24,6 +24,8 @@ type Keys struct {
 	order []string
 	// isAgeOnly leaves every other type of key untried.
 	isAgeOnly bool
+	// IsOffline leaves the key services untried, such as KMS and Vault.
+	IsOffline bool
 	dataKeys  memo.Map[string, []byte]
 	// files holds the values of the files that programs could read.
 	files memo.Map[fileKey, fileValues]
@@ -44,7 +46,7 @@ func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
 		if len(order) == 0 {
 			order = sops.DefaultDecryptionOrder
 		}
-		service := &keyService{KeyServiceClient: keyservice.NewLocalClient(), isAgeOnly: k.isAgeOnly}
+		service := &keyService{KeyServiceClient: keyservice.NewLocalClient(), isAgeOnly: k.isAgeOnly, isOffline: k.IsOffline}
 		key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{service}, order)
 		if err != nil {
 			return nil, service.explain(metadata).OfKind(ErrNoDataKey)
@@ -65,7 +67,7 @@ func dataKeyID(metadata sops.Metadata) string {
 // keyService keeps the errors of the key sources, which SOPS gives only as part of a long report.
 type keyService struct {
 	keyservice.KeyServiceClient
-	isAgeOnly bool
+	isAgeOnly, isOffline bool
 	// failures holds the errors of KMS and Vault. unreadable says why an age key cannot be read, or is "".
 	failures   []string
 	unreadable string
@@ -79,7 +81,7 @@ func (s *keyService) Decrypt(
 	ctx context.Context, request *keyservice.DecryptRequest, options ...grpc.CallOption,
 ) (*keyservice.DecryptResponse, error) {
 	isAge := request.GetKey().GetAgeKey() != nil
-	if s.isAgeOnly && !isAge {
+	if !isAge && (s.isAgeOnly || s.isOffline && request.GetKey().GetPgpKey() == nil) {
 		return nil, ErrNoDataKey
 	}
 	response, err := s.KeyServiceClient.Decrypt(ctx, request, options...)

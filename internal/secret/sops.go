@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -28,7 +29,45 @@ func load(format formats.Format, data []byte) (sops.Tree, error) {
 	if err != nil {
 		return tree, fault.Errorf("its SOPS metadata is not usable: %w", err).WithFix("encrypt the file again with sops")
 	}
+	if tree.Metadata.EncryptedCommentRegex+tree.Metadata.UnencryptedCommentRegex != "" {
+		selectByCiphertext(&tree)
+	}
 	return tree, nil
+}
+
+// selectByCiphertext lets SOPS open an object that has lost the comments which said what was encrypted, as Flux does
+// since 2.10. The keys that hold ciphertext take their place.
+func selectByCiphertext(tree *sops.Tree) {
+	var keys []string
+	hasComment := false
+	var visit func(key string, value any)
+	visit = func(key string, value any) {
+		switch value := value.(type) {
+		case sops.Comment:
+			hasComment = true
+		case sops.TreeBranch:
+			for _, item := range value {
+				visit("", item.Key)
+				visit(fmt.Sprint(item.Key), item.Value)
+			}
+		case []any:
+			for _, item := range value {
+				visit(key, item)
+			}
+		case string:
+			if IsCiphertext(value) {
+				keys = append(keys, regexp.QuoteMeta(key))
+			}
+		}
+	}
+	for _, branch := range tree.Branches {
+		visit("", branch)
+	}
+	if !hasComment {
+		tree.Metadata.EncryptedCommentRegex = ""
+		tree.Metadata.UnencryptedCommentRegex = ""
+		tree.Metadata.EncryptedRegex = "^(" + strings.Join(keys, "|") + ")$"
+	}
 }
 
 // decrypt decrypts tree in place. If only the MAC is wrong, the tree is whole

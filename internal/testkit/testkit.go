@@ -55,6 +55,7 @@ func Params(dir string, execute Execute) testscript.Params {
 			"nowhere":   command(nowhere).needs(2, "nowhere TEXT PATH..."),
 			"registry":  command(startRegistry).needs(0, "registry [referrers] [USER:PASSWORD]"),
 			"serve":     command(serve).needs(1, "serve DIR [USER:PASSWORD]"),
+			"gitserver": command(startGitServer).needs(1, "gitserver DIR [USER:PASSWORD]"),
 			"internet":  command(startInternet).needs(0, "internet"),
 			"github":    command(startGitHub).needs(0, "github [busy]"),
 			"action":    command(runAction).needs(1, "action EXIT-CODE INPUT=VALUE..."),

@@ -25,39 +25,15 @@ func (r *Reader) Clone(ctx context.Context, remote git.Remote) (*Reader, string,
 	if lock.IsCommit(remote.Ref) {
 		return r.clone(ctx, remote)
 	}
-	return r.clonePinned(ctx, remote, cmp.Or(remote.Ref, "HEAD"), func() (string, error) { return remote.Ref, nil })
-}
-
-// CloneInRange is Clone for the tag that choose picks from a semver range.
-func (r *Reader) CloneInRange(
-	ctx context.Context, url, semver string, choose func(tags []string, semver string) (string, error),
-) (*Reader, string, error) {
-	return r.clonePinned(ctx, git.Remote{URL: url}, "semver:"+semver, func() (string, error) {
-		tags, err := git.Tags(ctx, url)
-		if err != nil {
-			return "", fault.Mark(err, fault.ErrEnvironment)
-		}
-		tag, err := choose(tags, semver)
-		return "refs/tags/" + tag, err
-	})
-}
-
-// clonePinned calls newest for the ref to fetch, unless the lock has a commit for what is asked.
-func (r *Reader) clonePinned(
-	ctx context.Context, remote git.Remote, asked string, newest func() (string, error),
-) (*Reader, string, error) {
 	if err := r.goOnline(remote.URL); err != nil {
 		return nil, "", err
 	}
-	found := lock.Remote{URL: git.WithoutLogin(remote.URL), Ref: asked}
+	found := lock.Remote{URL: git.WithoutLogin(remote.URL), Ref: cmp.Or(remote.Ref, "HEAD")}
 	pin, err := r.Lock().Follow(found)
-	remote.Ref = pin.Commit
-	if err == nil && pin.Commit == "" {
-		remote.Ref, err = newest()
-	}
 	if err != nil {
 		return nil, "", err
 	}
+	remote.Ref = cmp.Or(pin.Commit, remote.Ref)
 	files, commit, err := r.clone(ctx, remote)
 	switch {
 	case err != nil && pin.Commit != "":
@@ -76,6 +52,8 @@ func (r *Reader) clone(ctx context.Context, remote git.Remote) (*Reader, string,
 	if err := r.goOnline(remote.URL); err != nil {
 		return nil, "", err
 	}
+	label := git.WithoutLogin(remote.URL)
+	remote.URL = r.scope.Mirrors.Rewrite(remote.URL)
 	c, err := r.workspace.clones.Do(cloneKey{remote.URL, remote.Ref, remote.Submodules}, func() (clone, error) {
 		dir, err := os.MkdirTemp(host.From(ctx).TempDir, "gitops-build-")
 		if err != nil {
@@ -89,7 +67,7 @@ func (r *Reader) clone(ctx context.Context, remote git.Remote) (*Reader, string,
 	if err != nil {
 		return nil, "", err
 	}
-	return r.Inside(c.dir, git.WithoutLogin(remote.URL)), c.commit, nil
+	return r.Inside(c.dir, label), c.commit, nil
 }
 
 // Close removes the clones.

@@ -90,6 +90,7 @@ func (r *Reader) Download(ctx context.Context, address string) ([]byte, error) {
 	if err := r.goOnline(address); err != nil {
 		return nil, err
 	}
+	address = r.scope.Mirrors.Rewrite(address)
 	return r.workspace.downloads.Do(address, func() ([]byte, error) {
 		client, err := httpclient.NewClient(ctx, httpclient.TLS{CAFiles: r.workspace.CAFiles})
 		if err != nil {
@@ -103,11 +104,14 @@ func (r *Reader) Download(ctx context.Context, address string) ([]byte, error) {
 	})
 }
 
+// IsOffline reports whether the network is forbidden.
+func (r *Reader) IsOffline() bool { return r.offline || r.workspace.Offline }
+
 // goOnline must come before every use of the network. Remote content can change
 // at any time, so a render that used it is never cached.
 func (r *Reader) goOnline(address string) error {
 	r.Unrepeatable()
-	if r.offline || r.workspace.Offline {
+	if r.IsOffline() {
 		return fault.Errorf("%s is remote, and --offline forbids a download", httpclient.Redact(address)).
 			OfKind(fault.ErrOffline).WithFix("commit a copy of it, or drop --offline")
 	}

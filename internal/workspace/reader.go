@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/lock"
+	"gitops-build/internal/mirror"
 )
 
 // Stdin is the path that stands for standard input.
@@ -28,6 +29,8 @@ type Scope struct {
 	AllowedPaths []string
 	// Lock says which remote content the target may read.
 	Lock lock.Policy
+	// Mirrors says where that is downloaded from.
+	Mirrors mirror.List
 }
 
 // Reader reads the files of one target. It is safe for concurrent use.
@@ -43,6 +46,8 @@ type Reader struct {
 	// mount and hides, if not nil, change which files exist.
 	mount *mount
 	hides Filter
+	// view is as in Filtered.
+	view string
 }
 
 // Reader returns a Reader with an empty record.
@@ -68,7 +73,7 @@ func (r *Reader) ForkWithDigests() *Reader {
 // Inside returns a Reader for a temporary copy of remote content at dir, which
 // messages call label. It shares r's record.
 func (r *Reader) Inside(dir, label string) *Reader {
-	scope := Scope{Root: dir, Lock: r.scope.Lock}
+	scope := Scope{Root: dir, Lock: r.scope.Lock, Mirrors: r.scope.Mirrors}
 	return &Reader{workspace: r.workspace, scope: scope, label: label, offline: r.offline, log: r.log, pins: r.pins}
 }
 
@@ -81,12 +86,15 @@ func (r *Reader) Root() string { return r.scope.Root }
 // Lock returns the lock that downloads must follow.
 func (r *Reader) Lock() lock.Policy { return r.scope.Lock }
 
+// Mirrors returns the rules that say where to download from.
+func (r *Reader) Mirrors() mirror.List { return r.scope.Mirrors }
+
 // Pins returns the record of the target's downloads.
 func (r *Reader) Pins() *lock.Record { return r.pins }
 
 // ScopeKey is equal for two Readers that may read the same under path.
 func (r *Reader) ScopeKey(path string) string {
-	return fmt.Sprint(r.scope.Root, r.scope.Unrestricted, r.isAllowed(path))
+	return fmt.Sprint(r.scope.Root, r.scope.Unrestricted, r.isAllowed(path), r.view)
 }
 
 // Name returns path as messages give it.
@@ -110,15 +118,17 @@ func (r *Reader) isAllowed(path string) bool {
 
 // locate resolves path and refuses it if it is out of scope.
 func (r *Reader) locate(path string) (place, error) {
-	if r.mount.holds(path) {
-		return place{resolved: path, kind: r.mount.kindOf(path)}, nil
+	p := place{resolved: path, kind: r.mount.kindOf(path)}
+	var err error
+	if p.kind == Missing && !r.mount.holds(path) {
+		p, err = r.locateInScope(path)
 	}
-	p, err := r.locateInScope(path)
-	if err != nil || r.hides == nil || p.kind == Missing {
+	if err != nil || r.hides == nil {
 		return p, err
 	}
 	if p.hiddenBecause, err = r.hides(path, p.resolved, p.kind); p.hiddenBecause != "" {
-		p.resolved, p.kind = path, Missing
+		p.resolved = path
+		p.kind = Missing
 	}
 	return p, err
 }
@@ -196,8 +206,7 @@ func (r *Reader) Stat(path string) (Kind, string, error) {
 // ReadFile returns a file's content, which the caller must not change. The
 // error for a missing file wraps fs.ErrNotExist.
 func (r *Reader) ReadFile(path string) ([]byte, error) {
-	path = r.Original(path)
-	if data, ok := r.log.content(path); ok && r.hides == nil {
+	if data, ok := r.log.content(path); ok && r.hides == nil && r.mount == nil {
 		return data, nil
 	}
 	if r.isStream(path) {
@@ -210,6 +219,9 @@ func (r *Reader) ReadFile(path string) ([]byte, error) {
 	if p.kind != File {
 		r.log.record(Input{Op: opStat, Path: path}, r.describe(p, nil), p.resolved)
 		return nil, r.errNotAFile(path, p)
+	}
+	if r.mount.holds(path) {
+		return r.readCopy(path)
 	}
 	if data, ok := r.log.content(path); ok {
 		return data, nil
@@ -249,9 +261,21 @@ func (r *Reader) readStream(path string) ([]byte, error) {
 
 // List returns the sorted names in a directory, without .git.
 func (r *Reader) List(path string) ([]string, error) {
-	if r.mount.holds(path) {
-		return slices.Sorted(slices.Values(r.mount.dirs[path])), nil
+	if r.mount.kindOf(path) != Dir {
+		return r.listOnDisk(path)
 	}
+	names := r.mount.dirs[path]
+	if !r.mount.holds(path) && !disk.IsMissing(path) {
+		own, err := r.listOnDisk(path)
+		if err != nil {
+			return nil, err
+		}
+		names = slices.Concat(own, names)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
+}
+
+func (r *Reader) listOnDisk(path string) ([]string, error) {
 	p, err := r.locate(path)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,7 @@ func TestRetraceRecordsWhatItReads(t *testing.T) {
 func TestRetraceSeesOnlyTheFilesOfItsView(t *testing.T) {
 	inputs, digest := record(t)
 	filtered := readerOf(t, checkout)
-	filtered = filtered.Filtered(workspace.NewSourceIgnore(filtered.Fork(), filtered.Root(), "a.yaml").Hides)
+	filtered = filtered.Filtered("a", workspace.NewSourceIgnore(filtered.Fork(), filtered.Root(), "a.yaml").Hides)
 	if filtered.Retrace(inputs) == digest {
 		t.Error("a file that the source ignores counts as present")
 	}

@@ -43,6 +43,8 @@ var (
 // Hides is a Filter. A directory is never hidden by a pattern, since a later one may bring back a file in it.
 func (s *SourceIgnore) Hides(path, resolved string, kind Kind) (string, error) {
 	switch {
+	case kind == Missing:
+		return "", nil
 	case !disk.Within(s.top, path):
 		return "it is outside the Kustomization's source", nil
 	case resolved != path:

@@ -9,7 +9,10 @@ import (
 
 // Tracking says whether a fresh checkout would have a path. What lies outside any repository counts as tracked.
 func (r *Reader) Tracking(ctx context.Context, path string) (git.Tracking, error) {
-	p, err := r.locate(r.Original(path))
+	if r.mount.holds(path) && r.mount.files[path].From != nil {
+		return r.mount.files[path].From.Tracking(ctx, r.mount.files[path].Path)
+	}
+	p, err := r.locate(path)
 	if err != nil || r.IsRemote() || r.checkouts().IsExported(filepath.Dir(p.resolved)) {
 		return git.Tracked, err
 	}

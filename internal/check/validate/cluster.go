@@ -8,7 +8,9 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"gitops-build/internal/catalog"
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/secret"
 )
@@ -20,6 +22,8 @@ type Cluster struct {
 	Index *cluster.Index
 	// ChartCRDs holds those that the target's charts leave out, and OtherCRDs those of the run's other targets.
 	ChartCRDs, OtherCRDs manifest.Set
+	// Catalog gives the schemas of the kinds that have no CRD. It may be nil.
+	Catalog *catalog.Catalog
 }
 
 // crds returns where a CRD may be. A set settles a kind for those after it.
@@ -35,6 +39,8 @@ type Settings struct {
 	APIVersions []string
 	// TargetNamespace is the one that Flux puts every object in, or "". FluxNamespace exists already.
 	TargetNamespace, FluxNamespace string
+	// FluxVersion gives that of the cluster. It may be nil.
+	FluxVersion func() fluxinstall.Version
 	// LocalSources is as in cluster.Settings.
 	LocalSources []string
 	// IsPlaceholder, if not nil, reports whether a text holds a variable that Flux will replace.

@@ -72,6 +72,7 @@ func (in *inspection) fit(value any, t reflect.Type, path *field.Path) any {
 func (in *inspection) fitStruct(mapping manifest.Map, t reflect.Type, path *field.Path) any {
 	fields := kubeapi.FieldsOf(t)
 	if isFlux(in.id.Group) {
+		in.fitLaterFields(mapping, t, path)
 		for _, name := range sortedKeys(fields) {
 			isRequired := !fields[name].IsOmitted && strings.Contains(t.PkgPath(), "fluxcd") && !slices.Contains(optionalInFlux, t.Name()+"."+name)
 			at{in, path}.require(!isRequired || mapping[name] != nil, name)

@@ -3,6 +3,7 @@ package validate
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	watcherv1beta1 "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/version"
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
@@ -53,6 +55,8 @@ func fluxProblem(id manifest.ID, apiVersion string) Problem {
 	}
 	if replacement, exists := current[id.Kind]; exists {
 		problem.Fix = fmt.Sprintf("use %s; if your Flux serves this version, name it with --api-versions", replacement)
+		// Only a version that is newer than the current one may be that of a newer Flux.
+		problem.IsUncertain = version.CompareKubeAwareVersionStrings(path.Base(apiVersion), path.Base(replacement)) > 0
 		if strings.Contains(apiVersion, "beta") {
 			problem.Code, problem.Text = finding.APIRemoved, fmt.Sprintf("is %s, which Flux has retired", apiVersion)
 		}

@@ -95,7 +95,8 @@ func (p *providers) addSecretOf(resource manifest.Object) {
 func (p *providers) addGenerator(generator manifest.Object) {
 	for _, artifact := range manifest.GetMaps(generator.Fields(), "spec", "artifacts") {
 		name := manifest.GetString(artifact, "name")
-		p.generated[manifest.ID{Kind: "ExternalArtifact", Namespace: generator.ID.Namespace, Name: name}] = generator
+		namespace := cmp.Or(manifest.GetString(artifact, "namespace"), generator.ID.Namespace)
+		p.generated[manifest.ID{Kind: "ExternalArtifact", Namespace: namespace, Name: name}] = generator
 		// With a pattern, the names depend on the source's directories.
 		if strings.Contains(name, "{") {
 			p.makers[generator.ID.Namespace] = append(p.makers[generator.ID.Namespace], generator)

@@ -18,6 +18,10 @@ const bootstrapName = "flux-system"
 func (in *inspection) referFromFlux() {
 	spec := manifest.GetMap(in.fields, "spec")
 	a := at{in, field.NewPath("spec")}
+	if in.id.GroupKind() == manifest.ResourceSetKind {
+		referFromResourceSet(a, spec)
+	}
+	in.referToOriginal()
 	if !isFlux(in.id.Group) {
 		return
 	}
@@ -91,6 +95,33 @@ func referFromKustomization(a at, spec manifest.Map) {
 		// Operators install their own CRDs, and make resources of their own kinds.
 		checked.isOftenOutside = checked.kind == crdKind || !isKnownKind
 		a.in("healthChecks").item(i).refer("name", checked)
+	}
+}
+
+func referFromResourceSet(a at, spec manifest.Map) {
+	referToAccount(a, spec)
+	for i, ref := range manifest.GetMaps(spec, "inputsFrom") {
+		provider := reference{kind: "ResourceSetInputProvider", name: manifest.GetString(ref, "name"), isForFlux: true}
+		provider.needsBase = true
+		a.in("inputsFrom").item(i).refer("name", provider)
+	}
+	for i, ref := range manifest.GetMaps(spec, "dependsOn") {
+		dependency := fluxReference(ref)
+		dependency.isExact = true
+		dependency.needsBase = true
+		group := manifest.IDOf(ref).Group
+		dependency.isOftenOutside = !isFlux(group) && group != manifest.OperatorGroup
+		a.in("dependsOn").item(i).refer("name", dependency)
+	}
+}
+
+// referToOriginal notes the ConfigMap or Secret that a ResourceSet copies into an object.
+func (in *inspection) referToOriginal() {
+	const key = manifest.OperatorPrefix + "copyFrom"
+	if namespace, name, isCopy := strings.Cut(manifest.GetString(in.fields, "metadata", "annotations", key), "/"); isCopy {
+		original := reference{kind: in.id.Kind, namespace: namespace, name: name, isForFlux: true, needsBase: true}
+		original.isOftenOutside = in.id.Kind == "Secret"
+		at{in, field.NewPath("metadata")}.refer("annotations", original)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 )
 
@@ -19,6 +20,7 @@ func ClusterOf(index *cluster.Index, otherCRDs manifest.Set) Cluster {
 			Minor: MinorOf(given.KubeVersion), APIVersions: given.APIVersions,
 			TargetNamespace: given.TargetNamespace, FluxNamespace: given.FluxNamespace,
 			LocalSources: given.LocalSources, IsPlaceholder: placeholderTest(index.State),
+			FluxVersion: func() fluxinstall.Version { return index.Flux().Version },
 		},
 	}
 }

@@ -68,6 +68,10 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 		delete(in.fields, "sops")
 	}
 	in.isNamespaced = manifest.Scopes{}.Namespaced(in.id)
+	if in.id.IsCore("Secret") && object.Annotation(manifest.OperatorPrefix+"copyFrom") != "" {
+		// The operator fills in the keys that its type requires.
+		delete(in.fields, "type")
+	}
 	isValidated := v.check(ctx, in, apiVersion)
 	in.checkAsController()
 	v.checkReferences(in)
@@ -86,7 +90,7 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 		in.checkOnlyMetadata()
 		return in.checkAnyDefinition(ctx, definitions, apiVersion)
 	}
-	if typed := newTyped(apiVersion, in.id.Kind); typed != nil {
+	if typed := newTyped(in.asLinked(apiVersion), in.id.Kind); typed != nil {
 		delete(in.fields, "status")
 		if metadata, ok := typed.(metav1.Object); in.decode(in.fields, typed) && ok {
 			in.checkMetadata(metadata)
@@ -97,21 +101,35 @@ func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string
 		}
 		return true
 	}
+	return v.checkWithoutCRD(ctx, in, apiVersion)
+}
+
+// checkWithoutCRD checks an object whose kind has neither a Go type nor a CRD here.
+func (v *Validator) checkWithoutCRD(ctx context.Context, in *inspection, apiVersion string) (isValidated bool) {
 	in.checkOnlyMetadata()
+	isValidated = in.checkInCatalog(ctx, v.cluster.Catalog, apiVersion)
 	switch {
 	case kubeapi.IsBuiltIn(in.id.Group) || in.settings.lists(apiVersion, in.id.Kind):
+	case isOperatorKind(apiVersion, in.id.Kind):
 	case isFlux(in.id.Group):
 		in.add(fluxProblem(in.id, apiVersion))
+	case isValidated:
+		// A schema does not show that the cluster has the CRD, so a change that removes that is still an error.
+		in.add(Problem{
+			Code: finding.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here", in.id.Kind, apiVersion),
+			Need: DefinitionNeed(in.id), NeedsBase: true, IsOftenOutside: true,
+		})
 	default:
 		in.add(Problem{
 			Code: finding.KindUnknown, Field: "kind",
 			Text: fmt.Sprintf("%s of %s has no CRD here, so it is not validated, "+
 				"and Flux fails unless the cluster has one", in.id.Kind, apiVersion),
-			Fix:  "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects",
+			Fix: "check its apiVersion and kind; if the cluster has the CRD, pass that with --with-objects, " +
+				"or name a catalog with --schema-location",
 			Need: DefinitionNeed(in.id), MayBeProvided: len(v.providers().releases) > 0,
 		})
 	}
-	return false
+	return isValidated
 }
 
 // definitionsOf returns the CRD of an object's kind. There are several if more than one release or target has it.

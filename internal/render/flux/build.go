@@ -19,6 +19,8 @@ type BuildRequest struct {
 	Dir      string
 	Settings kustomization.FluxSettings
 	Decrypts bool
+	// IsFetched is true if some of the files come from another repository.
+	IsFetched bool
 }
 
 // Key is equal for requests that build alike.
@@ -42,6 +44,8 @@ type Build struct {
 	BeyondFlux []kustomization.Step
 	Releases   []helm.Rendered
 	RanPlugin  bool
+	// RemoteBase is the place of a base in another Git repository, or "".
+	RemoteBase string
 	// Decrypted names the encrypted files that went into the build.
 	Decrypted []string
 	// Inputs holds the paths that a build has read before it failed. Such a Build has nothing else.

@@ -11,6 +11,7 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/cluster"
+	"gitops-build/internal/fetch"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/flux"
@@ -61,7 +62,7 @@ func newFleet(t *testing.T, files map[string]string) *fleet {
 			Cluster: func() (helm.Cluster, error) { return nil, nil },
 			Outputs: new(memo.Map[helm.OutputKey, *helm.Output]),
 		},
-		Namespace: "flux-system", WorkTree: root,
+		Namespace: "flux-system", WorkTree: root, Fetcher: &fetch.Fetcher{},
 		Remotes: func() []string { return []string{"git@example.com:acme/fleet.git"} },
 	}
 	return f
@@ -94,18 +95,27 @@ func (f *fleet) state(t *testing.T) *cluster.Index {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expansion := plan.Expand(t.Context(), nil)
+	expansion := expand(t, plan)
 	if err := firstFailure(expansion); err != nil {
 		t.Fatal(err)
 	}
 	printed := flux.Printed{
 		Objects: manifest.Finish(expansion.Drafts), Replaced: manifest.Finish(expansion.Replaced),
-		Built: manifest.Finish(plan.Built()),
+		Built: manifest.Finish(expansion.Built()),
 	}
 	d := expansion.Describe(printed)
 	return cluster.NewIndex(&cluster.State{
 		Units: d.Units, Gaps: d.Gaps, Bootstrap: d.Bootstrap, Objects: printed.Objects, Findings: expansion.Findings,
 	})
+}
+
+func expand(t *testing.T, plan flux.Plan) flux.Expansion {
+	t.Helper()
+	expansion, err := plan.Expand(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return expansion
 }
 
 func firstFailure(expansion flux.Expansion) error {

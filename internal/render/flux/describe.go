@@ -2,6 +2,7 @@ package flux
 
 import (
 	"slices"
+	"strings"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
@@ -32,17 +33,26 @@ func (e Expansion) Describe(printed Printed) Description {
 	for _, u := range r.units {
 		described[u] = u.describe()
 		d.Units = append(d.Units, described[u])
-		releases = append(releases, e.distribute(&printed, u, described[u])...)
+		for _, child := range e.distribute(&printed, u, described) {
+			// A release goes before the units that it makes.
+			if r.holders[place{u, child.Position}] != nil {
+				d.Units = append(d.Units, child)
+			} else {
+				releases = append(releases, child)
+			}
+		}
 		d.Gaps = append(d.Gaps, u.gaps(described[u])...)
 	}
-	for u, into := range described {
+	for _, u := range r.units {
+		into := described[u]
 		into.Parent = described[u.parent]
 		// A root's definition is the one that it was reconciled with, which its parent may not have.
-		if u != r.root.unit {
+		if u == r.root.unit || u.parent.id.GroupKind() == releaseKind {
+			into.Definition = u.printDefinition()
+		} else {
 			into.Definition = into.Parent.Applied[u.position]
 		}
 	}
-	d.Units[0].Definition = r.root.printDefinition()
 	r.giveBuildFindings(described)
 	d.Units = append(d.Units, releases...)
 	d.Gaps = append(d.Gaps, e.ReleaseGaps()...)
@@ -88,9 +98,10 @@ func (u *unit) failure() cluster.Gap {
 
 // distribute moves a unit's objects from the start of printed into its description.
 // It returns the descriptions of its children that were expanded.
-func (e Expansion) distribute(printed *Printed, u *unit, into *cluster.Unit) []*cluster.Unit {
+func (e Expansion) distribute(printed *Printed, u *unit, described map[*unit]*cluster.Unit) []*cluster.Unit {
+	into := described[u]
 	if printed.Built != nil {
-		into.Built = take(&printed.Built, len(u.builtDrafts()))
+		into.Built = take(&printed.Built, len(u.publishedDrafts()))
 	}
 	var children []*cluster.Unit
 	for position := range u.objects {
@@ -99,12 +110,13 @@ func (e Expansion) distribute(printed *Printed, u *unit, into *cluster.Unit) []*
 			into.Applied = append(into.Applied, take(&printed.Objects, 1)...)
 			continue
 		}
-		described := child.describe()
-		described.Parent = into
-		described.Definition = take(&printed.Replaced, 1)[0]
-		described.Applied = take(&printed.Objects, len(child.objects))
-		into.Applied = append(into.Applied, described.Definition)
-		children = append(children, described)
+		release := child.describe()
+		release.Parent = into
+		release.Definition = take(&printed.Replaced, 1)[0]
+		release.Applied = take(&printed.Objects, len(child.objects))
+		into.Applied = append(into.Applied, release.Definition)
+		described[child] = release
+		children = append(children, release)
 	}
 	return children
 }
@@ -119,6 +131,7 @@ func take(set *manifest.Set, count int) manifest.Set {
 // describe leaves out the unit's objects and its parent.
 func (u *unit) describe() *cluster.Unit {
 	into := &cluster.Unit{ID: u.id, Name: u.name(), Position: u.position, AppliedBy: u.appliedBy}
+	into.StaysOnSource = u.staysOnSource
 	if u.build != nil {
 		into.Build = describeBuild(u.build)
 	}
@@ -137,13 +150,18 @@ func (u *unit) printDefinition() manifest.Object {
 }
 
 func describeBuild(build *Build) cluster.Build {
-	described := cluster.Build{DecryptedFiles: build.Decrypted}
+	described := cluster.Build{DecryptedFiles: build.Decrypted, RemoteBase: build.RemoteBase}
 	for _, step := range build.BeyondFlux {
 		described.BeyondFlux = append(described.BeyondFlux,
 			cluster.Step{Kind: step.Kind, Place: step.At.String(), File: step.At.File, Line: step.At.Line})
 	}
 	for _, draft := range build.Drafts {
-		if secret.NeedsKey(draft.Fields) {
+		if secret.NeedsCommentsToDecrypt(draft.Fields) {
+			described.EncryptedByComment = append(described.EncryptedByComment, draft.Origin)
+		}
+		// Flux applies such an object encrypted, on purpose.
+		isLeftEncrypted := strings.EqualFold(draft.Annotation(fluxPrefix+"decrypt"), "disabled")
+		if secret.NeedsKey(draft.Fields) && !isLeftEncrypted {
 			described.EncryptedFiles = append(described.EncryptedFiles, draft.Origin)
 		}
 	}
@@ -195,7 +213,7 @@ func (r *round) giveBuildFindings(described map[*unit]*cluster.Unit) {
 			continue
 		}
 		for _, f := range u.build.Findings {
-			if !isGiven[f] && r.matters(f, isMatched) {
+			if !isGiven[f] && r.matters(f, u, isMatched) {
 				isGiven[f] = true
 				described[u].Build.Findings = append(described[u].Build.Findings, f)
 			}
@@ -203,15 +221,16 @@ func (r *round) giveBuildFindings(described map[*unit]*cluster.Unit) {
 	}
 }
 
-func (r *round) matters(f finding.Finding, isMatched map[string]bool) bool {
+func (r *round) matters(f finding.Finding, u *unit, isMatched map[string]bool) bool {
+	isPublished := r.isPublished() && !u.staysOnSource
 	switch f.Code {
 	case finding.PatchUnmatched:
 		// A component or a parent gives one patch to many Kustomizations, and it need not match in each.
 		return !isMatched[f.Cause]
 	case finding.FluxUnbuildable:
-		return !r.IsPublished
+		return !isPublished
 	case finding.NotPortable:
-		return r.IsPublished
+		return isPublished
 	}
 	return true
 }

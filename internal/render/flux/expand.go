@@ -1,10 +1,15 @@
 package flux
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"reflect"
 	"slices"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
@@ -14,16 +19,20 @@ import (
 
 // Expansion is a Plan's objects, with some HelmReleases replaced by their own.
 type Expansion struct {
+	// Plan also has the units that those releases make.
+	Plan
 	Drafts   []manifest.Draft
 	Findings finding.List
 	Releases []helm.Rendered
 	// Replaced holds the HelmReleases that are no longer among the Drafts.
 	Replaced []manifest.Draft
+	// CRDs holds the text of each CRD in the crds directory of a release that has not rendered.
+	CRDs [][]byte
 
-	round *round
 	// releases lists the units that were asked for, and deferred holds them by the place of their definitions.
 	releases []*unit
 	deferred map[place]*unit
+	skipped  []*release
 }
 
 // place is one of a unit's objects.
@@ -34,65 +43,125 @@ type place struct {
 
 // AsIs returns the Plan's objects, with no HelmRelease expanded.
 func (p Plan) AsIs() Expansion {
-	e := Expansion{round: p.round}
+	e := Expansion{Plan: p, Findings: p.round.findings}
 	for _, u := range p.round.units {
 		e.Drafts = append(e.Drafts, u.objects...)
 	}
 	return e
 }
 
-// deferredUnits returns a new unit for each object that has a deferredController, and those controllers.
-func (r *round) deferredUnits(skip map[manifest.ID]bool) (units []*unit, their []deferredController) {
+// releases returns a controller for each HelmRelease, and those in skip apart.
+func (r *round) releases(skip map[manifest.ID]bool) (chosen, skipped []*release) {
 	for _, parent := range r.units {
 		for position, draft := range parent.objects {
-			id := draft.ID()
-			if newController := deferredControllers[id.GroupKind()]; newController != nil && !skip[id] {
-				u := newUnit(parent, position)
-				c := newController(r, u)
-				u.controller = c
-				units = append(units, u)
-				their = append(their, c)
+			switch id := draft.ID(); {
+			case id.GroupKind() != releaseKind:
+			case skip[id]:
+				skipped = append(skipped, newRelease(r, newUnit(parent, position)))
+			default:
+				u := cmp.Or(r.holders[place{parent, position}], newUnit(parent, position))
+				chosen = append(chosen, newRelease(r, u))
 			}
 		}
 	}
-	return units, their
+	return chosen, skipped
 }
 
-// Digests returns a digest of the inputs of each HelmRelease whose inputs are all known. It downloads no chart.
+// Inputs describes what a HelmRelease is rendered from.
+type Inputs struct {
+	Digest string
+	// MayMakeUnits is true if its objects may include a Kustomization, whose files are then inputs too.
+	MayMakeUnits bool
+}
+
+// unitMarks holds texts that show, in a chart or in its values, that a release may make a unit.
+var unitMarks = []string{"kind: Kustomization", "kind: ResourceSet", "flux2-sync"}
+
+// Inputs returns those of each HelmRelease whose inputs are all known. It downloads no chart.
 // shared stands for the inputs that all have in common.
-func (p Plan) Digests(ctx context.Context, shared string) map[manifest.ID]string {
-	units, their := p.round.deferredUnits(nil)
-	digests := make([]string, len(units))
-	memo.Each(len(units), func(i int) {
-		if inputs, err := their[i].inputs(ctx); err == nil {
-			digests[i] = fmt.Sprintf("%x", sha256.Sum256(append(inputs, shared...)))
+func (p Plan) Inputs(ctx context.Context, shared string) map[manifest.ID]Inputs {
+	releases, _ := p.round.releases(nil)
+	all := make([]Inputs, len(releases))
+	memo.Each(len(releases), func(i int) {
+		if text, sources, err := releases[i].inputs(ctx); err == nil {
+			all[i].Digest = fmt.Sprintf("%x", sha256.Sum256(append(text, shared...)))
+			all[i].MayMakeUnits = slices.ContainsFunc(append(sources, text), hasUnitMark)
 		}
 	})
-	byID := map[manifest.ID]string{}
+	byID := map[manifest.ID]Inputs{}
 	// Several clusters may get a HelmRelease of one name. They count as one.
-	for i, u := range units {
-		byID[u.id] += digests[i]
+	for i, r := range releases {
+		byID[r.id] = Inputs{byID[r.id].Digest + all[i].Digest, byID[r.id].MayMakeUnits || all[i].MayMakeUnits}
 	}
-	for i, u := range units {
-		if digests[i] == "" {
-			delete(byID, u.id)
+	for i, r := range releases {
+		if all[i].Digest == "" {
+			delete(byID, r.id)
 		}
 	}
 	return byID
 }
 
+func hasUnitMark(text []byte) bool {
+	return slices.ContainsFunc(unitMarks, func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
+}
+
 // Expand replaces each HelmRelease by its objects, except for those in skip. One that fails stays as it is, and so
-// does one that is only inspected and lacks an input.
-func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) Expansion {
-	units, _ := p.round.deferredUnits(skip)
-	memo.Each(len(units), func(i int) { units[i].err = units[i].controller.reconcile(ctx) })
-	e := Expansion{round: p.round, releases: units, deferred: map[place]*unit{}}
-	isCreated := map[manifest.ID]bool{}
-	for _, u := range units {
-		u.objects = append(p.round.neededFallbacks(u, isCreated), u.objects...)
-		e.deferred[place{u.parent, u.position}] = u
+// does one that is only inspected and lacks an input. If a release makes units or sources, the cluster is followed
+// again with its objects.
+func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion, error) {
+	r := p.round
+	for range maxRounds {
+		releases, skipped := r.releases(skip)
+		installEach(ctx, releases)
+		if r.isCluster() && !r.Raw {
+			r.offerAPIs(ctx, releases, skipped)
+		}
+		installed := objectsToFollow(releases)
+		if !r.isCluster() || reflect.DeepEqual(installed, r.installed) {
+			return r.expansionOf(releases, skipped), nil
+		}
+		var err error
+		if r, err = r.follow(ctx, r.rootDir, r, installed); err != nil {
+			return p.AsIs(), err
+		}
 	}
-	for _, parent := range p.round.units {
+	return p.AsIs(), errEndless()
+}
+
+func installEach(ctx context.Context, releases []*release) {
+	memo.Each(len(releases), func(i int) { releases[i].err = releases[i].reconcile(ctx) })
+}
+
+// objectsToFollow returns the objects of each release that makes a unit or a source for this cluster, or nil.
+func objectsToFollow(releases []*release) map[manifest.ID][]manifest.Draft {
+	isForFlux := func(draft manifest.Draft) bool {
+		id := draft.ID()
+		return controllers[id.GroupKind()] != nil || id.Group == sourcev1.GroupVersion.Group || id.GroupKind() == generatorKind
+	}
+	var installed map[manifest.ID][]manifest.Draft
+	for _, r := range releases {
+		if !r.isExpanded() || r.isRemote || !slices.ContainsFunc(r.objects, isForFlux) {
+			continue
+		}
+		if installed == nil {
+			installed = map[manifest.ID][]manifest.Draft{}
+		}
+		installed[r.id] = r.objects
+	}
+	return installed
+}
+
+func (r *round) expansionOf(releases, skipped []*release) Expansion {
+	e := Expansion{Plan: Plan{r}, Findings: slices.Clone(r.findings), deferred: map[place]*unit{}, skipped: skipped}
+	isCreated := map[manifest.ID]bool{}
+	for _, release := range releases {
+		u := release.unit
+		u.objects = append(r.neededFallbacks(u, isCreated), u.objects...)
+		e.releases = append(e.releases, u)
+		e.deferred[place{u.parent, u.position}] = u
+		e.CRDs = append(e.CRDs, release.unrenderedCRDs...)
+	}
+	for _, parent := range r.units {
 		for position, draft := range parent.objects {
 			e.add(draft, e.deferred[place{parent, position}])
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
@@ -20,14 +21,16 @@ import (
 	"gitops-build/internal/secret"
 )
 
-func init() {
-	kind := manifest.ID{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind}
-	deferredControllers[kind] = func(r *round, u *unit) deferredController {
-		renderer := r.Helm
-		// Flux has used Helm 4 since 2.8.
-		renderer.HelmVersion = cmp.Or(renderer.HelmVersion, helm.Helm4)
-		return &release{unit: u, round: r, helm: renderer, valuesFiles: renderer.ValuesReader()}
-	}
+var releaseKind = manifest.ID{Group: helmv2.GroupVersion.Group, Kind: helmv2.HelmReleaseKind}
+
+func newRelease(round *round, u *unit) *release {
+	r := &release{unit: u, round: round, helm: round.Helm}
+	// Flux has used Helm 4 since 2.8.
+	r.helm.HelmVersion = cmp.Or(r.helm.HelmVersion, helm.Helm4)
+	r.valuesFiles = r.helm.ValuesReader()
+	u.controller = r
+	u.isRemote = u.parent.isRemote || manifest.Get(u.definition.Fields, "spec", "kubeConfig") != nil
+	return r
 }
 
 // release is the controller of a HelmRelease.
@@ -40,12 +43,29 @@ type release struct {
 	// hasPlaceholder is true if something that has been read so far holds a variable whose value is not known.
 	hasPlaceholder bool
 	chart          cluster.ReleaseChart
+	// inlineSource is the OCIRepository that the HelmRelease holds in place of a reference, or nil.
+	inlineSource *sourcev1.OCIRepositorySpec
+	// clusterAPIs lists the custom APIs that its chart is told of.
+	clusterAPIs []string
+	apiUse
+}
+
+// apiUse is what one render of a release has to do with the cluster's APIs.
+type apiUse struct {
+	// missingAPIs lists those that it has asked for in vain. It may need any if it lists them, or if its chart fails.
+	missingAPIs                 []string
+	listsAPIs, hasFailedInChart bool
+	// servedAPIs lists those of its CRDs, and templatedAPIs those among them that its templates make.
+	servedAPIs, templatedAPIs []string
+	// unrenderedCRDs holds the text of each CRD in its crds directories if its chart fails.
+	unrenderedCRDs [][]byte
 }
 
 func (r *release) applied() *appliedObject { return &appliedObject{r.definition, r.parent} }
 
 // reconcile lets a release that is only inspected stay as it is if it fails for want of an input.
 func (r *release) reconcile(ctx context.Context) error {
+	r.forget()
 	objects, err := r.render(ctx)
 	isAbsent := errors.Is(err, errUnavailable) || errors.Is(err, secret.ErrNoDataKey)
 	lacksInput := r.hasPlaceholder || r.omitsValues || isAbsent
@@ -66,6 +86,15 @@ func (r *release) reconcile(ctx context.Context) error {
 	return nil
 }
 
+// forget drops all that an earlier render has left.
+func (r *release) forget() {
+	r.objects = nil
+	r.notFollowed = ""
+	r.outcome = outcome{}
+	r.apiUse = apiUse{}
+	r.valuesFiles.Findings = nil
+}
+
 func (r *release) describe(into *cluster.Unit) {
 	into.Kind = cluster.HelmRelease
 	into.Chart = r.chart
@@ -82,8 +111,12 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 	}
 	rendered, err := r.helm.Render(ctx, request)
 	if err != nil {
+		r.hasFailedInChart = !errors.Is(err, helm.ErrRunaway)
+		r.unrenderedCRDs = helm.CRDsIn(request.Chart)
 		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}
+	r.noteAPIs(rendered)
+	rendered.IsPartial = r.omitsValues || r.lacksValues
 	r.chart.Name = request.Chart.Name()
 	r.chart.Version = request.Chart.Version()
 	r.releases = append(r.releases, rendered)
@@ -111,7 +144,7 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 
 // request reads the HelmRelease, its chart and its values.
 func (r *release) request(ctx context.Context) (helm.Request, error) {
-	if err := r.round.decode(r.applied(), &r.HelmRelease); err != nil {
+	if err := r.decode(); err != nil {
 		// A placeholder may stand where a number or a duration belongs.
 		spec := maps.Clone(manifest.GetMap(r.definition.Fields, "spec"))
 		delete(spec, "values")
@@ -125,8 +158,9 @@ func (r *release) request(ctx context.Context) (helm.Request, error) {
 	install := r.GetInstall()
 	request := helm.Request{File: r.definition.Origin, Line: r.definition.Line, Release: helm.Release{
 		Name: shorten(r.GetReleaseName()), Namespace: r.GetReleaseNamespace(), ByFlux: true,
-		IncludeCRDs: install.CRDs != helmv2.Skip && (install.CRDs != "" || !install.SkipCRDs),
-		NoHooks:     install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
+		// helm-controller no longer reads skipCRDs.
+		IncludeCRDs: install.CRDs != helmv2.Skip, APIVersions: slices.Concat(r.helm.APIVersions, r.clusterAPIs),
+		NoHooks: install.DisableHooks, SkipTests: !r.GetTest().Enable, SkipSchema: install.DisableSchemaValidation,
 	}}
 	// A variable in the values says nothing of whether the chart exists.
 	spec := manifest.GetMap(r.definition.Fields, "spec")
@@ -138,6 +172,28 @@ func (r *release) request(ctx context.Context) (helm.Request, error) {
 	r.hasPlaceholder = r.applied().hasPlaceholder()
 	request.Values, err = r.values()
 	return request, err
+}
+
+// decode reads the HelmRelease. Flux 2.10 gives its chart the fields of an OCIRepository, which the linked type lacks.
+func (r *release) decode() error {
+	fields, err := r.round.open(r.applied())
+	if err != nil {
+		return err
+	}
+	if template := manifest.GetMap(fields, "spec", "chart"); template != nil {
+		fields = manifest.Clone(fields)
+		template = manifest.GetMap(fields, "spec", "chart")
+		if template["kind"] == sourcev1.OCIRepositoryKind {
+			r.inlineSource = &sourcev1.OCIRepositorySpec{}
+			names := []string{"url", "ref", "layerSelector", "insecure", "verify"}
+			err = decodeFields(manifest.GetMap(template, "spec"), r.inlineSource, names)
+			delete(template, "spec")
+		}
+		delete(template, "kind")
+		delete(manifest.GetMap(template, "spec", "verify"), "matchOIDCIdentity")
+	}
+	r.HelmRelease = helmv2.HelmRelease{}
+	return cmp.Or(err, decodeStrictly(fields, r.definition, &r.HelmRelease))
 }
 
 // createdNamespace returns the Namespace of install.createNamespace, if that asks for one.

@@ -32,6 +32,9 @@ func (r *release) loadChart(ctx context.Context, into *helm.Release) error {
 	if (r.Spec.ChartRef == nil) == (r.Spec.Chart == nil) {
 		return fault.Errorf("it needs exactly one of chart and chartRef").WithFix("give one of them")
 	}
+	if r.inlineSource != nil {
+		return chartRequest{release: r, source: r.id, into: into}.loadFromRegistry(ctx, *r.inlineSource)
+	}
 	id := r.chartSource()
 	if r.Spec.ChartRef != nil {
 		return sourceOf(id).chartItself(ctx, chartRequest{release: r, source: id, into: into})
@@ -71,7 +74,12 @@ func (c chartRequest) replaceDefaults(spec sourcev1.HelmChartSpec, build string,
 		if err != nil {
 			return err
 		}
-		c.into.Defaults = helm.Merge(c.into.Defaults, values)
+		c.into.Defaults = manifest.Merge(c.into.Defaults, values)
+	}
+	if _, hasValues := c.into.Chart.File("values.yaml"); len(spec.ValuesFiles) > 0 && !hasValues && c.round.InspectsReleases {
+		c.report(finding.New(finding.ReleaseRefused, "%s cannot be installed, since source-controller writes "+
+			"valuesFiles over the chart's values.yaml, and the chart has none", c.id).In("valuesFiles").
+			WithFix("add a values.yaml to the chart, which may be empty"))
 	}
 	if len(spec.ValuesFiles) > 0 {
 		build = strings.TrimPrefix(build+".1", ".")
@@ -90,11 +98,12 @@ func (c chartRequest) setBuild(build string) {
 }
 
 // inputs prints the HelmRelease, the objects that it names, and what identifies its chart if that is in the work tree.
-func (r *release) inputs(ctx context.Context) ([]byte, error) {
-	if err := r.round.decode(r.applied(), &r.HelmRelease); err != nil {
-		return nil, err
+// It also returns the templates of such a chart.
+func (r *release) inputs(ctx context.Context) (inputs []byte, templates [][]byte, err error) {
+	if err := r.decode(); err != nil {
+		return nil, nil, err
 	}
-	inputs := r.printOpened(r.applied())
+	inputs = r.printOpened(r.applied())
 	source := r.chartSource()
 	if chart := r.round.find(source); chart != nil && source.Kind == sourcev1.HelmChartKind {
 		inputs = append(inputs, r.printOpened(chart)...)
@@ -103,17 +112,21 @@ func (r *release) inputs(ctx context.Context) ([]byte, error) {
 	}
 	for _, ref := range r.Spec.ValuesFrom {
 		values := r.round.find(manifest.ID{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name})
-		inputs = append(inputs, r.printOpened(values)...)
+		inputs = append(inputs, r.printOpened(withData(values, r.round.find))...)
 	}
 	inputs = append(inputs, r.printOpened(r.round.find(source))...)
-	if source.Kind != sourcev1.GitRepositoryKind || r.round.localFolder(source) == "" {
-		return inputs, nil
+	if source.Kind != sourcev1.GitRepositoryKind {
+		return inputs, nil, nil
+	}
+	inputs = append(inputs, r.round.requestOf(source, 0)...)
+	if files, err := r.round.localFiles(source); err != nil || files.dir == "" {
+		return inputs, nil, err
 	}
 	var local helm.Release
 	if err := r.loadChart(ctx, &local); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return fmt.Append(inputs, local.Chart.DigestWithSubcharts(), local.Defaults), nil
+	return fmt.Append(inputs, local.Chart.DigestWithSubcharts(), local.Defaults), local.Chart.Templates(), nil
 }
 
 // printOpened prints an object as it is if no key opens it. Otherwise its plaintext counts, which may hold variables.

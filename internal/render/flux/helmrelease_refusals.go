@@ -11,6 +11,9 @@ import (
 
 	"gitops-build/internal/chart"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/fluxinstall"
+	"gitops-build/internal/httpclient"
+	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/helm"
 )
 
@@ -25,7 +28,7 @@ func (r *release) reportRefusals(request helm.Request, rendered helm.Rendered) {
 			continue
 		}
 		output = append(output, document.Whole.Text)
-		if len(document.Hook) > 0 && r.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks {
+		if len(document.Hook) > 0 && r.postRenderStrategy() == helmv2.PostRenderStrategyNoHooks {
 			continue
 		}
 		if err := document.CheckDuplicateKeys(); err != nil && len(document.Drafts) > 0 {
@@ -40,6 +43,47 @@ func (r *release) reportRefusals(request helm.Request, rendered helm.Rendered) {
 			"in one Secret, and they need %d KiB of its 1024", r.id, size>>10).In("size").
 			WithFix("list the files that the templates do not need in the chart's .helmignore, or split the chart"))
 	}
+}
+
+// reportRepeats reports an object that one stream for the post-renderers has twice. helm-controller labels every
+// release with kustomize, which refuses that.
+func (r *release) reportRepeats(streams [][]manifest.Draft) {
+	type identity struct {
+		manifest.ID
+		apiVersion string
+	}
+	for _, stream := range streams {
+		first := map[identity]manifest.Draft{}
+		for _, draft := range stream {
+			key := identity{draft.ID(), manifest.GetString(draft.Fields, "apiVersion")}
+			earlier, isRepeat := first[key]
+			first[key] = draft
+			if !isRepeat || !r.round.InspectsReleases || manifest.GetString(draft.Fields, "metadata", "name") == "" {
+				continue
+			}
+			f := finding.New(finding.ReleaseRefused, "%s cannot be installed, since its chart prints %s twice, "+
+				"which helm-controller refuses", r.id, key.ID).In(key.String()).
+				WithFix("remove the value that repeats it, or correct %s", draft.Origin)
+			// Some versions of Flux leave hooks out.
+			hasHook := len(manifest.HookOf(draft))+len(manifest.HookOf(earlier)) > 0
+			f.IsUncertain = hasHook && r.Spec.PostRenderStrategy == "" && !r.round.flux().Version.IsKnown()
+			r.report(f)
+		}
+	}
+}
+
+// reportOutsideSchema reports a chart whose values schema refers to another document.
+func (r *release) reportOutsideSchema(chartName, url string) {
+	f := finding.New(finding.SchemaRefused,
+		"the values schema of chart %q refers to %s, and Flux 2.10 and later refuse to install such a chart",
+		chartName, httpclient.Redact(url)).
+		WithFix("use a version of the chart without it, or set disableSchemaValidation under install and upgrade")
+	version := r.round.flux().Version
+	f.IsUncertain = !version.IsKnown()
+	if version.IsBefore(fluxinstall.Flux210) {
+		f.Severity = finding.Note
+	}
+	r.report(f)
 }
 
 // storedSize returns about how many bytes Helm's record of a release has: JSON, compressed and then in base64.

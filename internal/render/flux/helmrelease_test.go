@@ -88,7 +88,7 @@ func TestOnlyAMissingInputIsAGap(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = firstFailure(plan.Expand(t.Context(), nil))
+		err = firstFailure(expand(t, plan))
 		fixture.WantError(t, err, "HelmRelease/flux-system/web (cluster/all.yaml): ")
 		fixture.WantError(t, err, want)
 	}
@@ -97,7 +97,7 @@ func TestOnlyAMissingInputIsAGap(t *testing.T) {
 func TestOutsideAClusterAMissingInputIsAnError(t *testing.T) {
 	f := newFleet(t, nil)
 	plan := f.Apply(fixture.Drafts(t, helmRelease("web", "chartRef: {kind: OCIRepository, name: app}")))
-	err := firstFailure(plan.Expand(t.Context(), nil))
+	err := firstFailure(expand(t, plan))
 	fixture.WantError(t, err, "OCIRepository flux-system/app is not among the target's objects")
 }
 
@@ -120,11 +120,11 @@ func TestAReleaseWhoseInputsCannotBeReadHasNoDigest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	digests := plan.Digests(t.Context(), "shared")
-	others := plan.Digests(t.Context(), "other")
+	digests := plan.Inputs(t.Context(), "shared")
+	others := plan.Inputs(t.Context(), "other")
 	for id, digest := range digests {
 		if id.Name != "good" || digest == others[id] {
-			t.Errorf("%s has the digest %s", id, digest)
+			t.Errorf("%s has the digest %s", id, digest.Digest)
 		}
 	}
 	if len(digests) != 1 {

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
 )
@@ -29,17 +27,16 @@ func (o *appliedObject) hasPlaceholder() bool {
 	return o.owner != nil && o.owner.hasPlaceholderIn(o.Fields)
 }
 
-// objectIndex holds objects that are still being rendered, by their own identity and by that of each object that a
+// objectIndex holds objects that are still being rendered, by their own identity and by that of the Secret that a
 // controller makes from them.
 type objectIndex map[manifest.ID]*appliedObject
 
 // add keeps the first owner of an object. What the repository applies replaces what was exported from the cluster.
 func (x objectIndex) add(draft manifest.Draft, owner *unit) {
 	object := &appliedObject{draft, owner}
-	for _, id := range madeBy(draft) {
-		if x[id] == nil {
-			x[id] = object
-		}
+	if cluster.IsForSecret(draft.ID()) {
+		made := cluster.SecretMadeFor(draft.Fields).ID
+		x[made] = cmp.Or(x[made], object)
 	}
 	id := draft.ID()
 	if known := x[id]; known == nil || known.owner == nil || known.ID() != id {
@@ -55,6 +52,18 @@ func (x objectIndex) exact(id manifest.ID) *appliedObject {
 	return nil
 }
 
+// ofKind returns the objects of a group and a kind, sorted by namespace and name.
+func (x objectIndex) ofKind(kind manifest.ID) []*appliedObject {
+	var found []*appliedObject
+	for id, object := range x {
+		if id.GroupKind() == kind {
+			found = append(found, object)
+		}
+	}
+	slices.SortFunc(found, func(a, b *appliedObject) int { return cmp.Compare(a.ID().String(), b.ID().String()) })
+	return found
+}
+
 // find is exact, but also takes an object without a namespace, which Flux's targetNamespace would give it.
 func (x objectIndex) find(id manifest.ID) *appliedObject {
 	return cmp.Or(x.exact(id), x.exact(manifest.ID{Group: id.Group, Kind: id.Kind, Name: id.Name}))
@@ -65,27 +74,13 @@ func (r *round) indexEverything() objectIndex {
 	for _, draft := range slices.Backward(r.Outside) {
 		index.add(draft, nil)
 	}
+	if r.start.source != nil {
+		index.add(r.start.source.Draft, r.start.source.owner)
+	}
 	for _, u := range r.units {
 		for _, draft := range u.objects {
 			index.add(draft, u)
 		}
 	}
 	return index
-}
-
-// madeBy returns the sources and Secrets that a controller makes from an object.
-func madeBy(draft manifest.Draft) []manifest.ID {
-	id := draft.ID()
-	switch {
-	case cluster.IsForSecret(id):
-		return []manifest.ID{cluster.SecretMadeFor(draft.Fields).ID}
-	case id.Kind == artifactGeneratorKind:
-		var made []manifest.ID
-		for _, artifact := range manifest.GetMaps(draft.Fields, "spec", "artifacts") {
-			name := manifest.GetString(artifact, "name")
-			made = append(made, sourceID(sourcev1.ExternalArtifactKind, id.Namespace, name))
-		}
-		return made
-	}
-	return nil
 }

@@ -3,15 +3,15 @@ package flux
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/secret"
@@ -31,8 +31,8 @@ type fluxKustomization struct {
 	*unit
 	round *round
 	spec  kustomizev1.KustomizationSpec
-	// hasWrongSourceKind and lacksPath are as in cluster.Source.
-	hasWrongSourceKind, lacksPath bool
+	// These are as in cluster.Source.
+	hasWrongSourceKind, lacksSource, lacksPath, isFetched, isDownloadable bool
 }
 
 // newKustomization reads a unit's definition. What keeps it from being followed is noted in the unit.
@@ -59,37 +59,16 @@ var specFields = []string{
 
 func (k *fluxKustomization) decode(fields manifest.Map) error {
 	written := manifest.GetMap(fields, "spec")
-	spec := manifest.Map{}
-	for _, name := range specFields {
-		spec[name] = written[name]
-	}
 	if written["patchesStrategicMerge"] != nil || written["patchesJson6902"] != nil {
 		return fault.Errorf("Flux has removed patchesStrategicMerge and patchesJson6902").
 			WithFix("move them to spec.patches")
 	}
-	data, err := json.Marshal(spec)
-	if err == nil {
-		err = json.Unmarshal(data, &k.spec)
-	}
-	if err != nil {
-		return fault.Errorf("it does not fit Flux's API: %w", err).
-			WithFix("correct the field; a number or Boolean that is meant as text needs quotes")
-	}
-	return nil
+	return decodeFields(written, &k.spec, specFields)
 }
 
 func (k *fluxKustomization) reconcile(ctx context.Context) error {
-	source, dir, err := k.locate()
+	err := k.buildFromSource(ctx)
 	if err != nil || k.notFollowed != "" {
-		return err
-	}
-	// A root that the repository does not define is taken to have decryption.
-	decrypts := k.spec.Decryption != nil || !k.isDefined()
-	request := BuildRequest{
-		Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), Decrypts: decrypts,
-	}
-	k.build, err = k.round.builds.Do(request.Key(), func() (*Build, error) { return k.round.Build(ctx, request) })
-	if err != nil {
 		return err
 	}
 	if k.variables, err = k.round.loadVariables(k); err != nil {
@@ -106,41 +85,84 @@ func (k *fluxKustomization) reconcile(ctx context.Context) error {
 	return nil
 }
 
-// locate returns the source and the directory, or notes in the unit why it cannot be followed.
-func (k *fluxKustomization) locate() (sourceFolder, string, error) {
+// buildFromSource builds the unit's directory, or notes in the unit why it cannot be followed.
+func (k *fluxKustomization) buildFromSource(ctx context.Context) error {
 	r := k.round
 	if !k.isDefined() {
-		return r.folderAt(r.start.top, ""), r.rootDir, nil
+		return k.buildTarget(ctx)
 	}
 	id := k.sourceID()
 	names := append([]string{k.id.Namespace, k.id.Name, k.spec.Path, id.Name}, k.spec.Components...)
-	if name := k.inherited.firstIn(names); name != "" {
+	if name := k.inherited.firstIn(names); name != "" && !(k == r.root && r.start.source != nil) {
 		k.block("its name, source, path or components depend on ${%s}, which is not known here", name)
-		return sourceFolder{}, "", nil
-	}
-	source, err := r.filesOf(id)
-	k.notFollowed = source.absence
-	if err != nil || source.absence != "" {
-		return source, "", err
+		return nil
 	}
 	k.hasWrongSourceKind = r.isBootstrap(id) && r.hasOtherBootstrap(id)
+	source, err := r.filesOf(id)
+	if err != nil {
+		return err
+	}
+	source, err = source.read(ctx, completion{mayDownload: r.FetchesSources}, func(source sourceFolder) error {
+		return k.buildPath(ctx, source)
+	})
+	k.isFetched = source.isFetched
+	k.staysOnSource = k.staysOnSource || source.isFetched && k != r.root
+	if source.absence != "" && k == r.root {
+		// Without the root, nothing at all would be checked.
+		r.findings.Add(finding.New(finding.NotFollowed, "%s lacks the files that its source includes, since %s",
+			k.id, source.absence).About(k.id).WithFix("pass --fetch-sources, or name a copy with --local-sources"))
+		return k.buildTarget(ctx)
+	}
+	if source.absence != "" {
+		k.build = nil
+		k.notFollowed = source.absence
+		k.lacksSource = source.isMissing
+		k.isDownloadable = source.isDownloadable
+	}
+	return err
+}
+
+// buildTarget builds the target's directory, from a source with no settings.
+func (k *fluxKustomization) buildTarget(ctx context.Context) error {
+	source, err := k.round.artifactAt(k.round.start.top, nil)
+	if err != nil {
+		return err
+	}
+	return k.buildDir(ctx, source, k.round.rootDir)
+}
+
+func (k *fluxKustomization) buildPath(ctx context.Context, source sourceFolder) error {
 	dir := source.join(k.spec.Path)
 	exists, err := source.has(dir)
 	switch {
-	case exists || err != nil:
-	case source.hasIncludes:
-		k.notFollowed = fmt.Sprintf("its path is not in this repository, and the includes of %s are not followed",
-			nameOf(id))
-	case k == r.root:
+	case err != nil:
+		return err
+	case exists:
+	case k == k.round.root:
 		// Flux applies the target's directory once more, with this very mistake in it.
 		k.lacksPath = true
 		k.isBlocked = true
-		dir = r.rootDir
+		dir = k.round.rootDir
 	default:
 		k.lacksPath = true
 		k.block("its path %s does not exist", k.spec.Path)
+		return nil
 	}
-	return source, dir, err
+	return k.buildDir(ctx, source, dir)
+}
+
+func (k *fluxKustomization) buildDir(ctx context.Context, source sourceFolder, dir string) (err error) {
+	request := BuildRequest{
+		Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), IsFetched: source.isFetched,
+		// A root that the repository does not define is taken to have decryption.
+		Decrypts: k.spec.Decryption != nil || !k.isDefined(),
+	}
+	if len(k.spec.Images) > 0 {
+		request.Settings.MergesImages = k.round.version().IsAtLeast(fluxinstall.Flux29)
+		request.Settings.ReplacesImages = k.round.version().IsBefore(fluxinstall.Flux29)
+	}
+	k.build, err = k.round.builds.Do(request.Key(), func() (*Build, error) { return k.round.Build(ctx, request) })
+	return err
 }
 
 func (k *fluxKustomization) sourceID() manifest.ID {
@@ -192,6 +214,7 @@ func (k *fluxKustomization) describe(into *cluster.Unit) {
 	into.Kind = cluster.Kustomization
 	into.Source = cluster.Source{
 		ID: k.sourceID(), Path: k.spec.Path, IsOfOtherKind: k.hasWrongSourceKind, LacksPath: k.lacksPath,
+		IsMissing: k.lacksSource, IsFetched: k.isFetched, IsDownloadable: k.isDownloadable, Request: r.requestOf(k.sourceID(), 0),
 		PathIsRoot: r.rootDir != r.start.top && sourceFolder{dir: r.start.top}.join(k.spec.Path) == r.rootDir,
 	}
 	for _, ref := range k.spec.DependsOn {

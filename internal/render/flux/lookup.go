@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 
@@ -42,12 +43,8 @@ func (r *round) open(object *appliedObject) (manifest.Map, error) {
 	return r.Variables.substituteIn(manifest.Draft{Fields: fields, Origin: object.Origin, Line: object.Line})
 }
 
-// decode is strict, since a field that is not understood would be ignored.
-func (r *round) decode(object *appliedObject, into any) error {
-	fields, err := r.open(object)
-	if err != nil {
-		return err
-	}
+// decodeStrictly reads the fields of an object. One that is not understood is an error, since it would be ignored.
+func decodeStrictly(fields manifest.Map, object manifest.Draft, into any) error {
 	data, err := json.Marshal(fields)
 	if err != nil {
 		return err
@@ -60,11 +57,37 @@ func (r *round) decode(object *appliedObject, into any) error {
 	return nil
 }
 
+// decodeSpec decodes some fields of an object's spec. A placeholder in another one may not fit its type.
+func (r *round) decodeSpec(object *appliedObject, into any, names ...string) error {
+	fields, err := r.open(object)
+	if err != nil {
+		return err
+	}
+	return decodeFields(manifest.GetMap(fields, "spec"), into, names)
+}
+
+func decodeFields(all manifest.Map, into any, names []string) error {
+	chosen := manifest.Map{}
+	for _, name := range names {
+		chosen[name] = all[name]
+	}
+	data, err := json.Marshal(chosen)
+	if err = cmp.Or(err, json.Unmarshal(data, into)); err != nil {
+		return fault.Errorf("it does not fit Flux's API: %w", err).
+			WithFix("correct the field; a number or Boolean that is meant as text needs quotes")
+	}
+	return nil
+}
+
 // load finds an object and decodes it.
 func (r *round) load(id manifest.ID, into any) error {
 	object := r.find(id)
 	if object == nil || object.hasPlaceholder() {
 		return errMissing(id)
 	}
-	return r.decode(object, into)
+	fields, err := r.open(object)
+	if err != nil {
+		return err
+	}
+	return decodeStrictly(fields, object.Draft, into)
 }

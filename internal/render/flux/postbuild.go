@@ -123,16 +123,17 @@ func (r *round) loadVariables(k *fluxKustomization) (*postBuild, error) {
 }
 
 func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
-	object := r.lookUp(id)
+	named := r.lookUp(id)
+	object := withData(named, r.lookUp)
 	switch {
 	case !id.IsCore("ConfigMap") && !id.IsCore("Secret"):
 		return fault.Errorf("substituteFrom cannot have the kind %q", id.Kind).WithFix("use ConfigMap or Secret")
-	case object == nil && isOptional:
+	case named == nil && isOptional:
 		return nil
-	case object == nil:
+	case named == nil:
 		p.anyOther = nameOf(id) + " is not in this repository"
 		return nil
-	case object.ID() != id:
+	case object == nil || named.ID() != id:
 		p.anyOther = nameOf(id) + " is made in the cluster"
 		return nil
 	}
@@ -243,7 +244,9 @@ func (p *postBuild) noteUnset(names []string, user manifest.Draft) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, name := range names {
-		if _, isSet := p.values[name]; !isSet && p.unset[name].Fields == nil {
+		// A use in a CRD is most often part of a description, and so says least about the variable.
+		first := p.unset[name]
+		if _, isSet := p.values[name]; !isSet && (first.Fields == nil || first.ID().IsCRD() && !user.ID().IsCRD()) {
 			p.unset[name] = user
 		}
 	}

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,8 +34,8 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		}
 	}
 	var streams [][]manifest.Draft
-	switch strategy := r.Spec.PostRenderStrategy; strategy {
-	case "", helmv2.PostRenderStrategyCombined:
+	switch strategy := r.postRenderStrategy(); strategy {
+	case helmv2.PostRenderStrategyCombined:
 		streams, hooks = [][]manifest.Draft{slices.Concat(plain, hooks)}, nil
 	case helmv2.PostRenderStrategySeparate:
 		streams, hooks = [][]manifest.Draft{plain, hooks}, nil
@@ -43,6 +44,7 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 	default:
 		return nil, fault.Errorf("postRenderStrategy cannot be %q", strategy).WithFix("use combined, separate or nohooks")
 	}
+	r.reportRepeats(streams)
 	for i, renderer := range r.Spec.PostRenderers {
 		if renderer.Kustomize == nil {
 			continue
@@ -65,6 +67,13 @@ func (r *release) postRender(ctx context.Context, drafts []manifest.Draft, rel h
 		manifest.Put(draft.Fields, r.Namespace, "metadata", "labels", manifest.ReleaseNamespaceLabel)
 	}
 	return slices.Concat(crds, patched, hooks), nil
+}
+
+func (r *release) postRenderStrategy() helmv2.PostRenderStrategy {
+	if r.round.flux().PostRendersHooks() {
+		return cmp.Or(r.Spec.PostRenderStrategy, helmv2.PostRenderStrategyCombined)
+	}
+	return cmp.Or(r.Spec.PostRenderStrategy, helmv2.PostRenderStrategyNoHooks)
 }
 
 func (r *release) addCommonMetadata(draft manifest.Draft) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/fetch"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 	"gitops-build/internal/render/helm"
@@ -21,11 +22,16 @@ type Reconciler struct {
 	Files *workspace.Reader
 	// Helm renders the releases. Its Vault decrypts for every controller.
 	Helm helm.Renderer
+	// Fetcher downloads the sources of charts. With FetchesSources, it also downloads those of Kustomizations.
+	Fetcher        *fetch.Fetcher
+	FetchesSources bool
 	// Build is called once for each distinct request, in parallel.
 	Build func(context.Context, BuildRequest) (*Build, error)
 
 	// Namespace is the one that Flux runs in. TargetNamespace is the one that it gives a HelmRelease that has none.
 	Namespace, TargetNamespace string
+	// FluxVersion, if not empty, replaces the version that the cluster states.
+	FluxVersion string
 	// WorkTree is the top of the repository, and Remotes gives its addresses.
 	WorkTree string
 	Remotes  func() []string
@@ -37,8 +43,8 @@ type Reconciler struct {
 	Variables Variables
 	// Raw leaves each release's objects as Helm prints them.
 	Raw bool
-	// IsPublished is true if Flux will read an artifact, and so builds nothing from Git.
-	IsPublished bool
+	// PublishedTo is the address of the artifact that Flux will read in place of Git, or "".
+	PublishedTo string
 	// InspectsReleases is true if HelmReleases are expanded only to be looked at, and helm-controller installs them.
 	InspectsReleases bool
 
@@ -46,12 +52,14 @@ type Reconciler struct {
 	folders memo.Map[string, sourceFolder]
 }
 
+func (f *Reconciler) isPublished() bool { return f.PublishedTo != "" }
+
 // Plan is all that Flux applies for a target, except for the objects of its HelmReleases.
 type Plan struct{ round *round }
 
 // Apply returns the Plan of a plain target, whose objects are given.
 func (f *Reconciler) Apply(drafts []manifest.Draft) Plan {
-	r := newRound(f, "", nil)
+	r := newRound(f, "", start{})
 	r.units = []*unit{{objects: drafts, leavesVariables: f.InspectsReleases}}
 	return Plan{r}
 }
@@ -65,20 +73,55 @@ const maxRounds = 12
 // So, like Flux, we go round until nothing that was looked up has changed. If a Kustomization fails, the Plan has
 // the others, and the Failures of its Expansion say why.
 func (f *Reconciler) Follow(ctx context.Context, rootDir string) (Plan, error) {
-	var last *round
-	for range maxRounds {
-		r := newRound(f, rootDir, last)
-		r.run(ctx)
-		if err := ctx.Err(); err != nil {
-			return f.Apply(nil), err
+	r, err := f.follow(ctx, rootDir, nil, nil)
+	if err != nil {
+		return f.Apply(nil), err
+	}
+	return Plan{r}, nil
+}
+
+// follow returns the round that has settled. last may be nil, and installed is as in round.
+func (f *Reconciler) follow(
+	ctx context.Context, rootDir string, last *round, installed map[manifest.ID][]manifest.Draft,
+) (*round, error) {
+	r, err := f.runRounds(ctx, rootDir, last, installed)
+	if err != nil {
+		return nil, err
+	}
+	if guess, ok := r.guessSync(); ok {
+		trial := newRound(f, rootDir, guess)
+		trial.installed = installed
+		if trial.run(ctx) == nil && trial.next.bootstrap == guess.bootstrap {
+			if r, err = f.runRounds(ctx, rootDir, trial, installed); err != nil {
+				return nil, err
+			}
 		}
-		if r.isSettled() {
-			r.settle()
-			return Plan{r}, nil
+	}
+	r.settle(ctx)
+	return r, ctx.Err()
+}
+
+func (f *Reconciler) runRounds(
+	ctx context.Context, rootDir string, last *round, installed map[manifest.ID][]manifest.Draft,
+) (*round, error) {
+	for range maxRounds {
+		r := newRound(f, rootDir, start{top: f.WorkTree})
+		r.installed = installed
+		if last != nil {
+			r.start = last.next
+			r.earlier = last.objects
+			r.earlierVersion = last.flux().Version
+		}
+		if err := r.run(ctx); err != nil || r.isSettled() {
+			return r, err
 		}
 		last = r
 	}
-	return f.Apply(nil), fault.Errorf("its Kustomizations change each other's settings endlessly").
+	return nil, errEndless()
+}
+
+func errEndless() error {
+	return fault.Errorf("its Kustomizations change each other's settings endlessly").
 		WithFix("look for a Kustomization whose patches add to its own spec")
 }
 
@@ -95,11 +138,11 @@ func (p Plan) Builds() []*Build {
 	return builds
 }
 
-// Built returns the objects of each unit as kustomize leaves them.
+// Built returns the objects of each unit that can be published, as kustomize leaves them.
 func (p Plan) Built() []manifest.Draft {
 	var drafts []manifest.Draft
 	for _, u := range p.round.units {
-		for _, draft := range u.builtDrafts() {
+		for _, draft := range u.publishedDrafts() {
 			draft.Owner = u.name()
 			drafts = append(drafts, draft)
 		}
@@ -110,6 +153,23 @@ func (p Plan) Built() []manifest.Draft {
 // IsBlocked reports whether a unit has failed, or could not be followed although its source is available.
 func (p Plan) IsBlocked() bool {
 	return slices.ContainsFunc(p.round.units, func(u *unit) bool { return u.isBlocked || u.err != nil })
+}
+
+// UnavailablePaths returns the path of each Kustomization whose source is not available.
+func (p Plan) UnavailablePaths() []string {
+	var paths []string
+	for _, u := range p.round.units {
+		if k, isKustomization := u.controller.(*fluxKustomization); isKustomization && u.notFollowed != "" && !u.isBlocked {
+			paths = append(paths, cleanPath(k.spec.Path))
+		}
+	}
+	return paths
+}
+
+// DefinesRoot reports whether a Kustomization or a FluxInstance has the target's directory as its path.
+func (p Plan) DefinesRoot() bool {
+	r := p.round
+	return r.isCluster() && r.root.isDefined() && r.appliesRoot(r.root, r.start.top)
 }
 
 // FollowsAny reports whether the repository defines a unit whose directory is in it.

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"gitops-build/internal/fault"
+	"gitops-build/internal/finding"
+	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
 )
@@ -17,44 +19,69 @@ type round struct {
 	// rootDir is the directory that Flux is bootstrapped on, and root the Kustomization that applies it.
 	rootDir string
 	root    *fluxKustomization
-	// start says how the root is defined, and where its source lies, as far as the last round has shown.
-	start start
+	// start is where the round begins, and next where the one after it would.
+	start, next start
 	// units has the root first, and each parent before its children. byID leaves out those for another cluster.
 	units []*unit
 	byID  map[manifest.ID]*unit
+	// installed holds the objects of each HelmRelease that is known to make units or sources. holders has a unit for
+	// each of those, which is not among units.
+	installed map[manifest.ID][]manifest.Draft
+	holders   map[place]*unit
+	findings  finding.List
 
 	// objects holds what this round has applied so far, and earlier what the last one has.
 	objects, earlier objectIndex
-	// everything also holds what is applied to other clusters. It is for the time after the rounds.
+	earlierVersion   fluxinstall.Version
+	// everything also holds what is applied to other clusters. It and flux are for the time after the round has run.
 	everything func() objectIndex
-	mu         sync.Mutex
-	lookups    map[manifest.ID][]*appliedObject
+	flux       func() fluxinstall.Installation
+
+	mu      sync.Mutex
+	lookups map[manifest.ID][]*appliedObject
+	// listings holds each kind whose objects were taken from earlier. usesVersion is true if earlierVersion was used.
+	listings    map[manifest.ID][]*appliedObject
+	usesVersion bool
+	generators  memo.Map[*appliedObject, *generator]
 }
 
-func newRound(f *Reconciler, rootDir string, last *round) *round {
+func newRound(f *Reconciler, rootDir string, from start) *round {
 	r := &round{
-		Reconciler: f, rootDir: rootDir, start: start{top: f.WorkTree},
-		byID: map[manifest.ID]*unit{}, lookups: map[manifest.ID][]*appliedObject{},
+		Reconciler: f, rootDir: rootDir, start: from, earlierVersion: fluxinstall.ParseVersion(f.FluxVersion),
+		byID: map[manifest.ID]*unit{}, holders: map[place]*unit{},
+		lookups: map[manifest.ID][]*appliedObject{}, listings: map[manifest.ID][]*appliedObject{},
 	}
 	r.everything = sync.OnceValue(r.indexEverything)
-	if last != nil {
-		r.earlier = last.objects
-		r.start = last.findStart()
-	}
+	r.flux = sync.OnceValue(r.readFlux)
 	return r
 }
 
 func (r *round) isCluster() bool { return r.root != nil }
 
-func (r *round) run(ctx context.Context) {
+// The limits on a cluster's units. They stop a Kustomization that makes itself again under ever new names.
+const (
+	maxDepth = 64
+	maxUnits = 20_000
+)
+
+func (r *round) run(ctx context.Context) error {
 	r.objects = objectIndex{}
+	if source := r.start.source; source != nil {
+		r.objects.add(source.Draft, nil)
+	}
 	for _, draft := range r.Outside {
 		r.objects.add(draft, nil)
 	}
 	r.root = r.newRoot()
 	r.byID[r.root.id] = r.root.unit
-	for level := []*unit{r.root.unit}; len(level) > 0 && ctx.Err() == nil; {
+	level := []*unit{r.root.unit}
+	for depth := 0; len(level) > 0 && ctx.Err() == nil; depth++ {
 		r.units = append(r.units, level...)
+		if depth > maxDepth || len(r.units) > maxUnits {
+			return fault.Errorf("its Kustomizations are nested more than %d deep, or are more than %d", maxDepth, maxUnits).
+				At(level[0].definition.Origin, level[0].definition.Line).
+				WithFix("look for one in %s that builds its own definition under a new name", level[0].definition.Origin)
+		}
 		memo.Each(len(level), func(i int) {
 			if u := level[i]; u.notFollowed == "" && u.err == nil {
 				u.err = u.controller.reconcile(ctx)
@@ -66,6 +93,8 @@ func (r *round) run(ctx context.Context) {
 		}
 		level = next
 	}
+	r.next = r.findStart(ctx)
+	return ctx.Err()
 }
 
 // adopt notes the objects that a unit has applied, and returns the new units among them.
@@ -77,6 +106,12 @@ func (r *round) adopt(parent *unit) []*unit {
 		}
 		if child := r.define(parent, position); child != nil {
 			children = append(children, child)
+		}
+		if objects := r.installed[draft.ID()]; objects != nil && !parent.isRemote && parent.id.GroupKind() != releaseKind {
+			holder := newUnit(parent, position)
+			holder.objects = objects
+			r.holders[place{parent, position}] = holder
+			children = append(children, r.adopt(holder)...)
 		}
 	}
 	return children
@@ -111,6 +146,9 @@ func (r *round) define(parent *unit, position int) *unit {
 
 // lookUp returns an object of the cluster, or nil. It may be one that this round has yet to apply.
 func (r *round) lookUp(id manifest.ID) *appliedObject {
+	if !r.isCluster() {
+		return r.find(id)
+	}
 	found := cmp.Or(r.objects[id], r.earlier[id])
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -120,6 +158,24 @@ func (r *round) lookUp(id manifest.ID) *appliedObject {
 	return found
 }
 
+// lookUpKind returns the cluster's objects of a group and a kind, as the last round has left them.
+func (r *round) lookUpKind(kind manifest.ID) []*appliedObject {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if _, isListed := r.listings[kind]; !isListed {
+		r.listings[kind] = r.earlier.ofKind(kind)
+	}
+	return r.listings[kind]
+}
+
+// version returns that of Flux, as the last round has shown it.
+func (r *round) version() fluxinstall.Version {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.usesVersion = true
+	return r.earlierVersion
+}
+
 // isSettled reports whether the next round would do the same as this one.
 func (r *round) isSettled() bool {
 	for id, answers := range r.lookups {
@@ -127,14 +183,21 @@ func (r *round) isSettled() bool {
 			return false
 		}
 	}
-	return r.findStart().equal(r.start)
+	for kind, listed := range r.listings {
+		if !slices.EqualFunc(listed, r.objects.ofKind(kind), (*appliedObject).equal) {
+			return false
+		}
+	}
+	return r.next.equal(r.start) && (!r.usesVersion || r.earlierVersion == r.flux().Version)
 }
 
 // settle ends the last round. A variable that only a release's decrypted values use does not count as unset.
-func (r *round) settle() {
+func (r *round) settle(ctx context.Context) {
 	for _, u := range r.units {
 		u.variables.listUnset()
 	}
+	r.findings = append(r.findings, r.failingGenerators(ctx)...)
+	r.start.stray = cmp.Or(r.start.stray, r.findStraySync(ctx))
 }
 
 // explain names the unit's definition in an error, if it has one.

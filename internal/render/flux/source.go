@@ -17,6 +17,7 @@ import (
 // source is a kind that provides files. An implementation embeds clusterOnly for what its kind does not offer.
 type source interface {
 	// files returns what a Kustomization reads from the source, or says why that is not available.
+	// object is nil only for an ExternalArtifact.
 	files(r *round, id manifest.ID, object *appliedObject) (sourceFolder, error)
 	// chartWithin loads one of the source's charts, for a sourceRef.
 	chartWithin(ctx context.Context, c chartRequest, spec sourcev1.HelmChartSpec) error
@@ -63,7 +64,7 @@ func absent(id manifest.ID, reason string) sourceFolder {
 	return sourceFolder{absence: fmt.Sprintf("its source %s %s", nameOf(id), reason)}
 }
 
-// filesOf returns the content of a source, if that is in the work tree or in a directory that the user has named.
+// filesOf returns the content of a source. It downloads nothing, and so the result may still have to be completed.
 func (r *round) filesOf(id manifest.ID) (sourceFolder, error) {
 	dir := r.localSource(id)
 	object := r.lookUp(id)
@@ -77,10 +78,10 @@ func (r *round) filesOf(id manifest.ID) (sourceFolder, error) {
 		if err != nil {
 			return sourceFolder{}, err
 		}
-		return r.checkoutAt(dir, object), nil
+		return r.artifactAt(dir, object)
 	case r.isBootstrap(id):
-		return r.checkoutAt(r.start.top, object), nil
-	case object == nil:
+		return r.artifactAt(r.start.top, object)
+	case object == nil && id.Kind != sourcev1.ExternalArtifactKind:
 		return absent(id, "is not defined in this repository"), nil
 	}
 	return sourceOf(id).files(r, id, object)
@@ -94,18 +95,4 @@ func (f *Reconciler) localSource(ids ...manifest.ID) string {
 		}
 	}
 	return ""
-}
-
-// checkoutAt returns what a source takes of a directory. object is the source's definition, or nil.
-func (f *Reconciler) checkoutAt(dir string, object *appliedObject) sourceFolder {
-	var spec manifest.Map
-	if object != nil {
-		spec = manifest.GetMap(object.Fields, "spec")
-	}
-	folder := f.folderAt(dir, manifest.GetString(spec, "ignore"))
-	folder.hasIncludes = len(manifest.GetList(spec, "include")) > 0
-	for _, path := range manifest.GetList(spec, "sparseCheckout") {
-		folder.sparse = append(folder.sparse, folder.join(fmt.Sprint(path)))
-	}
-	return folder
 }

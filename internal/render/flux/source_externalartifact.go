@@ -1,8 +1,7 @@
 package flux
 
 import (
-	"cmp"
-	"encoding/json"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"gitops-build/internal/disk"
-	"gitops-build/internal/fault"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
 )
@@ -23,21 +21,46 @@ func init() { sources[sourcev1.ExternalArtifactKind] = externalArtifact{} }
 type externalArtifact struct{ clusterOnly }
 
 func (a externalArtifact) files(r *round, id manifest.ID, object *appliedObject) (sourceFolder, error) {
-	if object.ID().Kind != artifactGeneratorKind {
+	var makers []*generator
+	for _, candidate := range r.lookUpKind(generatorKind) {
+		g, err := r.newGenerator(candidate)
+		if err != nil {
+			return sourceFolder{}, err
+		}
+		if g.mayMake(id) {
+			makers = append(makers, g)
+		}
+	}
+	switch {
+	case len(makers) == 0 && object == nil:
+		return absent(id, "is not defined in this repository"), nil
+	case len(makers) == 0:
 		return a.clusterOnly.files(r, id, object)
 	}
-	return r.generatedSource(id, object.Draft)
+	source := absent(id, "has not been generated")
+	source.complete = func(ctx context.Context, c completion) (sourceFolder, error) {
+		return generate(ctx, c, id, makers)
+	}
+	return source, nil
 }
 
-const artifactGeneratorKind = "ArtifactGenerator"
-
-// generatorSpec is the part of an ArtifactGenerator that says what its artifacts hold.
-type generatorSpec struct {
-	Sources   []struct{ Alias, Kind, Namespace, Name string }
-	Artifacts []struct {
-		Name string
-		Copy []copyOperation
+// generate returns an ExternalArtifact as one of some generators would put it together.
+func generate(ctx context.Context, c completion, id manifest.ID, makers []*generator) (sourceFolder, error) {
+	result := absent(id, "does not exist, since no directory matches the pathPattern of "+nameOf(makers[0].object.ID()))
+	result.isMissing = true
+	for _, g := range makers {
+		artifacts, absence, err := g.artifacts(ctx, c)
+		if err != nil {
+			return sourceFolder{}, err
+		}
+		if i := slices.IndexFunc(artifacts, func(made generatedArtifact) bool { return made.id == id }); i >= 0 {
+			return g.files(ctx, c, artifacts[i])
+		}
+		if absence != "" {
+			result = sourceFolder{absence: absence}
+		}
 	}
+	return result, nil
 }
 
 type copyOperation struct {
@@ -46,57 +69,20 @@ type copyOperation struct {
 	Optional           bool
 }
 
-// generatedSource returns an ExternalArtifact as its ArtifactGenerator would put it together.
-func (r *round) generatedSource(id manifest.ID, generator manifest.Draft) (sourceFolder, error) {
-	var spec generatorSpec
-	data, err := json.Marshal(generator.Fields["spec"])
-	if err = cmp.Or(err, json.Unmarshal(data, &spec)); err != nil {
-		return sourceFolder{}, fault.Errorf("%s does not fit Flux's API: %w", generator.ID(), err).At(generator.Origin, generator.Line).WithFix("correct the field")
-	}
-	key, sources := id.String()+string(data), map[string]sourceFolder{}
-	for _, ref := range spec.Sources {
-		from := sourceID(ref.Kind, cmp.Or(ref.Namespace, id.Namespace), ref.Name)
-		source := sourceFolder{absence: fmt.Sprintf("its source %s is put together from another generated artifact", nameOf(id))}
-		if ref.Kind != sourcev1.ExternalArtifactKind {
-			if source, err = r.filesOf(from); err != nil {
-				return source, err
-			}
-		}
-		key, sources[ref.Alias] = key+source.key+source.absence, source
-	}
-	return r.folders.Do(key, func() (sourceFolder, error) {
-		copies := copies{files: map[string]string{}}
-		for _, artifact := range spec.Artifacts {
-			for _, operation := range artifact.Copy {
-				if artifact.Name != id.Name || copies.absence != "" {
-					break
-				}
-				if err := copies.add(operation, sources); err != nil {
-					return sourceFolder{}, fault.Errorf("%s cannot copy %s: %w", generator.ID(), operation.From, err).
-						At(generator.Origin, generator.Line).WithFix("correct the copy operation, or mark it as optional")
-				}
-			}
-		}
-		files, dir := r.Files.Mount(id.String(), copies.files)
-		return sourceFolder{absence: copies.absence, files: files, dir: dir, key: key}, nil
-	})
-}
-
-// copies holds the true path of each file in an artifact, unless absence says why they are unknown.
+// copies holds the files of an artifact by their paths, unless absence says why they are unknown.
 type copies struct {
-	files   map[string]string
+	files   map[string]workspace.Copy
 	absence string
 }
 
-func (c *copies) add(operation copyOperation, sources map[string]sourceFolder) error {
-	alias, pattern, _ := strings.Cut(strings.TrimPrefix(operation.From, "@"), "/")
-	source, isKnown := sources[alias]
+// add copies the files of a source that match a pattern.
+func (c *copies) add(operation copyOperation, source sourceFolder, pattern string) error {
 	to, isInArtifact := strings.CutPrefix(operation.To, "@artifact/")
 	switch {
-	case !isKnown || !isInArtifact || slices.Contains(strings.Split(to, "/"), ".."):
-		return fmt.Errorf("from must start with the alias of a source, and to with @artifact/")
-	case source.absence != "" || operation.Strategy == "Extract":
-		c.absence = cmp.Or(source.absence, "its source is extracted from an archive")
+	case !isInArtifact || slices.Contains(strings.Split(to, "/"), ".."):
+		return fmt.Errorf("to must start with @artifact/")
+	case operation.Strategy == "Extract":
+		c.absence = "its source is extracted from an archive"
 		return nil
 	}
 	selected, err := operation.selectFiles(source, pattern)
@@ -108,10 +94,10 @@ func (c *copies) add(operation copyOperation, sources map[string]sourceFolder) e
 		if name == "" && (strings.HasSuffix(operation.To, "/") || c.hasFolder(destination)) {
 			destination = path.Join(to, path.Base(pattern))
 		}
-		if operation.Strategy == "Merge" && c.files[destination] != "" {
+		if operation.Strategy == "Merge" && c.files[destination].From != nil {
 			c.absence = "its source is merged from several files"
 		}
-		c.files[destination] = file
+		c.files[destination] = source.copyOf(file)
 	}
 	return err
 }

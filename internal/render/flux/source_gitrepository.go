@@ -13,7 +13,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
-	"gitops-build/internal/chart"
+	"gitops-build/internal/fault"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/workspace"
@@ -24,11 +24,23 @@ func init() { sources[sourcev1.GitRepositoryKind] = gitRepository{} }
 // gitRepository is this repository, or one that can be cloned.
 type gitRepository struct{ clusterOnly }
 
-func (gitRepository) files(r *round, id manifest.ID, object *appliedObject) (sourceFolder, error) {
+func (g gitRepository) files(r *round, id manifest.ID, object *appliedObject) (sourceFolder, error) {
 	if reason := r.whyForeign(manifest.GetMap(object.Fields, "spec")); reason != "" {
-		return absent(id, reason), nil
+		return r.downloadable(absent(id, reason), object, g.download), nil
 	}
-	return r.checkoutAt(r.WorkTree, object), nil
+	return r.artifactAt(r.WorkTree, object)
+}
+
+func (gitRepository) download(ctx context.Context, r *round, object *appliedObject) (sourceFolder, error) {
+	var spec sourcev1.GitRepositorySpec
+	if err := r.decodeSpec(object, &spec, "url", "ref", "recurseSubmodules"); err != nil {
+		return sourceFolder{}, err
+	}
+	snapshot, err := r.Fetcher.Git(ctx, r.Files, spec)
+	if err != nil {
+		return sourceFolder{}, err
+	}
+	return r.artifactOf(r.checkoutOf(snapshot, object.ID(), git.WithoutLogin(spec.URL)), rulesOf(object))
 }
 
 // whyForeign says why a source is not the work tree, or returns "".
@@ -36,7 +48,7 @@ func (gitRepository) files(r *round, id manifest.ID, object *appliedObject) (sou
 func (r *round) whyForeign(spec manifest.Map) string {
 	addresses := r.Remotes()
 	branches := []string{"", "main", "master"}
-	if bootstrap := r.lookUp(sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName)); bootstrap != nil {
+	if bootstrap := r.lookUp(r.bootstrapSource(sourcev1.GitRepositoryKind)); bootstrap != nil {
 		addresses = append(slices.Clip(addresses), manifest.GetString(bootstrap.Fields, "spec", "url"))
 		if branch := branchOf(manifest.GetMap(bootstrap.Fields, "spec", "ref")); branch != "" {
 			branches = []string{"", branch}
@@ -60,23 +72,63 @@ func branchOf(ref manifest.Map) string {
 	return cmp.Or(named, manifest.GetString(ref, "branch"))
 }
 
-func (gitRepository) chartWithin(ctx context.Context, c chartRequest, spec sourcev1.HelmChartSpec) error {
-	source, err := c.checkOut(ctx, spec.Chart)
+func (g gitRepository) chartWithin(ctx context.Context, c chartRequest, spec sourcev1.HelmChartSpec) error {
+	source, err := g.holderOfChart(ctx, c, spec.Chart)
 	if err != nil {
 		return err
 	}
-	if c.into.Chart, err = c.helm.Charts.Local(ctx, source.files, filepath.Join(source.top, spec.Chart)); err != nil {
+	source, err = source.read(ctx, completion{mayDownload: true}, func(source sourceFolder) error {
+		return c.loadFrom(ctx, source, spec)
+	})
+	if source.absence != "" {
+		return fault.Errorf("its chart is not available, since %s", source.absence).OfKind(errUnavailable).
+			WithFix("name a copy of that source with --local-sources")
+	}
+	return err
+}
+
+// holderOfChart returns the work tree, a directory that the user has named, or a clone.
+func (g gitRepository) holderOfChart(ctx context.Context, c chartRequest, chartPath string) (sourceFolder, error) {
+	r := c.round
+	local, err := r.localFiles(c.source)
+	if err != nil {
+		return local, err
+	}
+	var repository sourcev1.GitRepository
+	// A source in a directory needs no definition.
+	if err := r.load(c.source, &repository); err != nil && local.dir == "" {
+		return local, err
+	}
+	c.noteVerification(repository.Spec.Verification != nil)
+	// Which repository this is depends on Git's settings, which no record shows.
+	r.Files.Unrepeatable()
+	switch {
+	case local.dir != "":
+		return local, nil
+	case !r.isCluster() && c.isWorkTree(c.source, repository.Spec, chartPath):
+		return r.checkoutAt(r.WorkTree), nil
+	}
+	clone, err := g.download(ctx, r, r.find(c.source))
+	if err != nil {
+		return clone, fmt.Errorf("%s: %w", nameOf(c.source), err)
+	}
+	return clone, nil
+}
+
+// loadFrom packages a chart from the files of a source, as source-controller does.
+func (c chartRequest) loadFrom(ctx context.Context, source sourceFolder, spec sourcev1.HelmChartSpec) (err error) {
+	if c.into.Chart, err = c.helm.Charts.Local(ctx, source.files, source.join(spec.Chart)); err != nil {
 		return err
 	}
 	build := ""
 	if spec.ReconcileStrategy == sourcev1.ReconcileStrategyRevision {
-		build = source.commit[:min(12, len(source.commit))]
+		build = source.revision[:min(12, len(source.revision))]
 		if build == "" {
 			c.inexact("Flux adds the commit to the chart's version, which the work tree cannot know")
 		}
 	}
 	err = c.replaceDefaults(spec, build, func(name string) ([]byte, bool, error) {
-		data, err := source.files.ReadFile(filepath.Join(source.top, name))
+		data, err := source.files.ReadFile(source.join(name))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, false, nil
 		}
@@ -87,52 +139,13 @@ func (gitRepository) chartWithin(ctx context.Context, c chartRequest, spec sourc
 	return err
 }
 
-// checkout is the files of a GitRepository. Only a clone has a commit.
-type checkout struct {
-	files       *workspace.Reader
-	top, commit string
-}
-
-// checkOut returns the work tree, a directory that the user has named, or a clone.
-func (c chartRequest) checkOut(ctx context.Context, chartPath string) (checkout, error) {
-	r := c.round
-	top := r.localFolder(c.source)
-	var repository sourcev1.GitRepository
-	// A source in a directory needs no definition.
-	if err := r.load(c.source, &repository); err != nil && top == "" {
-		return checkout{}, err
+// localFiles returns a Git source if the user has named its directory, or if the cluster's Kustomizations would read it
+// from the work tree. Otherwise the result has no directory.
+func (r *round) localFiles(id manifest.ID) (sourceFolder, error) {
+	if r.isCluster() {
+		return r.filesOf(id)
 	}
-	spec := repository.Spec
-	if len(spec.Include) > 0 || spec.Ignore != nil || spec.RecurseSubmodules || spec.Verification != nil {
-		c.inexact("include, ignore, recurseSubmodules and verify of %s are not followed", nameOf(c.source))
-	}
-	// Which repository this is depends on Git's settings, which no record shows.
-	r.Files.Unrepeatable()
-	switch {
-	case top != "":
-		return checkout{files: r.Files, top: top}, nil
-	case !r.isCluster() && c.isWorkTree(c.source, spec, chartPath):
-		return checkout{files: r.Files, top: r.WorkTree}, nil
-	}
-	files, commit, err := clone(ctx, r.Files, spec)
-	if err != nil {
-		return checkout{}, fmt.Errorf("%s: %w", nameOf(c.source), err)
-	}
-	if c.helm.Vault.Holds(spec.URL) {
-		// Reports name each object's file, and would show the decrypted variable.
-		files = files.Inside(files.Root(), c.source.String())
-	}
-	return checkout{files: files, top: files.Root(), commit: commit}, nil
-}
-
-// localFolder returns the directory that holds a Git source, if the user has named one or the cluster's
-// Kustomizations would read it.
-func (r *round) localFolder(id manifest.ID) string {
-	if !r.isCluster() {
-		return r.LocalSources[id.String()]
-	}
-	source, _ := r.filesOf(id) // A source that is not usable has no directory, and is cloned.
-	return source.dir
+	return r.checkoutAt(r.LocalSources[id.String()]), nil
 }
 
 // isWorkTree reports whether a GitRepository follows a branch of the repository
@@ -149,21 +162,4 @@ func (r *release) isWorkTree(id manifest.ID, spec sourcev1.GitRepositorySpec, ch
 		r.inexact("this directory has no Git remote, and is taken for %s because it holds %s", nameOf(id), chartPath)
 	}
 	return kind == workspace.File
-}
-
-// clone picks a revision in source-controller's order.
-func clone(
-	ctx context.Context, files *workspace.Reader, spec sourcev1.GitRepositorySpec,
-) (*workspace.Reader, string, error) {
-	asked := cmp.Or(spec.Reference, &sourcev1.GitRepositoryRef{})
-	ref := "refs/heads/" + cmp.Or(asked.Branch, "master")
-	switch {
-	case asked.Commit != "" || asked.Name != "":
-		ref = cmp.Or(asked.Commit, asked.Name)
-	case asked.SemVer != "":
-		return files.CloneInRange(ctx, spec.URL, asked.SemVer, chart.Choose)
-	case asked.Tag != "":
-		ref = "refs/tags/" + asked.Tag
-	}
-	return files.Clone(ctx, git.Remote{URL: spec.URL, Ref: ref})
 }

@@ -22,6 +22,7 @@ func (helmRepository) chartWithin(ctx context.Context, c chartRequest, spec sour
 	}
 	ref := chart.Ref{
 		Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version, PlainHTTP: repository.Spec.Insecure,
+		SkipsPrefixedTags: true,
 	}
 	if c.into.Chart, err = c.helm.Charts.Remote(ctx, c.round.Files, ref); err != nil {
 		return err

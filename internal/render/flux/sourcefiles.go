@@ -2,25 +2,57 @@ package flux
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"path/filepath"
-	"slices"
 
-	"gitops-build/internal/disk"
 	"gitops-build/internal/workspace"
 )
 
 // sourceFolder is the content of a Flux source, as kustomize-controller would unpack it.
 type sourceFolder struct {
-	// absence says why the content is not available, or is empty.
-	absence string
-	files   *workspace.Reader
-	dir     string
+	// absence says why the content is not available, or is empty. isMissing is true if Flux lacks it too, and
+	// isDownloadable if a download would have got it.
+	absence                   string
+	isMissing, isDownloadable bool
+	files                     *workspace.Reader
+	dir                       string
 	// key is equal for sources with the same content.
-	key         string
-	ignore      *workspace.SourceIgnore
-	hasIncludes bool
-	// sparse holds the only directories that a sparse checkout has, or is empty.
-	sparse []string
+	key    string
+	ignore *workspace.SourceIgnore
+	// isFetched is true if some of the content has been downloaded, and revision is then that of the source itself.
+	isFetched bool
+	revision  string
+	// complete, if not nil, gets what is absent or left out so far, since that takes work or a download.
+	complete func(context.Context, completion) (sourceFolder, error)
+}
+
+// completion is how a source is completed.
+type completion struct {
+	mayDownload bool
+	// depth counts the sources that lead to this one.
+	depth int
+}
+
+// errIncluded is the error of a look at files that a source includes from another, before it is completed.
+var errIncluded = errors.New("it needs files that the source includes")
+
+// read calls use with the source's files, and returns the folder that it has used. It leaves an include alone unless
+// use needs it. If that or the source is not available, the result has an absence.
+func (s sourceFolder) read(ctx context.Context, c completion, use func(sourceFolder) error) (sourceFolder, error) {
+	if s.absence == "" {
+		if err := use(s); s.complete == nil || !errors.Is(err, errIncluded) {
+			return s, err
+		}
+	}
+	if s.complete == nil {
+		return s, nil
+	}
+	completed, err := s.complete(ctx, c)
+	if err != nil {
+		return sourceFolder{}, err
+	}
+	return completed.read(ctx, c, use)
 }
 
 // join returns the directory of a spec.path, which cannot leave the source.
@@ -30,10 +62,6 @@ func (s sourceFolder) join(path string) string {
 
 // has reports whether the source's artifact has a directory. It lacks one whose files are all ignored.
 func (s sourceFolder) has(dir string) (bool, error) {
-	overlaps := func(kept string) bool { return disk.Within(kept, dir) || disk.Within(dir, kept) }
-	if len(s.sparse) > 0 && !slices.ContainsFunc(s.sparse, overlaps) {
-		return false, nil
-	}
 	if kind, _, err := s.files.Stat(dir); err != nil || kind != workspace.Dir || s.ignore == nil {
 		return kind == workspace.Dir, err
 	}
@@ -63,12 +91,6 @@ func (s sourceFolder) filesIn(dir string) ([]string, error) {
 	return files, err
 }
 
-// folderAt returns a directory without the files that Flux would ignore. ignore is the source's spec.ignore.
-func (f *Reconciler) folderAt(dir, ignore string) sourceFolder {
-	key := dir + "\x00" + ignore
-	folder, _ := f.folders.Do(key, func() (sourceFolder, error) {
-		rules := workspace.NewSourceIgnore(f.Files, dir, ignore)
-		return sourceFolder{files: f.Files.Filtered(rules.Hides), dir: dir, key: key, ignore: rules}, nil
-	})
-	return folder
+func (s sourceFolder) copyOf(path string) workspace.Copy {
+	return workspace.Copy{From: s.files, Path: path}
 }

@@ -1,6 +1,8 @@
 package flux
 
 import (
+	"cmp"
+	"context"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -28,13 +30,23 @@ type start struct {
 	top string
 	// stray is the definition of the root in the target's directory, if its path leads to another directory.
 	stray *fluxKustomization
+	// source is the one that a FluxInstance makes, or nil. bootstrap is its identity if it is known to hold top.
+	source    *appliedObject
+	bootstrap manifest.ID
+	// elsewhere is the root of that FluxInstance if its path is not the target's directory.
+	elsewhere *fluxKustomization
 }
 
 func (s start) equal(other start) bool {
-	if s.root == nil || other.root == nil {
-		return s.root == other.root && s.top == other.top
+	return s.top == other.top && s.bootstrap == other.bootstrap && s.source.equal(other.source) &&
+		isSameDefinition(s.root, other.root) && isSameDefinition(s.elsewhere, other.elsewhere)
+}
+
+func isSameDefinition(a, b *fluxKustomization) bool {
+	if a == nil || b == nil {
+		return a == b
 	}
-	return s.top == other.top && reflect.DeepEqual(s.root.definition.Fields, other.root.definition.Fields)
+	return reflect.DeepEqual(a.definition.Fields, b.definition.Fields)
 }
 
 // newRoot returns the root as the last round has found it defined, or else as flux bootstrap would name it.
@@ -51,18 +63,21 @@ func (r *round) newRoot() *fluxKustomization {
 }
 
 // findStart looks among the root's objects for the root itself, and for paths that tell where its source begins.
-func (r *round) findStart() start {
+func (r *round) findStart(ctx context.Context) start {
 	if r.root.err != nil || r.root.notFollowed != "" {
 		return r.start
 	}
 	defined, paths := r.definedByRoot()
 	found := start{top: r.findTop(paths), stray: r.start.stray}
-	found.root = r.findRoot(defined, found.top)
+	found.root = r.findRoot(append(defined, r.definedByTemplates()...), found.top)
+	if found.root == nil && found.stray == nil {
+		return r.startFromSync(ctx, paths)
+	}
 	switch {
-	case found.root == nil && found.stray != nil:
+	case found.root == nil:
 		// The other directory does not define the root, which stays as Flux last applied it.
 		return r.start
-	case found.root != nil && found.stray == nil && r.isBootstrap(found.root.sourceID()):
+	case found.stray == nil && r.isBootstrap(found.root.sourceID()):
 		if dir := (sourceFolder{dir: found.top}).join(found.root.spec.Path); !disk.Within(dir, r.rootDir) {
 			found.stray = found.root
 		}
@@ -70,12 +85,45 @@ func (r *round) findStart() start {
 	return found
 }
 
+// startFromSync is findStart for a root that only a FluxInstance may define.
+func (r *round) startFromSync(ctx context.Context, paths []string) start {
+	sync := r.findSync(ctx)
+	if sync.root == nil {
+		return start{top: r.findTop(paths), source: sync.source}
+	}
+	found := start{top: r.findTop(append(paths, sync.root.spec.Path)), source: sync.source}
+	if r.appliesTarget(sync.root, found.top) {
+		found.root = sync.root
+		found.bootstrap = sync.source.ID()
+		return found
+	}
+	found = start{top: r.findTop(paths), source: sync.source, elsewhere: sync.root}
+	if r.start.bootstrap == sync.source.ID() {
+		// The FluxInstance may have been found only through that source.
+		found.bootstrap = r.start.bootstrap
+	}
+	return found
+}
+
+// definedByTemplates returns the Kustomizations that a chart or a ResourceSet makes.
+func (r *round) definedByTemplates() []*fluxKustomization {
+	var defined []*fluxKustomization
+	for _, u := range r.units {
+		if u.parent != nil && u.parent.id.Kind != u.id.Kind && u.id.GroupKind() == kustomizationID("", "") {
+			k := newKustomization(r, newUnit(u.parent, u.position))
+			k.controller = k
+			defined = append(defined, k)
+		}
+	}
+	return defined
+}
+
 // definedByRoot returns the Kustomizations among the root's objects, and the paths that those objects take from the
 // bootstrap source.
 func (r *round) definedByRoot() (defined []*fluxKustomization, paths []string) {
 	for position, draft := range r.root.objects {
 		id := draft.ID()
-		if id.Kind == artifactGeneratorKind {
+		if id.GroupKind() == generatorKind {
 			paths = append(paths, copiedFolders(draft)...)
 		}
 		if id.GroupKind() != kustomizationID("", "") {
@@ -107,8 +155,9 @@ func (r *round) findRoot(defined []*fluxKustomization, top string) *fluxKustomiz
 }
 
 func (r *round) describeBootstrap() cluster.Bootstrap {
-	source := sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName)
+	source := r.bootstrapSource(sourcev1.GitRepositoryKind)
 	bootstrap := cluster.Bootstrap{Source: source.Namespace + "/" + source.Name, IsGit: r.objects[source] != nil}
+	bootstrap.IsSynced = r.start.bootstrap != manifest.ID{} || r.start.elsewhere != nil
 	if r.start.top != r.WorkTree && r.namedTop() == "" {
 		bootstrap.GuessedTop = r.Files.Name(r.start.top)
 	}
@@ -121,7 +170,12 @@ func (r *round) describeBootstrap() cluster.Bootstrap {
 
 func (r *round) isBootstrap(id manifest.ID) bool {
 	isRepository := id.Kind == sourcev1.GitRepositoryKind || id.Kind == sourcev1.OCIRepositoryKind
-	return isRepository && id.Namespace == r.Namespace && id.Name == bootstrapName
+	return isRepository && id == r.bootstrapSource(id.Kind) || id == r.start.bootstrap && id.Name != ""
+}
+
+// bootstrapSource returns the identity that the bootstrap source has if it is of a kind.
+func (r *round) bootstrapSource(kind string) manifest.ID {
+	return sourceID(kind, cmp.Or(r.start.bootstrap.Namespace, r.Namespace), cmp.Or(r.start.bootstrap.Name, bootstrapName))
 }
 
 // hasOtherBootstrap reports whether the cluster defines its bootstrap source as the other one of the two kinds.
@@ -135,7 +189,7 @@ func (r *round) hasOtherBootstrap(id manifest.ID) bool {
 
 // namedTop returns the directory that the user has given for the bootstrap source, or "".
 func (r *round) namedTop() string {
-	return r.localSource(sourceID(sourcev1.GitRepositoryKind, r.Namespace, bootstrapName), sourceID(sourcev1.OCIRepositoryKind, r.Namespace, bootstrapName))
+	return r.localSource(r.bootstrapSource(sourcev1.GitRepositoryKind), r.bootstrapSource(sourcev1.OCIRepositoryKind))
 }
 
 func (r *round) appliesRoot(k *fluxKustomization, top string) bool {

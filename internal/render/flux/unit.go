@@ -20,19 +20,9 @@ type controller interface {
 	describe(into *cluster.Unit)
 }
 
-// deferredController is a controller whose work is slow, and whose objects no other unit reads.
-// It runs only after the rounds, and only for the units that are asked for.
-type deferredController interface {
-	controller
-	// inputs prints all that reconcile would read, without downloading anything.
-	inputs(ctx context.Context) ([]byte, error)
-}
-
-// controllers and deferredControllers hold the constructor for each group and kind that applies objects.
-var (
-	controllers         = map[manifest.ID]func(*round, *unit) controller{}
-	deferredControllers = map[manifest.ID]func(*round, *unit) deferredController{}
-)
+// controllers holds the constructor for each group and kind that applies objects in a round. A HelmRelease is not
+// among them. It is slow to render, and so is rendered only after the rounds, and only if it is asked for.
+var controllers = map[manifest.ID]func(*round, *unit) controller{}
 
 // unit is a plain target, or an object that applies other objects.
 type unit struct {
@@ -51,6 +41,8 @@ type unit struct {
 	leavesVariables bool
 	// isRemote is true if the objects go to another cluster.
 	isRemote bool
+	// staysOnSource is as in cluster.Unit.
+	staysOnSource bool
 
 	// build is the unit's directory as kustomize leaves it, if it has one. objects is what Flux applies.
 	build     *Build
@@ -62,7 +54,12 @@ type unit struct {
 	isBlocked bool
 	err       error
 
-	// The rest is for a deferredController. fallbacks holds the objects that it creates only if nothing else does.
+	outcome
+}
+
+// outcome is what one render of a HelmRelease gives beside its objects.
+type outcome struct {
+	// fallbacks holds the objects that it creates only if nothing else does.
 	fallbacks []manifest.Draft
 	findings  finding.List
 	releases  []helm.Rendered
@@ -79,16 +76,19 @@ func newUnit(parent *unit, position int) *unit {
 	draft := parent.objects[position]
 	return &unit{
 		id: draft.ID(), definition: draft, parent: parent, position: position, inherited: parent.placeholders(),
+		// A Kustomization is pointed at the artifact by an edit of its definition, which must be published itself.
+		staysOnSource: parent.staysOnSource || draft.ID().GroupKind() != kustomizationID("", ""),
 	}
 }
 
-// name returns "namespace/name", which is the Owner of the unit's objects.
-func (u *unit) name() string { return u.id.Namespace + "/" + u.id.Name }
+// name returns the Owner of the unit's objects.
+func (u *unit) name() string { return manifest.OwnerOf(u.id) }
 
 func (u *unit) isDefined() bool { return u.definition.Fields != nil }
 
-func (u *unit) builtDrafts() []manifest.Draft {
-	if u.build == nil {
+// publishedDrafts returns what the unit's directory in a cluster's artifact holds.
+func (u *unit) publishedDrafts() []manifest.Draft {
+	if u.build == nil || u.staysOnSource {
 		return nil
 	}
 	return u.build.Drafts

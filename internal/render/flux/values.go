@@ -35,7 +35,7 @@ func (r *release) values() (manifest.Map, error) {
 		switch {
 		case err != nil || !found:
 		case ref.TargetPath != "":
-			values = helm.Merge(values, inline)
+			values = manifest.Merge(values, inline)
 			err = r.setPath(values, ref, name, content)
 		case r.helm.Vault.IsPlaceholder(content):
 			r.lacksValues = true
@@ -43,13 +43,13 @@ func (r *release) values() (manifest.Map, error) {
 		default:
 			var more manifest.Map
 			more, err = r.valuesFiles.Parse(workspace.Content{Name: name, Data: []byte(content)})
-			values = helm.Merge(values, more)
+			values = manifest.Merge(values, more)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("valuesFrom: %w", err)
 		}
 	}
-	return helm.Merge(values, inline), nil
+	return manifest.Merge(values, inline), nil
 }
 
 // content returns the text that an entry of valuesFrom names. It is not found
@@ -58,9 +58,10 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 	if !id.IsCore("ConfigMap") && !id.IsCore("Secret") {
 		return "", false, fault.Errorf("the kind cannot be %q", id.Kind).WithFix("use ConfigMap or Secret")
 	}
-	object := r.round.find(id)
+	named := r.round.find(id)
+	object := withData(named, r.round.find)
 	ok := object != nil
-	if !ok && ref.Optional {
+	if named == nil && ref.Optional {
 		r.report(finding.New(finding.HelmReleaseInexact,
 			"%s: the optional %s is not available, so its values are left out", r.id, nameOf(id)).As(finding.Note).
 			WithFix("if the cluster has it, pass it with --with-objects"))

@@ -39,7 +39,7 @@ func (j *job) resolveCapabilities(wantedKube string) (err error) {
 		return nil
 	}
 	minor, err := strconv.Atoi(j.kubeVersion.Minor)
-	j.apiVersions = slices.Concat(servedAPIs(minor), j.APIVersions, j.cluster.customAPIs())
+	j.apiVersions = slices.Concat(servedAPIs(minor), j.APIVersions, APIsOf(j.cluster))
 	slices.Sort(j.apiVersions)
 	j.apiVersions = slices.Compact(j.apiVersions)
 	return err

@@ -14,30 +14,18 @@ import (
 // Cluster holds the objects that the cluster has beside the target.
 type Cluster []manifest.Draft
 
-// customAPIs returns what the cluster's CRDs serve, as group/version and group/version/Kind.
-func (c Cluster) customAPIs() []string {
-	var apis []string
-	for _, draft := range c {
-		for _, version := range manifest.GetMaps(draft.Fields, "spec", "versions") {
-			if draft.ID().IsCRD() && version["served"] != false {
-				api := manifest.GetString(draft.Fields, "spec", "group") + "/" + manifest.GetString(version, "name")
-				apis = append(apis, api, api+"/"+manifest.GetString(draft.Fields, "spec", "names", "kind"))
-			}
-		}
-	}
-	return apis
-}
-
 // lookups records the calls of the lookup function.
 type lookups struct {
 	// missing names what was asked for and not found.
 	missing []string
 	// foundSecret is true once a Secret, or another encrypted object, was found.
 	foundSecret bool
+	isUsed      bool
 }
 
 // find answers lookup as an API server would. Without a name it gives a list, and without a namespace the list is of all.
 func (l *lookups) find(j *job, apiVersion, kind, namespace, name string) (manifest.Map, error) {
+	l.isUsed = true
 	asked := manifest.IDOf(manifest.Map{"apiVersion": apiVersion, "kind": kind})
 	isNamespaced := manifest.ScopesOf(j.cluster).Namespaced(asked)
 	items := []any{}

@@ -63,6 +63,12 @@ func (b *budget) functions() template.FuncMap {
 // watchInterval is how often running templates are checked against the limits.
 const watchInterval = 20 * time.Millisecond
 
+// WithinLimits runs other templates than a chart's under the same limits. They must use the functions that run is given.
+func WithinLimits(ctx context.Context, run func(limited template.FuncMap) error) error {
+	_, err := watch(ctx, func() (rendered, error) { return nil, run(new(budget).functions()) })
+	return err
+}
+
 // watch runs templates, and stops waiting for them when ctx ends or they pass a limit.
 // Helm's engine cannot be interrupted, and gives no hook in tpl or in a loop.
 func watch(ctx context.Context, run func() (rendered, error)) (rendered, error) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"gitops-build/internal/cache"
 	"gitops-build/internal/chart"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
@@ -37,6 +38,8 @@ type Renderer struct {
 	Generated *Generated
 	// Outputs lets equal releases be rendered once.
 	Outputs *memo.Map[OutputKey, *Output]
+	// Cache keeps the CRDs of releases between runs. It may be nil.
+	Cache *cache.Cache
 	// IsSecondRender gives each release's second render, which shows what is unstable.
 	IsSecondRender bool
 }
@@ -72,10 +75,19 @@ type Rendered struct {
 	Inherited []generated.Value
 	// OutsideSchemas lists the other documents that its values schemas refer to.
 	OutsideSchemas []string
-	// LookedUpSecret is true if lookup gave a template a secret.
-	LookedUpSecret bool
+	// MissingAPIs lists the APIs that a template has asked for, and not found.
+	MissingAPIs []string
+	// UsesLookup is true if a template has called lookup, and LookedUpSecret if that gave it a secret.
+	UsesLookup, LookedUpSecret bool
 	// IsUnstable is true if a second render may differ, and IsUnrepeatable if a later run may although that does not.
 	IsUnstable, IsUnrepeatable bool
+	// IsPartial is true if the caller knows that some of the values were left out.
+	IsPartial bool
+
+	// trial can render the release again with other values. file and line are where the user asks for it.
+	trial job
+	file  string
+	line  int
 }
 
 // Render renders a release.
@@ -96,9 +108,16 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 		Name: request.Name, Chart: request.Chart, Documents: output.documents,
 		Findings:    r.findings(request, output, host.From(ctx).Now()),
 		OmittedCRDs: output.omittedCRDs, OmittedCRDTexts: output.omittedCRDTexts,
-		OutsideSchemas: output.schemas.urls,
-		Hints:          output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
+		OutsideSchemas: output.schemas.urls, MissingAPIs: output.missingAPIs, UsesLookup: output.lookups.isUsed,
+		Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
 		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
+	}
+	rendered.trial = job{Release: request.Release, charts: r.Charts, vault: r.Vault}
+	rendered.file = request.File
+	rendered.line = request.Line
+	if r.Cluster != nil {
+		// The render has loaded it.
+		rendered.trial.cluster, _ = r.Cluster()
 	}
 	if r.IsSecondRender && rendered.IsUnstable {
 		rendered.Documents = output.secondRender

@@ -29,9 +29,9 @@ func ParseValues(name string, data []byte, version Major) (values manifest.Map, 
 		if !ok {
 			return nil, 0, fault.Errorf("%s does not hold a mapping of values", name).At(name, doc.Line).WithFix("write it as key: value lines")
 		}
-		values = Merge(values, more)
+		values = manifest.Merge(values, more)
 	}
-	return Merge(values, nil), 0, nil
+	return manifest.Merge(values, nil), 0, nil
 }
 
 func floats(value any) any {
@@ -50,24 +50,6 @@ func floats(value any) any {
 		}
 	}
 	return value
-}
-
-// Merge returns base with over laid on it, as Helm merges values files:
-// mappings merge, and anything else replaces, null included. The result shares
-// whatever needed no merging.
-func Merge(base, over manifest.Map) manifest.Map {
-	merged := make(manifest.Map, len(base)+len(over))
-	for key, value := range base {
-		merged[key] = value
-	}
-	for key, value := range over {
-		overMap, isMap := value.(manifest.Map)
-		if baseMap, wasMap := merged[key].(manifest.Map); isMap && wasMap {
-			value = Merge(baseMap, overMap)
-		}
-		merged[key] = value
-	}
-	return merged
 }
 
 // Setter applies one argument of a --set flag to values.

@@ -23,6 +23,9 @@ type FluxSettings struct {
 	TargetNamespace, NamePrefix, NameSuffix string
 	Components, BuildMetadata               []string
 	IgnoreMissingComponents                 bool
+	// An entry of Images merges with the directory's own since Flux 2.9, and replaces it before. Both are false if
+	// the version is not known.
+	MergesImages, ReplacesImages bool
 	config.Patches
 }
 
@@ -38,6 +41,7 @@ func LoadAsFlux(ctx context.Context, files *workspace.Reader, dir string, settin
 		return nil, err
 	}
 	l := newLoader()
+	l.isForFlux = true
 	k, err := l.fromSource(ctx, files, dir, s)
 	l.fail(err)
 	return k, l.err
@@ -56,7 +60,7 @@ func fluxSource(files *workspace.Reader, dir string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := parseMaybeEmpty(files.Name(path), data)
+	s, err := parseAsRewritten(files.Name(path), data)
 	if err != nil {
 		return nil, err
 	}
@@ -117,24 +121,51 @@ func (f FluxSettings) applyTo(s *source, files *workspace.Reader, dir string) er
 		}
 	}
 	for _, image := range f.Images {
-		i := slices.IndexFunc(s.Images, func(own types.Image) bool { return own.Name == image.Name })
-		if i < 0 {
-			i, s.Images = len(s.Images), append(s.Images, types.Image{Name: image.Name})
-		}
-		// Flux 2.8 replaces the directory's own entry, and Flux 2.9 keeps what the new one leaves out.
-		if own := s.Images[i]; own.NewName != "" && image.NewName == "" || own.NewTag+own.Digest != "" && image.NewTag+image.Digest == "" {
-			const fix = "give the entry both newName and newTag or digest"
-			s.findings.Add(
-				f.At.Findingf(finding.ImageAmbiguous,
-					"spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and "+
-						"Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
-				f.At.Findingf(finding.NotPortable,
-					"the image %s cannot be published, since it depends on the version of Flux", image.Name).
-					WithFix(fix))
-		}
-		s.Images[i] = types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}
+		f.setImage(s, types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest})
 	}
 	return nil
+}
+
+func (f FluxSettings) setImage(s *source, image types.Image) {
+	i := slices.IndexFunc(s.Images, func(own types.Image) bool { return own.Name == image.Name })
+	if i < 0 {
+		s.Images = append(s.Images, image)
+		return
+	}
+	own := s.Images[i]
+	merged := own
+	merged.NewName = cmp.Or(image.NewName, own.NewName)
+	if image.NewTag+image.Digest != "" {
+		merged.NewTag = image.NewTag
+		merged.Digest = image.Digest
+	}
+	s.Images[i] = image
+	switch {
+	case f.MergesImages:
+		s.Images[i] = merged
+	case !f.ReplacesImages && (merged.NewName != image.NewName || merged.NewTag+merged.Digest != image.NewTag+image.Digest):
+		const fix = "give the entry both newName and newTag or digest, or give your version with --flux-version"
+		s.findings.Add(
+			f.At.Findingf(finding.ImageAmbiguous,
+				"spec.images and %s both change %s; Flux 2.8 drops the directory's change, as is shown here, and "+
+					"Flux 2.9 keeps it", s.name, image.Name).WithFix(fix),
+			f.At.Findingf(finding.NotPortable,
+				"the image %s cannot be published, since it depends on the version of Flux", image.Name).
+				WithFix(fix))
+	}
+}
+
+// RemoteBase returns the place of a base in another Git repository, or "".
+func (k *Kustomization) RemoteBase() string {
+	place := ""
+	k.Walk(func(k *Kustomization, _ string) {
+		for _, entry := range slices.Concat(k.Resources, k.Components) {
+			if entry.Base != nil && isAddress(entry.Reference) {
+				place = cmp.Or(place, entry.At.String())
+			}
+		}
+	})
+	return place
 }
 
 // BeyondFlux returns the steps of a tree that kustomize-controller refuses to run: charts, plugins and ksops.

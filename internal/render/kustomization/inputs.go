@@ -8,16 +8,22 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// ListInputs looks at every file that a build of dir depends on, so that files has
-// a record of them. It uses no network, and leaves it to the caller to look at
-// the charts that it returns. complete is false if a build may read more.
-func ListInputs(ctx context.Context, files *workspace.Reader, dir string) (charts []Chart, complete bool) {
+// Listing is what a look at a tree's files tells.
+type Listing struct {
+	Charts []Chart
+	// IsComplete is false if a build may read more. IsBeyondFlux is true if the tree has charts or plugins.
+	IsComplete, IsBeyondFlux bool
+}
+
+// ListInputs looks at every file that a build of dir depends on, so that files has a record of them. It uses no
+// network, and leaves it to the caller to look at the charts.
+func ListInputs(ctx context.Context, files *workspace.Reader, dir string) Listing {
 	top, err := load(ctx, files.Offline(), dir)
 	if top == nil {
-		return nil, false
+		return Listing{}
 	}
-	charts, complete = top.Inputs()
-	return charts, complete && err == nil
+	charts, complete := top.Inputs()
+	return Listing{Charts: charts, IsComplete: complete && err == nil, IsBeyondFlux: len(top.BeyondFlux()) > 0}
 }
 
 // Inputs looks at the values files of a loaded tree, and returns its charts. complete is false if a render may read more.

@@ -63,6 +63,8 @@ type File struct {
 	Name string
 	// Objects parses the file on the first call. The caller must not change them.
 	Objects func() ([]manifest.Tree, error)
+	// data is the file as it is saved. It is nil for YAML that is written inline.
+	data []byte
 }
 
 func newFile(name string, documents func() []manifest.Document) *File {

@@ -41,6 +41,8 @@ type loader struct {
 	// stack holds the kustomizations that are being loaded, outermost first.
 	stack []*Kustomization
 	err   error
+	// isForFlux is true if kustomize-controller builds the tree.
+	isForFlux bool
 }
 
 func newLoader() *loader {
@@ -93,6 +95,9 @@ func (l *loader) fromSource(ctx context.Context, files *workspace.Reader, dir st
 	l.loadGenerators(ctx, k, s)
 	l.loadTransformers(ctx, k, s)
 	l.loadPlugins(ctx, k, s)
+	if l.isForFlux {
+		k.Findings = append(k.Findings, k.misreadByFlux(len(l.stack) == 1)...)
+	}
 	l.stack = l.stack[:len(l.stack)-1]
 	l.loaded[dir] = k
 	return k, ctx.Err()
@@ -196,7 +201,7 @@ func (l *loader) entry(ctx context.Context, k *Kustomization, reference string, 
 		return entry, err
 	case filepath.IsAbs(reference):
 		return entry, at.Errorf("the base %s has an absolute path, which kustomize refuses", reference).WithFix("give its path from this kustomization")
-	case slices.ContainsFunc(strings.Split(filepath.ToSlash(reference), "/"), isAmbiguous):
+	case !l.isForFlux && slices.ContainsFunc(strings.Split(filepath.ToSlash(reference), "/"), isAmbiguous):
 		return entry, at.Errorf("%q looks like two entries run together, which kustomize refuses", reference).WithFix("check the list's indentation")
 	}
 	entry.Base, err = l.base(ctx, k.Files, dir, at)
@@ -204,11 +209,13 @@ func (l *loader) entry(ctx context.Context, k *Kustomization, reference string, 
 }
 
 // isAmbiguous finds a part of a path such as "base - ..", which a misindented list gives.
+// Flux's kustomize does not look for that.
 func isAmbiguous(part string) bool { return part != ".." && strings.Contains(part, "..") }
 
 func (l *loader) file(content workspace.Content) *File {
 	// Two revisions of one repository give their files the same names.
 	file := newFile(content.Name, func() []manifest.Document { return manifest.Split(content.Name, content.Data) })
+	file.data = content.Data
 	if l.stack[len(l.stack)-1].Files.IsRemote() || isAddress(content.Name) {
 		return file
 	}

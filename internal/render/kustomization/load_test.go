@@ -75,7 +75,9 @@ secretGenerator: [{name: a, files: [key=data.txt]}]
 {apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: empty.yaml}
 -- app/empty.yaml --
 -- app/data.txt --`)
-	charts, complete := kustomization.ListInputs(t.Context(), files, dir)
+	listing := kustomization.ListInputs(t.Context(), files, dir)
+	charts := listing.Charts
+	complete := listing.IsComplete
 	touched := slices.Collect(maps.Keys(files.Touched()))
 	for _, name := range []string{"app/patch.yaml", "app/empty.yaml", "app/data.txt", "base/kustomization.yaml", "base/values.yaml"} {
 		if !slices.ContainsFunc(touched, func(path string) bool { return disk.Rel(files.Root(), path) == name }) {
@@ -95,7 +97,9 @@ func TestListInputsIsIncompleteInDoubt(t *testing.T) {
 		"transformers: [../base]",
 	} {
 		files, dir := open(t, app)
-		if charts, complete := kustomization.ListInputs(t.Context(), files, dir); complete || len(charts) != 1 {
+		listing := kustomization.ListInputs(t.Context(), files, dir)
+		charts := listing.Charts
+		if complete := listing.IsComplete; complete || len(charts) != 1 {
 			t.Errorf("%s: got %d charts, and complete %v", app, len(charts), complete)
 		}
 	}

@@ -55,7 +55,10 @@ func (e *evaluator) absorb(objects *set, o *object, s step) error {
 // mergeData gives o the data of old that it lacks.
 func (e *evaluator) mergeData(o, old *object, s step) error {
 	if o.ID().IsCore("Secret") {
-		if err := foldStringData(old); err != nil {
+		if e.isAsFlux() && !manifest.IsNull(manifest.Child(old.Root, "stringData")) {
+			e.reportMisapplied(s.At, o, "move its stringData to data, or to a secretGenerator",
+				"Flux's kustomize drops the stringData of %s when a generator merges with it", o)
+		} else if err := foldStringData(old); err != nil {
 			return err
 		}
 		e.keepSecretType(o, old, s)

@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	yaml "go.yaml.in/yaml/v3"
@@ -15,7 +16,28 @@ func (e *evaluator) admit(tree manifest.Tree) *object {
 	e.redact(tree)
 	e.keepDates(tree, false)
 	e.blankNullAnnotations(tree)
+	if e.AsKustomize {
+		refold(tree.Root)
+	}
 	return newObject(tree)
+}
+
+// refold gives each folded text the value that kustomize prints. It writes the text as YAML and reads it again, which
+// adds a blank line around an indented one.
+func refold(node *yaml.Node) {
+	for _, child := range node.Content {
+		refold(child)
+	}
+	if node.Style&yaml.FoldedStyle == 0 || !strings.Contains(node.Value, "\n ") && !strings.Contains(node.Value, "\n\t") {
+		return
+	}
+	holder := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{stringNode("text"), node}}
+	var again struct{ Text string }
+	// Kustomize fails on a text that does not survive that at all, which then stays as it is written.
+	if text, err := kyaml.NewRNode(holder).String(); err == nil && yaml.Unmarshal([]byte(text), &again) == nil {
+		node.Value = again.Text
+		node.Style = yaml.LiteralStyle
+	}
 }
 
 // redact keeps the data of a Secret out of error messages.

@@ -24,7 +24,7 @@ type Options struct {
 	// AsKustomize keeps kustomize's result even where that is wrong, with a
 	// warning, and leaves the objects of charts as Helm prints them.
 	AsKustomize bool
-	// ForFlux follows kustomize 5.8.1, which Flux links: includeTemplates also labels volumeClaimTemplates.
+	// ForFlux follows kustomize 5.8.1, which Flux links. Without AsKustomize, it does so only for labels.
 	ForFlux bool
 	// KeepsPatchesEncrypted merges an encrypted patch as ciphertext, with its SOPS metadata.
 	KeepsPatchesEncrypted bool
@@ -35,6 +35,9 @@ type Options struct {
 	Secrets Secrets
 	Plugins Plugins
 }
+
+// isAsFlux reports whether the result must be exactly that of Flux's kustomize.
+func (o Options) isAsFlux() bool { return o.ForFlux && o.AsKustomize }
 
 // Charts renders the charts of a tree.
 type Charts interface {

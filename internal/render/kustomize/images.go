@@ -3,6 +3,7 @@ package kustomize
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/filters/fsslice"
@@ -17,6 +18,9 @@ import (
 // setImages finds each object's images once, and hands kustomize's filter only
 // those that may match. The filter alone would walk every object for every image.
 func (e *evaluator) setImages(objects *set, at kustomization.Position, images []types.Image, specs types.FsSlice) error {
+	if e.isAsFlux() {
+		specs = slices.DeleteFunc(slices.Clone(specs), func(spec types.FieldSpec) bool { return spec.Path == cronJobVolumes })
+	}
 	// An image's name is a regular expression. One that is not valid matches nothing.
 	starts := make([]*regexp.Regexp, len(images))
 	for i, image := range images {
@@ -41,7 +45,7 @@ func (e *evaluator) setImages(objects *set, at kustomization.Position, images []
 
 func (e *evaluator) setImage(o *object, at kustomization.Position, image types.Image, start *regexp.Regexp, fields []*yaml.Node) error {
 	for i, field := range fields {
-		if start == nil || !start.MatchString(field.Value) {
+		if start == nil || !start.MatchString(field.Value) || e.isAsFlux() && hasOtherDigest(field.Value) {
 			continue
 		}
 		// Kustomize visits most images twice, which shows only in a suffix.
@@ -62,6 +66,15 @@ func (e *evaluator) setImage(o *object, at kustomization.Position, image types.I
 		}
 	}
 	return nil
+}
+
+// cronJobVolumes is where kustomize 5.8.1 does not look for images.
+const cronJobVolumes = "spec/jobTemplate/spec/template/spec/volumes[]/image/reference"
+
+// hasOtherDigest reports whether an image has a digest that kustomize 5.8.1 does not recognize.
+func hasOtherDigest(image string) bool {
+	_, digest, hasDigest := strings.Cut(image, "@")
+	return hasDigest && !strings.HasPrefix(digest, "sha256:")
 }
 
 // imageFields returns the images of all containers, at any depth, and then those that specs name.

@@ -159,6 +159,9 @@ func (e *evaluator) replaceIn(o *object, at kustomization.Position, target types
 	}
 	holder := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{stringNode("kind"), stringNode(carrier.Kind), stringNode("value"), value}}
 	target.Select, target.Reject = &types.Selector{}, []*types.Selector{{ResId: carrier}}
+	if e.isAsFlux() {
+		e.reportIgnoredDelimiter(o, at, target)
+	}
 	write := replacement.Filter{Replacements: []types.Replacement{{
 		Source: &types.SourceSelector{ResId: carrier, FieldPath: "value"}, Targets: []*types.TargetSelector{&target},
 	}}}
@@ -170,6 +173,23 @@ func (e *evaluator) replaceIn(o *object, at kustomization.Position, target types
 		e.keepCreatedStrings(o, at)
 	}
 	return nil
+}
+
+// reportIgnoredDelimiter reports a replacement of one part of a field that lies in JSON or YAML within a text.
+func (e *evaluator) reportIgnoredDelimiter(o *object, at kustomization.Position, target types.TargetSelector) {
+	if target.Options == nil || target.Options.Delimiter == "" {
+		return
+	}
+	for _, fieldPath := range target.FieldPaths {
+		steps := utils.SmarterPathSplitter(fieldPath, ".")
+		for i := 1; i < len(steps); i++ {
+			field, _ := o.Pipe(kyaml.Lookup(steps[:i]...)) // The filter reports a path that is not valid.
+			if field != nil && field.YNode().Kind == yaml.ScalarNode && field.YNode().Value != "" {
+				e.report(at.Findingf(finding.FluxUnbuildable, "Flux's kustomize ignores the delimiter within a text, "+
+					"and replaces all of %s in %s", fieldPath, o).WithFix("replace the whole field"))
+			}
+		}
+	}
 }
 
 // keepCreatedStrings gives a type to the fields that a replacement has created.
