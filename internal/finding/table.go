@@ -18,8 +18,9 @@ var (
 	NotCached = define(Kind{
 		Code: "not-cached", Severity: Error, RefusesTrailer: true, Topic: Clusters,
 		Varies: "as `input-unavailable`; a note in `check`, which lists it as not checked",
-		When:   "A chart or a remote resource is not in the cache, and `--offline` forbids a download",
-		Fix:    "Run without `--offline`",
+		When: "A chart, a source, a schema or a remote resource is not in the cache," +
+			" and `--offline` forbids a download",
+		Fix: "Run without `--offline`",
 	})
 	BaseFailed = define(Kind{
 		Code: "base-failed", Severity: Warning, Topic: Clusters,
@@ -91,8 +92,8 @@ var (
 	})
 	PathMissing = define(Kind{
 		Code: "path-missing", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "A Kustomization's `path` is not in its source, or a push moves the objects out of the earlier " +
-			"`--subdir`",
+		When: "A Kustomization's `path`, or one that an ArtifactGenerator copies, is not in its source; or a push " +
+			"moves the objects out of the earlier `--subdir`",
 		Fix: "Correct it, or `.sourceignore`",
 	})
 	DependencyMissing = define(Kind{
@@ -102,8 +103,9 @@ var (
 	})
 	RootElsewhere = define(Kind{
 		Code: "root-elsewhere", Severity: Warning, IsStrict: true, Topic: Clusters,
-		When: "The root Kustomization's `path` leads to another directory than the target",
-		Fix:  "Correct it, most often in `gotk-sync.yaml`",
+		When: "The root Kustomization's `path`, or a FluxInstance's `sync.path`, leads to another directory than " +
+			"the target",
+		Fix: "Correct it, most often in `gotk-sync.yaml`",
 	})
 	SourceGuessed = define(Kind{
 		Code: "source-guessed", Severity: Note, IsStrict: true, Topic: Clusters,
@@ -119,8 +121,9 @@ var (
 	})
 	NotFollowed = define(Kind{
 		Code: "not-followed", Severity: Warning, Topic: Clusters,
-		When: "A Kustomization's objects are unknown, most often because its source is another repository",
-		Fix:  "Pass `--local-sources`, or allow it",
+		When: "The objects of a Kustomization or a ResourceSet are unknown, most often because its source is another " +
+			"repository",
+		Fix: "Pass `--fetch-sources`, `--local-sources` or `--with-objects`, or allow it",
 	})
 	DependencyCycle = define(Kind{
 		Code: "dependency-cycle", Severity: Warning, IsStrict: true, Topic: Clusters,
@@ -137,7 +140,7 @@ var (
 		Code: "image-ambiguous", Severity: Warning, IsStrict: true, Topic: Clusters,
 		When: "`spec.images` changes an image that the directory's kustomization changes too. Flux 2.8 drops the " +
 			"directory's change, as we do, and 2.9 keeps what the entry leaves out",
-		Fix: "Give the entry both a name and a tag",
+		Fix: "Give the entry both a name and a tag, or pass `--flux-version`",
 	})
 	NamespaceMissing = define(Kind{
 		Code: "namespace-missing", Severity: Warning, Topic: Objects,
@@ -266,7 +269,7 @@ var (
 		Code: "kind-unknown", Severity: Warning, IsStrict: true, Topic: Validation,
 		Varies: "cluster",
 		When:   "No CRD for the kind was found, so the object is not validated",
-		Fix:    "Correct the kind, or pass its CRD with `--with-objects`",
+		Fix:    "Correct the kind, pass its CRD with `--with-objects`, or name a catalog with `--schema-location`",
 	})
 	NamespaceUnknown = define(Kind{
 		Code: "namespace-unknown", Severity: Warning, IsStrict: true, Topic: Validation,
@@ -366,8 +369,9 @@ var (
 	})
 	ReleaseRefused = define(Kind{
 		Code: "release-refused", Severity: Warning, IsStrict: true, Topic: Reconciliation,
-		When: "A release does not fit in Helm's Secret of 1 MiB, or its output has a key twice",
-		Fix:  "Follow the fix that it gives",
+		When: "A release does not fit in Helm's Secret of 1 MiB, its output has a key or an object twice, or it has " +
+			"`valuesFiles` and its chart no `values.yaml`",
+		Fix: "Follow the fix that it gives",
 	})
 	ImageInvalid = define(Kind{
 		Code: "image-invalid", Severity: Warning, IsStrict: true, Topic: Reconciliation,
@@ -454,7 +458,7 @@ var (
 	})
 	RemoteUnlocked = define(Kind{
 		Code: "remote-unlocked", Severity: Warning, Topic: Charts,
-		When: "A lock file exists, and a remote file, remote base or Git repository is not in it",
+		When: "A lock file exists, and a remote file, remote base or source is not in it",
 		Fix:  "Run `gitops-build lock`",
 	})
 	SchemaUnresolved = define(Kind{

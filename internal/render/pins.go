@@ -45,11 +45,15 @@ func (r Renderer) pins(ctx context.Context, t config.Target) (*cluster.State, lo
 // unlockedRemotes warns of the remote files and repositories that a lock could pin, and does not.
 func (p *pass) unlockedRemotes(pins lock.Pins) finding.List {
 	policy := p.renderer.Lock
+	flag := ""
+	if p.FetchSources && !p.AsConfigured().FetchSources {
+		flag = " --fetch-sources"
+	}
 	var findings finding.List
 	for _, remote := range pins.Remotes {
 		if _, isPinned := policy.File.Remote(remote); !isPinned && (policy.File != nil || policy.IsRequired) {
 			findings.Add(finding.New(finding.RemoteUnlocked, "%s is not in %s, and may change at any time",
-				remote, lock.Name).WithFix("run gitops-build lock"))
+				remote, lock.Name).WithFix("run gitops-build lock%s", flag))
 		}
 	}
 	return findings

@@ -93,7 +93,9 @@ func (k *fluxKustomization) buildFromSource(ctx context.Context) error {
 	}
 	id := k.sourceID()
 	names := append([]string{k.id.Namespace, k.id.Name, k.spec.Path, id.Name}, k.spec.Components...)
-	if name := k.inherited.firstIn(names); name != "" && !(k == r.root && r.start.source != nil) {
+	// The path of a FluxInstance's root is known to be the target's.
+	isSyncedRoot := k == r.root && r.start.source != nil
+	if name := k.inherited.firstIn(names); name != "" && !isSyncedRoot {
 		k.block("its name, source, path or components depend on ${%s}, which is not known here", name)
 		return nil
 	}
