@@ -27,7 +27,8 @@ a cluster, such a kustomization does so only if it needs charts or plugins.`,
 					stated.File, stated.Version, config.FileName)
 			}
 			if len(found.Parked) > 0 {
-				a.note("no cluster applies %s; add a path for each that should be checked", report.Some(found.Parked, 20))
+				a.note("no cluster applies %s; add a path for each that should be checked",
+					report.Some(found.Parked, 20))
 			}
 			if len(found.Uncovered) > 0 {
 				a.note("warning: no target reads the manifests in %s; add a path for each that should be checked", report.Some(found.Uncovered, 5))

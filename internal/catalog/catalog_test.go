@@ -21,11 +21,13 @@ func TestAddress(t *testing.T) {
 	const byGroup = "c/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"
 	for _, test := range []struct{ location, apiVersion, kind, want string }{
 		{byGroup, "cert-manager.io/v1", "ClusterIssuer", "c/cert-manager.io/clusterissuer_v1.json"},
-		{"https://c/", "cert-manager.io/v1", "Issuer", "https://c/v1.34.0-standalone-strict/issuer-cert-manager-v1.json"},
+		{"https://c/", "cert-manager.io/v1", "Issuer",
+			"https://c/v1.34.0-standalone-strict/issuer-cert-manager-v1.json"},
 		{byGroup, "../v1", "Issuer", ""},
 		{byGroup, "a.io/v1", "../../Issuer", ""},
 	} {
-		if got, err := catalog.Address(test.location, test.apiVersion, test.kind, "1.34.0"); got != test.want || err != nil {
+		got, err := catalog.Address(test.location, test.apiVersion, test.kind, "1.34.0")
+		if got != test.want || err != nil {
 			t.Errorf("%+v: got %q, %v", test, got, err)
 		}
 	}

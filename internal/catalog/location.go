@@ -17,7 +17,8 @@ type fields struct {
 }
 
 // defaultLayout is what kubeconform adds to a location that names no file.
-const defaultLayout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}/{{.ResourceKind}}{{.KindSuffix}}.json"
+const defaultLayout = "/{{.NormalizedKubernetesVersion}}-standalone{{.StrictSuffix}}" +
+	"/{{.ResourceKind}}{{.KindSuffix}}.json"
 
 // validType keeps the text of a manifest from leading to another path or host.
 var validType = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*/[a-z0-9]+ [A-Za-z0-9-]+$`)

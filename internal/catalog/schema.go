@@ -32,7 +32,8 @@ func compile(name string, text []byte) (*Schema, error) {
 	compiler.DefaultDraft(jsonschema.Draft4)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(manifest.UTF8(text)))
-	if fields, _ := document.(manifest.Map); strings.HasSuffix(manifest.GetString(fields, "$schema"), "json-schema.org/schema#") {
+	fields, _ := document.(manifest.Map)
+	if strings.HasSuffix(manifest.GetString(fields, "$schema"), "json-schema.org/schema#") {
 		// That names no draft.
 		delete(fields, "$schema")
 	}

@@ -17,7 +17,8 @@ func unsupportedFeatures(p *Pass) error {
 	flux := p.After.Flux()
 	if files := unit.Build.EncryptedByComment; len(files) > 0 && !flux.Version.IsAtLeast(fluxinstall.Flux210) {
 		f := aboutUnit(unit, finding.FeatureUnsupported,
-			"needs Flux 2.10 to decrypt %s, in which comments say what is encrypted", files[0]).At(files[0], 0).In("sops").
+			"needs Flux 2.10 to decrypt %s, in which comments say what is encrypted", files[0]).
+			At(files[0], 0).In("sops").
 			WithFix("encrypt it with encrypted_regex; or if the cluster has Flux 2.10, say so with --flux-version")
 		f.IsUncertain = !flux.Version.IsKnown()
 		p.Report(f)
@@ -26,10 +27,11 @@ func unsupportedFeatures(p *Pass) error {
 	if p.After.IsPublished(unit) {
 		return nil
 	}
-	if place := unit.Build.RemoteBase; place != "" && flux.Controllers[fluxinstall.KustomizeController].ForbidsRemoteBases {
+	forbidsRemoteBases := flux.Controllers[fluxinstall.KustomizeController].ForbidsRemoteBases
+	if place := unit.Build.RemoteBase; place != "" && forbidsRemoteBases {
 		p.Report(aboutUnit(unit, finding.FeatureUnsupported,
 			"has a remote base at %s, and kustomize-controller runs with --no-remote-bases", place).In("bases").
-			WithFix("give that repository a GitRepository and a Kustomization of its own, or commit a copy of the base"))
+			WithFix("give that repository its own GitRepository and Kustomization, or commit a copy of the base"))
 	}
 	if unit.Source.ID.Kind == "ExternalArtifact" && flux.RefusesExternalArtifacts(fluxinstall.KustomizeController) {
 		p.Report(aboutUnit(unit, finding.FeatureUnsupported,

@@ -54,7 +54,8 @@ func reportUnitsLeftInGit(p *Pass) {
 func reportVerifiedSources(p *Pass) {
 	var sources []manifest.ID
 	for _, unit := range p.After.UnitsOf(cluster.Kustomization) {
-		if _, staysOnSource := p.After.NotFollowed(unit); !staysOnSource && !unit.StaysOnSource && !slices.Contains(sources, unit.Source.ID) {
+		_, isNotFollowed := p.After.NotFollowed(unit)
+		if !isNotFollowed && !unit.StaysOnSource && !slices.Contains(sources, unit.Source.ID) {
 			sources = append(sources, unit.Source.ID)
 		}
 	}

@@ -17,7 +17,8 @@ func unsetVariables(p *Pass) error {
 			outcome = "leaves it empty"
 		}
 		name := use.Variable
-		f := aboutUnit(p.Unit, finding.VariableUnset, "has no value for ${%s} in %s, so Flux %s", name, use.ID, outcome).
+		f := aboutUnit(p.Unit, finding.VariableUnset,
+			"has no value for ${%s} in %s, so Flux %s", name, use.ID, outcome).
 			At(use.File, use.Line).Because(name+use.File).
 			WithFix("set it in postBuild, give it a default as in ${%s:=value}, or write $${%s} to keep it",
 				name, name)

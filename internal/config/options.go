@@ -35,10 +35,10 @@ type Render struct {
 	LoadRestrictor     string        `key:"loadRestrictor" help:"~LoadRestrictionsNone~ allows reads outside the root"`
 	Recursive          bool          `key:"recursive" short:"r" help:"treat the target as a cluster, and also build every Flux Kustomization that it leads to"`
 	LocalSources       Pairs         `key:"localSources" is:"adds,commas,keyed-path" help:"take a Flux source from a directory, as ~KIND/NAMESPACE/NAME=PATH~"`
-	FetchSources       bool          `key:"fetchSources" help:"download the Git and OCI sources that a cluster's Kustomizations read"`
+	FetchSources       bool          `key:"fetchSources" help:"download the Git and OCI sources of a cluster"`
 	Mirrors            []string      `key:"mirror" is:"adds" help:"download from another address, given as ~FROM=TO~"`
-	FluxVersion        string        `key:"fluxVersion" help:"Flux ~version~ (default: the one that the cluster states)"`
-	SchemaLocations    []string      `key:"schemaLocation" is:"adds,path" help:"~template~ of a JSON Schema's path or URL"`
+	FluxVersion        string        `key:"fluxVersion" help:"Flux ~version~ (default: what the cluster states)"`
+	SchemaLocations    []string      `key:"schemaLocation" is:"adds,path" help:"path or URL ~template~ of schemas"`
 	ExpandHelmReleases bool          `key:"expandHelmReleases" flag:"expand-helmreleases" help:"replace each Flux HelmRelease with the objects that it installs"`
 	WithObjects        []string      `key:"withObjects" is:"path,named" help:"~path~ of other objects in the cluster, such as CRDs, HelmRelease sources and the answers to lookup"`
 	Substitute         Pairs         `key:"substitute" is:"adds" help:"replace ${KEY} as Flux does, given as ~KEY=VALUE~"`

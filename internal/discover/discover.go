@@ -169,7 +169,8 @@ func (s *search) chooseTargets(ctx context.Context) Found {
 	}
 	for _, candidate := range s.candidates {
 		inputs := s.reads[candidate]
-		isForFlux := inputs.Kind == cluster.FromKustomization && !inputs.NeedsMoreThanFlux && !isOperatorConfig(candidate)
+		isPlain := inputs.Kind == cluster.FromKustomization && !inputs.NeedsMoreThanFlux
+		isForFlux := isPlain && !isOperatorConfig(candidate)
 		switch {
 		case isReached[candidate] || !isOperatorConfig(candidate) && (s.isUsed[candidate] || s.isFragment(candidate)):
 		case isForFlux && len(found.Clusters) > 0 && !clusters.mayApply(candidate):
@@ -237,7 +238,8 @@ func (s *search) visitFile(path string) {
 			s.isSynced[dir] = true
 		}
 		isKustomization := id.Group == "kustomize.toolkit.fluxcd.io" && id.Kind == "Kustomization"
-		isForFlux = isForFlux || isKustomization || id.GroupKind() == manifest.ResourceSetKind || id.Kind == "FluxInstance"
+		isForOperator := id.GroupKind() == manifest.ResourceSetKind || id.Kind == "FluxInstance"
+		isForFlux = isForFlux || isKustomization || isForOperator
 	}
 	if isForFlux {
 		s.fluxFiles = append(s.fluxFiles, path)

@@ -20,13 +20,16 @@ var versionStatements = []struct {
 	hint      string
 	statement *regexp.Regexp
 }{
-	{"ersion", regexp.MustCompile(`(?m)^\s*(?:kubernetesVersion|kubernetes_version|cluster_version)\s*[:=]\s*` + versionNumber)},
+	{"ersion", regexp.MustCompile(
+		`(?m)^\s*(?:kubernetesVersion|kubernetes_version|cluster_version)\s*[:=]\s*` + versionNumber)},
 	{"kubernetes_version", regexp.MustCompile(`variable "kubernetes_version" \{[^}]*?default\s*=\s*` + versionNumber)},
 	{"siderolabs/kubelet", regexp.MustCompile(`siderolabs/kubelet:` + versionNumber)},
 	{"kindest/node", regexp.MustCompile(`kindest/node:` + versionNumber)},
 	{"+k3s", regexp.MustCompile(versionNumber + `\+k3s`)},
 	{"+rke2", regexp.MustCompile(versionNumber + `\+rke2`)},
-	{"kind: KubernetesUpgrade", versionField}, {"kind: KubeadmControlPlane", versionField}, {"eksctl.io/", versionField},
+	{"kind: KubernetesUpgrade", versionField},
+	{"kind: KubeadmControlPlane", versionField},
+	{"eksctl.io/", versionField},
 }
 
 var versionField = regexp.MustCompile(`(?m)^\s+version:\s*` + versionNumber)

@@ -57,7 +57,8 @@ func TestGitTakesTheRefThatFluxWould(t *testing.T) {
 		"v2.0.0": {SemVer: "1.x", Name: "refs/tags/v2.0.0"},
 		"v1.0.0": {Name: "refs/heads/main", Commit: commits["v1.0.0"]},
 	} {
-		got, err := new(fetch.Fetcher).Git(t.Context(), reader(false), sourcev1.GitRepositorySpec{URL: dir, Reference: &ref})
+		spec := sourcev1.GitRepositorySpec{URL: dir, Reference: &ref}
+		got, err := new(fetch.Fetcher).Git(t.Context(), reader(false), spec)
 		if err != nil || string(got.Files["version"]) != want || got.Revision != commits[want] || len(got.Files) != 1 {
 			t.Errorf("%+v: got %s, %v", ref, got.Files, err)
 		}

@@ -93,7 +93,8 @@ func explainRegistry(err error) error {
 	case err == nil || errors.Is(err, oci.ErrForeign):
 		return err
 	case oci.IsNotFound(err):
-		return fault.Errorf("the registry has no such artifact").WithFix("correct spec.url or spec.ref, or push it first")
+		return fault.Errorf("the registry has no such artifact").
+			WithFix("correct spec.url or spec.ref, or push it first")
 	}
 	return fault.Errorf("%w", oci.Explain(err)).OfKind(fault.ErrEnvironment).WithFix(unreachableFix)
 }

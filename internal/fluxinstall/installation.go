@@ -60,7 +60,8 @@ func Read(c Cluster, version string) Installation {
 			flux.Controllers[name] = parseArguments(arguments)
 		}
 	}
-	if flux.Version = ParseVersion(version); version == "" {
+	flux.Version = ParseVersion(version)
+	if version == "" {
 		flux.Version = statedVersion(c, flux.Instance)
 	}
 	return flux

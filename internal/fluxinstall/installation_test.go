@@ -26,7 +26,8 @@ func read(t *testing.T, text, version string) fluxinstall.Installation {
 }
 
 func object(apiVersion, kind, name, rest string) string {
-	return "---\n{apiVersion: " + apiVersion + ", kind: " + kind + ", metadata: {namespace: flux-system, name: " + name +
+	return "---\n{apiVersion: " + apiVersion + ", kind: " + kind +
+		", metadata: {namespace: flux-system, name: " + name +
 		"}, " + rest + "}\n"
 }
 
@@ -107,7 +108,8 @@ func TestAPatchReachesOnlyTheControllersOfItsTarget(t *testing.T) {
 	if !maps.Equal(helm.Gates, map[string]bool{"A": true, "C": true}) || helm.DefaultAccount != "default" {
 		t.Errorf("helm-controller has %+v", helm)
 	}
-	if gates := flux.Controllers[fluxinstall.KustomizeController].Gates; !maps.Equal(gates, map[string]bool{"C": true}) {
+	gates := flux.Controllers[fluxinstall.KustomizeController].Gates
+	if !maps.Equal(gates, map[string]bool{"C": true}) {
 		t.Errorf("kustomize-controller has %v", gates)
 	}
 }
@@ -118,7 +120,8 @@ func TestSync(t *testing.T) {
 	inline := release(from + "values: {instance: {sync: {kind: OCIRepository, ref: live, path: new}}}")
 	source, root := read(t, values+inline, "").Instance.Sync()
 	if manifest.IDOf(source).String() != "OCIRepository/flux-system/flux-system" ||
-		manifest.GetString(source, "spec", "ref", "tag") != "live" || manifest.GetString(root, "spec", "path") != "new" {
+		manifest.GetString(source, "spec", "ref", "tag") != "live" ||
+		manifest.GetString(root, "spec", "path") != "new" {
 		t.Errorf("got %v and %v", source, root)
 	}
 	// Values that cannot be read may hold patches for the root.

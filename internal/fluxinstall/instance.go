@@ -66,7 +66,10 @@ func instanceInValues(c Cluster, id manifest.ID) *Instance {
 	}
 	instance.Spec = manifest.GetMap(manifest.Merge(values, manifest.GetMap(spec, "values")), "instance")
 	if !instance.IsPartial {
-		defaults := manifest.Map{"distribution": manifest.Map{"version": "2.x"}, "sync": manifest.Map{"kind": "GitRepository"}}
+		defaults := manifest.Map{
+			"distribution": manifest.Map{"version": "2.x"},
+			"sync":         manifest.Map{"kind": "GitRepository"},
+		}
 		instance.Spec = manifest.Merge(defaults, instance.Spec)
 	}
 	return instance

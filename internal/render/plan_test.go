@@ -99,7 +99,8 @@ func TestAReleaseIsUnchangedOnlyIfAllItsInputsAre(t *testing.T) {
 
 func TestNothingIsUnchangedBesideATargetThatDoesNotExist(t *testing.T) {
 	target := clusterIn(t, fleet)
-	if got, _ := render.Unchanged(t.Context(), render.PlanNothing(target), plan(t, newRenderer(), target)); len(got) > 0 {
+	got, _ := render.Unchanged(t.Context(), render.PlanNothing(target), plan(t, newRenderer(), target))
+	if len(got) > 0 {
 		t.Errorf("got %v", slices.Collect(maps.Keys(got)))
 	}
 	if state := expand(t, render.PlanNothing(target), nil); len(state.Objects) > 0 || len(state.Units) != 1 {

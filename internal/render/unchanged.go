@@ -45,7 +45,8 @@ func (p *Plan) WithSkippedCRDs(ctx context.Context, before, after *cluster.State
 	needsCRD := func(object manifest.Object) bool {
 		id := object.ID
 		isCustom := !kubeapi.IsBuiltIn(id.Group) && !strings.Contains(id.Group, "fluxcd")
-		return isCustom && !slices.Contains(after.Kinds.Defined, id.GroupKind()) && !bytes.Equal(object.YAML, earlier[id].YAML)
+		lacksCRD := isCustom && !slices.Contains(after.Kinds.Defined, id.GroupKind())
+		return lacksCRD && !bytes.Equal(object.YAML, earlier[id].YAML)
 	}
 	if !slices.ContainsFunc(after.Objects, needsCRD) {
 		return before, after

@@ -46,7 +46,9 @@ func (k *Keys) dataKey(metadata sops.Metadata) ([]byte, error) {
 		if len(order) == 0 {
 			order = sops.DefaultDecryptionOrder
 		}
-		service := &keyService{KeyServiceClient: keyservice.NewLocalClient(), isAgeOnly: k.isAgeOnly, isOffline: k.IsOffline}
+		service := &keyService{
+			KeyServiceClient: keyservice.NewLocalClient(), isAgeOnly: k.isAgeOnly, isOffline: k.IsOffline,
+		}
 		key, err := metadata.GetDataKeyWithKeyServices([]keyservice.KeyServiceClient{service}, order)
 		if err != nil {
 			return nil, service.explain(metadata).OfKind(ErrNoDataKey)

@@ -71,8 +71,9 @@ func (in *inspection) needFlux(release fluxinstall.Release, path string, code fi
 	}
 	if version := in.settings.FluxVersion(); version.IsBefore(release) {
 		in.add(Problem{
-			Code: code, Field: path, Text: fmt.Sprintf("needs Flux %s, and the cluster has %s", release, version.Stated),
-			Fix: "upgrade Flux first, in a change of its own",
+			Code: code, Field: path,
+			Text: fmt.Sprintf("needs Flux %s, and the cluster has %s", release, version.Stated),
+			Fix:  "upgrade Flux first, in a change of its own",
 		})
 	}
 }
@@ -116,7 +117,8 @@ func (in *inspection) checkInlineSource(spec manifest.Map) {
 	for _, parsed := range parsedFields[sourcev1.OCIRepositoryKind] {
 		a.in("spec").formsAt(source, strings.Split(parsed.path, "."), parsed.check)
 	}
-	template["spec"] = manifest.Map{"chart": unknownValue, "sourceRef": manifest.Map{"kind": "HelmRepository", "name": unknownValue}}
+	sourceRef := manifest.Map{"kind": "HelmRepository", "name": unknownValue}
+	template["spec"] = manifest.Map{"chart": unknownValue, "sourceRef": sourceRef}
 }
 
 // operatorKinds lists the kinds of the Flux Operator, whose CRDs are there before Flux starts.

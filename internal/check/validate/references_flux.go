@@ -118,7 +118,8 @@ func referFromResourceSet(a at, spec manifest.Map) {
 // referToOriginal notes the ConfigMap or Secret that a ResourceSet copies into an object.
 func (in *inspection) referToOriginal() {
 	const key = manifest.OperatorPrefix + "copyFrom"
-	if namespace, name, isCopy := strings.Cut(manifest.GetString(in.fields, "metadata", "annotations", key), "/"); isCopy {
+	original := manifest.GetString(in.fields, "metadata", "annotations", key)
+	if namespace, name, isCopy := strings.Cut(original, "/"); isCopy {
 		original := reference{kind: in.id.Kind, namespace: namespace, name: name, isForFlux: true, needsBase: true}
 		original.isOftenOutside = in.id.Kind == "Secret"
 		at{in, field.NewPath("metadata")}.refer("annotations", original)

@@ -116,7 +116,8 @@ func (v *Validator) checkWithoutCRD(ctx context.Context, in *inspection, apiVers
 	case isValidated:
 		// A schema does not show that the cluster has the CRD, so a change that removes that is still an error.
 		in.add(Problem{
-			Code: finding.KindUnknown, Field: "kind", Text: fmt.Sprintf("%s of %s has no CRD here", in.id.Kind, apiVersion),
+			Code: finding.KindUnknown, Field: "kind",
+			Text: fmt.Sprintf("%s of %s has no CRD here", in.id.Kind, apiVersion),
 			Need: DefinitionNeed(in.id), NeedsBase: true, IsOftenOutside: true,
 		})
 	default:

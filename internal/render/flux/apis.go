@@ -75,7 +75,9 @@ func (r *release) takeAPIs(served map[string]bool) bool {
 	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(served)), func(api string) bool {
 		return slices.Contains(r.templatedAPIs, api)
 	})
-	wanted := slices.DeleteFunc(slices.Clone(r.missingAPIs), func(api string) bool { return !slices.Contains(offered, api) })
+	wanted := slices.DeleteFunc(slices.Clone(r.missingAPIs), func(api string) bool {
+		return !slices.Contains(offered, api)
+	})
 	if len(wanted) == 0 && !r.hasFailedInChart && !r.listsAPIs || len(offered) <= len(r.clusterAPIs) {
 		return false
 	}

@@ -26,7 +26,7 @@ func (r *round) downloadable(source sourceFolder, object *appliedObject, get dow
 		case !c.mayDownload:
 			return unavailable, nil
 		case object.owner != nil && object.owner.hasPlaceholderIn([]any{spec["url"], spec["ref"]}):
-			return absent(object.ID(), "has an address or a ref that depends on a variable which is not known here"), nil
+			return absent(object.ID(), "has an address or a ref that depends on an unknown variable"), nil
 		case secret.HasMetadata(object.Fields) && r.Helm.Vault.HasPlaceholders():
 			return absent(object.ID(), "is encrypted, and no available key decrypts it"), nil
 		}
@@ -49,7 +49,9 @@ func (r *round) checkoutOf(snapshot fetch.Snapshot, source manifest.ID, url stri
 	key := label + " " + snapshot.Key
 	checkout, _ := r.folders.Do(key, func() (sourceFolder, error) {
 		files := r.Files.InMemory(label, key, snapshot.Files)
-		return sourceFolder{files: files, dir: files.Root(), key: key, isFetched: true, revision: snapshot.Revision}, nil
+		return sourceFolder{
+			files: files, dir: files.Root(), key: key, isFetched: true, revision: snapshot.Revision,
+		}, nil
 	})
 	return checkout
 }

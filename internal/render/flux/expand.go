@@ -136,7 +136,8 @@ func installEach(ctx context.Context, releases []*release) {
 func objectsToFollow(releases []*release) map[manifest.ID][]manifest.Draft {
 	isForFlux := func(draft manifest.Draft) bool {
 		id := draft.ID()
-		return controllers[id.GroupKind()] != nil || id.Group == sourcev1.GroupVersion.Group || id.GroupKind() == generatorKind
+		isSource := id.Group == sourcev1.GroupVersion.Group || id.GroupKind() == generatorKind
+		return isSource || controllers[id.GroupKind()] != nil
 	}
 	var installed map[manifest.ID][]manifest.Draft
 	for _, r := range releases {

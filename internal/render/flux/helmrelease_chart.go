@@ -76,7 +76,8 @@ func (c chartRequest) replaceDefaults(spec sourcev1.HelmChartSpec, build string,
 		}
 		c.into.Defaults = manifest.Merge(c.into.Defaults, values)
 	}
-	if _, hasValues := c.into.Chart.File("values.yaml"); len(spec.ValuesFiles) > 0 && !hasValues && c.round.InspectsReleases {
+	_, hasValues := c.into.Chart.File("values.yaml")
+	if len(spec.ValuesFiles) > 0 && !hasValues && c.round.InspectsReleases {
 		c.report(finding.New(finding.ReleaseRefused, "%s cannot be installed, since source-controller writes "+
 			"valuesFiles over the chart's values.yaml, and the chart has none", c.id).In("valuesFiles").
 			WithFix("add a values.yaml to the chart, which may be empty"))

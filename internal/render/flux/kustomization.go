@@ -216,7 +216,8 @@ func (k *fluxKustomization) describe(into *cluster.Unit) {
 	into.Kind = cluster.Kustomization
 	into.Source = cluster.Source{
 		ID: k.sourceID(), Path: k.spec.Path, IsOfOtherKind: k.hasWrongSourceKind, LacksPath: k.lacksPath,
-		IsMissing: k.lacksSource, IsFetched: k.isFetched, IsDownloadable: k.isDownloadable, Request: r.requestOf(k.sourceID(), 0),
+		IsMissing: k.lacksSource, IsFetched: k.isFetched, IsDownloadable: k.isDownloadable,
+		Request:    r.requestOf(k.sourceID(), 0),
 		PathIsRoot: r.rootDir != r.start.top && sourceFolder{dir: r.start.top}.join(k.spec.Path) == r.rootDir,
 	}
 	for _, ref := range k.spec.DependsOn {

@@ -159,7 +159,8 @@ func (p Plan) IsBlocked() bool {
 func (p Plan) UnavailablePaths() []string {
 	var paths []string
 	for _, u := range p.round.units {
-		if k, isKustomization := u.controller.(*fluxKustomization); isKustomization && u.notFollowed != "" && !u.isBlocked {
+		k, isKustomization := u.controller.(*fluxKustomization)
+		if isKustomization && u.notFollowed != "" && !u.isBlocked {
 			paths = append(paths, cleanPath(k.spec.Path))
 		}
 	}

@@ -158,7 +158,8 @@ func (s *resourceSet) artifactInputs(
 		for _, artifact := range artifacts {
 			id := artifact.id
 			isNamed := cmp.Or(manifest.GetString(written, "name"), id.Name) == id.Name
-			if isNamed && (namespace == "*" || namespace == id.Namespace) && selector.Matches(labels.Set(artifact.labels)) {
+			isInNamespace := namespace == "*" || namespace == id.Namespace
+			if isNamed && isInNamespace && selector.Matches(labels.Set(artifact.labels)) {
 				selected[id.Namespace+"/"+id.Name] = s.artifactInput(artifact)
 			}
 		}

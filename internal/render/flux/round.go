@@ -78,9 +78,11 @@ func (r *round) run(ctx context.Context) error {
 	for depth := 0; len(level) > 0 && ctx.Err() == nil; depth++ {
 		r.units = append(r.units, level...)
 		if depth > maxDepth || len(r.units) > maxUnits {
-			return fault.Errorf("its Kustomizations are nested more than %d deep, or are more than %d", maxDepth, maxUnits).
+			return fault.Errorf("its Kustomizations are nested more than %d deep, or are more than %d",
+				maxDepth, maxUnits).
 				At(level[0].definition.Origin, level[0].definition.Line).
-				WithFix("look for one in %s that builds its own definition under a new name", level[0].definition.Origin)
+				WithFix("look for one in %s that builds its own definition under a new name",
+					level[0].definition.Origin)
 		}
 		memo.Each(len(level), func(i int) {
 			if u := level[i]; u.notFollowed == "" && u.err == nil {
@@ -107,7 +109,8 @@ func (r *round) adopt(parent *unit) []*unit {
 		if child := r.define(parent, position); child != nil {
 			children = append(children, child)
 		}
-		if objects := r.installed[draft.ID()]; objects != nil && !parent.isRemote && parent.id.GroupKind() != releaseKind {
+		objects := r.installed[draft.ID()]
+		if objects != nil && !parent.isRemote && parent.id.GroupKind() != releaseKind {
 			holder := newUnit(parent, position)
 			holder.objects = objects
 			r.holders[place{parent, position}] = holder

@@ -175,7 +175,8 @@ func (r *round) isBootstrap(id manifest.ID) bool {
 
 // bootstrapSource returns the identity that the bootstrap source has if it is of a kind.
 func (r *round) bootstrapSource(kind string) manifest.ID {
-	return sourceID(kind, cmp.Or(r.start.bootstrap.Namespace, r.Namespace), cmp.Or(r.start.bootstrap.Name, bootstrapName))
+	namespace := cmp.Or(r.start.bootstrap.Namespace, r.Namespace)
+	return sourceID(kind, namespace, cmp.Or(r.start.bootstrap.Name, bootstrapName))
 }
 
 // hasOtherBootstrap reports whether the cluster defines its bootstrap source as the other one of the two kinds.

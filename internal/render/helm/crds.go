@@ -68,7 +68,8 @@ func (r Renderer) CRDs(ctx context.Context, request Request) [][]byte {
 		}
 	}
 	isPrivate := slices.ContainsFunc(texts, func(text []byte) bool { return r.Vault.Holds(string(text)) })
-	if data, err := json.Marshal(texts); err == nil && !isPrivate && len(rendered.Generated) == 0 && !rendered.UsesLookup {
+	mayBeStored := !isPrivate && len(rendered.Generated) == 0 && !rendered.UsesLookup
+	if data, err := json.Marshal(texts); err == nil && mayBeStored {
 		r.Cache.Put(key, data)
 	}
 	return texts

@@ -63,7 +63,8 @@ func (b *budget) functions() template.FuncMap {
 // watchInterval is how often running templates are checked against the limits.
 const watchInterval = 20 * time.Millisecond
 
-// WithinLimits runs other templates than a chart's under the same limits. They must use the functions that run is given.
+// WithinLimits runs other templates than a chart's under the same limits. They must use the functions that run is
+// given.
 func WithinLimits(ctx context.Context, run func(limited template.FuncMap) error) error {
 	_, err := watch(ctx, func() (rendered, error) { return nil, run(new(budget).functions()) })
 	return err

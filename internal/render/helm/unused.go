@@ -23,7 +23,8 @@ func (r Rendered) Fingerprint() string {
 
 // IsSuccessorOf reports whether a release takes the place of one at the base.
 func (r Rendered) IsSuccessorOf(earlier Rendered) bool {
-	return r.Name == earlier.Name && r.trial.Namespace == earlier.trial.Namespace && r.Chart.Name() == earlier.Chart.Name()
+	return r.Name == earlier.Name && r.trial.Namespace == earlier.trial.Namespace &&
+		r.Chart.Name() == earlier.Chart.Name()
 }
 
 // The work on one release is bounded, since each value takes a render or two.
@@ -145,7 +146,8 @@ func hasLeaf(values manifest.Map, keys []string) bool {
 	return exists && len(inner) == 0
 }
 
-// outermost returns some leaves as dotted paths. A mapping stands for its leaves if it has several, and all are among them.
+// outermost returns some leaves as dotted paths. A mapping stands for its leaves if it has several, and all are among
+// them.
 func outermost(values manifest.Map, chosen [][]string) []string {
 	var paths []string
 	isOther := func(keys []string) bool {
@@ -164,7 +166,8 @@ func outermost(values manifest.Map, chosen [][]string) []string {
 }
 
 func (r Rendered) unused(path, format string, args ...any) finding.Finding {
-	f := finding.New(finding.ValueUnused, "the value %s of release %s "+format, append([]any{path, r.Name}, args...)...).
+	args = append([]any{path, r.Name}, args...)
+	f := finding.New(finding.ValueUnused, "the value %s of release %s "+format, args...).
 		At(r.file, r.line).In(r.Name + " " + path)
 	known := knownPaths(r.Chart)
 	if slices.Contains(known, path) {

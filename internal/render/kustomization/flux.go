@@ -143,7 +143,8 @@ func (f FluxSettings) setImage(s *source, image types.Image) {
 	switch {
 	case f.MergesImages:
 		s.Images[i] = merged
-	case !f.ReplacesImages && (merged.NewName != image.NewName || merged.NewTag+merged.Digest != image.NewTag+image.Digest):
+	case !f.ReplacesImages &&
+		(merged.NewName != image.NewName || merged.NewTag+merged.Digest != image.NewTag+image.Digest):
 		const fix = "give the entry both newName and newTag or digest, or give your version with --flux-version"
 		s.findings.Add(
 			f.At.Findingf(finding.ImageAmbiguous,

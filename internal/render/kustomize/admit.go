@@ -28,7 +28,8 @@ func refold(node *yaml.Node) {
 	for _, child := range node.Content {
 		refold(child)
 	}
-	if node.Style&yaml.FoldedStyle == 0 || !strings.Contains(node.Value, "\n ") && !strings.Contains(node.Value, "\n\t") {
+	hasIndentedLine := strings.Contains(node.Value, "\n ") || strings.Contains(node.Value, "\n\t")
+	if node.Style&yaml.FoldedStyle == 0 || !hasIndentedLine {
 		return
 	}
 	holder := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{stringNode("text"), node}}

@@ -19,7 +19,9 @@ import (
 // those that may match. The filter alone would walk every object for every image.
 func (e *evaluator) setImages(objects *set, at kustomization.Position, images []types.Image, specs types.FsSlice) error {
 	if e.isAsFlux() {
-		specs = slices.DeleteFunc(slices.Clone(specs), func(spec types.FieldSpec) bool { return spec.Path == cronJobVolumes })
+		specs = slices.DeleteFunc(slices.Clone(specs), func(spec types.FieldSpec) bool {
+			return spec.Path == cronJobVolumes
+		})
 	}
 	// An image's name is a regular expression. One that is not valid matches nothing.
 	starts := make([]*regexp.Regexp, len(images))

@@ -38,7 +38,8 @@ func (e *evaluator) addLabels(objects *set, s step, action kustomization.Labels,
 		}
 		if action.IncludeTemplates && !action.StatesVolumeClaims && claimsLackLabels(o, action.Pairs) {
 			e.warn(finding.VolumeClaimLabels, s.At, o,
-				"if kustomize 5.8.1 or Flux built the StatefulSet that runs now, add includeVolumeClaimTemplates: true; "+
+				"if kustomize 5.8.1 or Flux built the StatefulSet that runs now, "+
+					"add includeVolumeClaimTemplates: true; "+
 					"else add includeVolumeClaimTemplates: false; but add neither if Flux still builds this directory",
 				"includeTemplates does not label the volumeClaimTemplates of %s, as kustomize 5.8.1 did, and that field is immutable", o)
 		}

@@ -58,7 +58,8 @@ func (p Provider) sets() ([]manifest.Map, error) {
 	}
 	for _, set := range sets {
 		set["provider"] = manifest.Map{
-			"apiVersion": manifest.OperatorGroup + "/v1", "kind": p.ID.Kind, "name": p.ID.Name, "namespace": p.ID.Namespace,
+			"apiVersion": manifest.OperatorGroup + "/v1", "kind": p.ID.Kind,
+			"name": p.ID.Name, "namespace": p.ID.Namespace,
 		}
 	}
 	return sets, nil

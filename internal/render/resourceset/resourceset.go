@@ -72,7 +72,8 @@ func renderStep(ctx context.Context, step manifest.Map, inputs []manifest.Map) (
 		}
 		all = append(all, objects...)
 	}
-	objects, err := execute(ctx, nameIn(step, "resourcesTemplate"), manifest.GetString(step, "resourcesTemplate"), inputs)
+	text := manifest.GetString(step, "resourcesTemplate")
+	objects, err := execute(ctx, nameIn(step, "resourcesTemplate"), text, inputs)
 	return append(all, slices.DeleteFunc(objects, isDisabled)...), err
 }
 
