@@ -110,6 +110,8 @@ func effectOfDeleting(d *reconcile.Deletion) string {
 	switch d.Key.GroupKind() {
 	case reconcile.KustomizationKind:
 		return fmt.Sprintf("Flux deletes all that %s has applied", d.ID)
+	case manifest.ResourceSetKind:
+		return fmt.Sprintf("the Flux Operator deletes all that %s has applied", d.ID)
 	case reconcile.HelmReleaseKind:
 		return fmt.Sprintf("Helm uninstalls the release of %s", d.ID)
 	}
@@ -138,8 +140,9 @@ func listed(objects []*reconcile.Object) string {
 
 // The annotations that keep an object from being deleted.
 const (
-	pruneDisabled = "kustomize.toolkit.fluxcd.io/prune: disabled"
-	keepPolicy    = "helm.sh/resource-policy: keep"
+	pruneDisabled         = "kustomize.toolkit.fluxcd.io/prune: disabled"
+	operatorPruneDisabled = manifest.OperatorPrefix + "prune: disabled"
+	keepPolicy            = "helm.sh/resource-policy: keep"
 )
 
 // wayToKeep names the protection that the live objects must have before the change arrives.
@@ -147,9 +150,9 @@ func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
 	origin := d.Origin()
 	applier := origin.Applies()
 	protected := d
-	annotation := keepPolicy
 	switch {
-	case origin.Cause == reconcile.Removed && applier != nil && !applier.IsRelease():
+	case d.By.IsResourceSet():
+	case origin.Cause == reconcile.Removed && applier != nil && applier.ID.GroupKind() == reconcile.KustomizationKind:
 		setting := "prune: false"
 		if applier.Spec()["deletionPolicy"] != nil {
 			setting = "deletionPolicy: Orphan"
@@ -158,9 +161,7 @@ func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
 	case origin.Cause == reconcile.Moved && !origin.By.IsRelease(), !d.By.IsRelease():
 		protected = origin
 	}
-	if !protected.By.IsRelease() {
-		annotation = pruneDisabled
-	}
+	annotation := protectionFrom(protected.By)
 	name := protected.ID.String()
 	if protected == d {
 		name = "it"
@@ -169,6 +170,17 @@ func wayToKeep(before *cluster.Index, d *reconcile.Deletion) string {
 		return fmt.Sprintf("to keep it, first publish %s with the annotation %s", name, annotation)
 	}
 	return fmt.Sprintf("to keep it, first merge a change that gives %s the annotation %s", name, annotation)
+}
+
+// protectionFrom returns the annotation that keeps an applier from deleting an object.
+func protectionFrom(a *reconcile.Applier) string {
+	switch {
+	case a.IsRelease():
+		return keepPolicy
+	case a.IsResourceSet():
+		return operatorPruneDisabled
+	}
+	return pruneDisabled
 }
 
 // reportUnknownUninstalls warns of each release that is uninstalled, and whose objects are not known.

@@ -75,8 +75,8 @@ func (x *Index) readFlux() fluxinstall.Installation {
 		return nil
 	}}
 	for _, object := range slices.Concat(x.Objects, x.Installed(), x.Outside) {
-		if object.ID.Kind == string(HelmRelease) {
-			c.Releases = append(c.Releases, object.ID)
+		if object.ID.Kind == string(HelmRelease) || object.ID.GroupKind() == manifest.FluxInstanceKind {
+			c.Holders = append(c.Holders, object.ID)
 		}
 	}
 	return fluxinstall.Read(c, x.Settings.FluxVersion)

@@ -19,12 +19,14 @@ func IsSkipped(object manifest.Object) bool {
 }
 
 // PolicyOf returns what the fields of a Kustomization or a ResourceSet say of applying and deleting its objects.
-func PolicyOf(kustomization manifest.Map) Policy {
-	spec := manifest.GetMap(kustomization, "spec")
+func PolicyOf(definition manifest.Map) Policy {
+	if draft := (manifest.Draft{Fields: definition}); draft.ID().GroupKind() == manifest.ResourceSetKind {
+		// It has no such fields. It always prunes, and is suspended by an annotation.
+		return Policy{Prunes: true, IsSuspended: draft.Annotation(manifest.OperatorPrefix+"reconcile") == "disabled"}
+	}
+	spec := manifest.GetMap(definition, "spec")
 	policy := Policy{Prunes: spec["prune"] != false, Forces: spec["force"] == true}
-	// A ResourceSet is suspended by an annotation.
-	isDisabled := manifest.Draft{Fields: kustomization}.Annotation(manifest.OperatorPrefix+"reconcile") == "disabled"
-	policy.IsSuspended = spec["suspend"] == true || isDisabled
+	policy.IsSuspended = spec["suspend"] == true
 	switch manifest.GetString(spec, "deletionPolicy") {
 	case "Orphan":
 		policy.Orphans = true

@@ -82,6 +82,17 @@ type Bootstrap struct {
 	StrayRoot *Unit
 	// IsSynced is true if a FluxInstance defines the root, or the stray one.
 	IsSynced bool
+	Sync     Sync
+}
+
+// Sync is what the sync of a FluxInstance makes.
+type Sync struct {
+	// Objects holds the source and the root Kustomization, with the instance's patches.
+	Objects manifest.Set
+	// PatchFailure says why those patches do not apply, or is "".
+	PatchFailure string
+	// IsForeign is true if neither its URL nor its path is that of the target.
+	IsForeign bool
 }
 
 // SourceKind is what a target is.

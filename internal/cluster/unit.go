@@ -80,6 +80,7 @@ type Source struct {
 	// under --fetch-sources.
 	IsFetched, IsDownloadable bool
 	// Request changes with the address, the ref, and whatever else says which files the source has.
+	// For a unit that has failed, it also changes with the variables.
 	Request string
 	// LacksPath is true if the source is available, and does not have the path.
 	LacksPath bool

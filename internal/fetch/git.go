@@ -82,7 +82,7 @@ func (g gitOrigin) newest(ctx context.Context) (string, error) {
 	if isRange {
 		return newestInRange(refs, versions)
 	}
-	commit := cmp.Or(refs[asked], refs["refs/heads/"+asked], refs["refs/tags/"+asked])
+	commit := refs[asked]
 	if commit == "" {
 		return "", fault.Errorf("the repository has no such ref").WithFix("correct spec.ref, or push that ref first")
 	}
@@ -109,7 +109,12 @@ func (g gitOrigin) download(ctx context.Context, commit string) (Files, error) {
 	}
 	defer os.RemoveAll(dir)
 	g.remote.Ref = commit
-	if _, err := git.Clone(ctx, g.remote, dir); err != nil {
+	_, err = git.Clone(ctx, g.remote, dir)
+	switch {
+	case err == nil:
+	case g.ref.Commit != "" && strings.Contains(err.Error(), "not our ref"):
+		return nil, fault.Errorf("the repository has no such commit").WithFix("correct spec.ref, or push it first")
+	default:
 		return nil, errUnreachable(ctx, err)
 	}
 	return readTree(dir)

@@ -47,10 +47,11 @@ var (
 			"repeated field, a second document, or a number such as `1.10`",
 		Fix: "Correct the field, or put the number in quotes",
 	})
-	SyncUnfollowed = define(Kind{
-		Code: "sync-unfollowed", Severity: Warning, Topic: Clusters,
-		When: "A patch of a FluxInstance fails on the source or the root Kustomization that its `sync` makes",
-		Fix:  "Correct the patch",
+	InstanceInvalid = define(Kind{
+		Code: "instance-invalid", Severity: Warning, IsStrict: true, Topic: Clusters,
+		When: "The Flux Operator would refuse a FluxInstance or what its `sync` makes, or the `sync` stops applying " +
+			"the target",
+		Fix: "Correct the FluxInstance",
 	})
 	FeatureUnsupported = define(Kind{
 		Code: "feature-unsupported", Severity: Warning, IsStrict: true, Topic: Clusters,

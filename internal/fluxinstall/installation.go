@@ -43,9 +43,9 @@ type Controller struct {
 
 // Cluster gives access to the objects of a cluster.
 type Cluster struct {
-	// Namespace is the one that Flux runs in, and Releases lists the cluster's HelmReleases.
+	// Namespace is the one that Flux runs in, and Holders lists the cluster's HelmReleases and FluxInstances.
 	Namespace string
-	Releases  []manifest.ID
+	Holders   []manifest.ID
 	// Find returns the fields of an object, or nil.
 	Find func(manifest.ID) manifest.Map
 }

@@ -18,8 +18,8 @@ func read(t *testing.T, text, version string) fluxinstall.Installation {
 	c := fluxinstall.Cluster{Namespace: "flux-system", Find: func(id manifest.ID) manifest.Map { return objects[id] }}
 	for _, draft := range drafts {
 		objects[draft.ID()] = draft.Fields
-		if draft.ID().Kind == "HelmRelease" {
-			c.Releases = append(c.Releases, draft.ID())
+		if kind := draft.ID().Kind; kind == "HelmRelease" || kind == "FluxInstance" {
+			c.Holders = append(c.Holders, draft.ID())
 		}
 	}
 	return fluxinstall.Read(c, version)

@@ -28,24 +28,27 @@ const instanceChart = "flux-instance"
 // findInstance prefers the HelmRelease, so that the result is the same whether or not that is expanded.
 func findInstance(c Cluster) *Instance {
 	var partial *Instance
-	for _, id := range c.Releases {
+	for _, id := range c.Holders {
 		instance := instanceInValues(c, id)
 		if instance != nil && !instance.IsPartial {
 			return instance
 		}
 		partial = cmp.Or(partial, instance)
 	}
-	// The operator accepts no other name.
-	id := manifest.ID{Group: manifest.OperatorGroup, Kind: "FluxInstance", Namespace: c.Namespace, Name: "flux"}
-	if fields := c.Find(id); fields != nil {
-		return &Instance{Holder: id, Namespace: c.Namespace, Spec: manifest.GetMap(fields, "spec")}
+	for _, id := range c.Holders {
+		if id.GroupKind() != manifest.FluxInstanceKind {
+			continue
+		}
+		if fields := c.Find(id); fields != nil {
+			return &Instance{Holder: id, Namespace: cmp.Or(id.Namespace, c.Namespace), Spec: manifest.GetMap(fields, "spec")}
+		}
 	}
 	return partial
 }
 
 // instanceInValues returns nil for a HelmRelease of another chart, or for another cluster.
 func instanceInValues(c Cluster, id manifest.ID) *Instance {
-	if id.Namespace != c.Namespace && !strings.Contains(id.Name, "flux") {
+	if id.Kind != "HelmRelease" || id.Namespace != c.Namespace && !strings.Contains(id.Name, "flux") {
 		return nil
 	}
 	spec := manifest.GetMap(c.Find(id), "spec")

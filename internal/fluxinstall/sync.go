@@ -18,7 +18,7 @@ func (i *Instance) Sync() (source, root manifest.Map) {
 		return nil, nil
 	}
 	kind := manifest.GetString(sync, "kind")
-	name := cmp.Or(manifest.GetString(sync, "name"), i.Namespace)
+	name := i.SyncName()
 	object := func(apiVersion, kind string, spec manifest.Map) manifest.Map {
 		// A patch may add to the labels and the annotations, so both must be there.
 		return manifest.Map{"apiVersion": apiVersion, "kind": kind, "spec": spec, "metadata": manifest.Map{
@@ -42,4 +42,9 @@ func (i *Instance) Sync() (source, root manifest.Map) {
 			"interval": "10m", "prune": true, "path": manifest.GetString(sync, "path"),
 			"sourceRef": manifest.Map{"kind": kind, "name": name},
 		})
+}
+
+// SyncName returns the name of the source and of the root Kustomization.
+func (i *Instance) SyncName() string {
+	return cmp.Or(manifest.GetString(i.Spec, "sync", "name"), i.Namespace)
 }

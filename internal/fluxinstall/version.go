@@ -63,3 +63,9 @@ func (v Version) IsAtLeast(r Release) bool { return v.IsKnown() && !v.IsBefore(r
 
 // String returns the release as its major and minor version.
 func (r Release) String() string { return fmt.Sprintf("2.%d", r.minor) }
+
+// IsVersionOrRange reports whether a text has the form of a version or a range, of Flux 2 or not.
+func IsVersionOrRange(text string) bool {
+	_, err := semver.NewConstraint(text)
+	return err == nil
+}

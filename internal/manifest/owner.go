@@ -66,3 +66,6 @@ func OwnerOf(applier ID) string {
 func ResourceSetOf(owner string) (name string, isResourceSet bool) {
 	return strings.CutPrefix(owner, resourceSetOwner)
 }
+
+// FluxInstanceKind is the group and the kind of the object from which the Flux Operator installs Flux.
+var FluxInstanceKind = ID{Group: OperatorGroup, Kind: "FluxInstance"}

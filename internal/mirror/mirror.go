@@ -19,6 +19,10 @@ func (l List) Check() error {
 			return fault.Errorf("mirror: an entry is not FROM=TO, or only its FROM has a scheme").
 				WithFix("write it as oci://registry.internal=oci://registry.example.com/copies")
 		}
+		if strings.HasPrefix(to, "oci://") && login.MatchString(to) {
+			return fault.Errorf("mirror: the address of a registry cannot hold a login").
+				WithFix("log in with docker login or helm registry login")
+		}
 	}
 	return nil
 }

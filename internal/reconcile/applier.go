@@ -60,13 +60,12 @@ func (a *Applier) IsKnown() bool {
 	return unit != nil || len(a.Objects) > 0
 }
 
-// Policy says how a Kustomization applies and deletes.
+// Policy says how a Kustomization or a ResourceSet applies and deletes.
 func (a *Applier) Policy() cluster.Policy {
-	policy := cluster.PolicyOf(manifest.Map{"spec": a.Spec()})
-	if a.ID == (manifest.ID{}) {
-		policy.Prunes = !a.model.Settings.KeepsRemoved
+	if a.Definition != nil {
+		return cluster.PolicyOf(a.Definition.Map())
 	}
-	return policy
+	return cluster.Policy{Prunes: a.ID != manifest.ID{} || !a.model.Settings.KeepsRemoved}
 }
 
 // TargetNamespace returns the namespace that its objects go to, or "" if each names its own.
@@ -147,11 +146,12 @@ func (a *Applier) DependsOn() []*Applier {
 	return found
 }
 
-func (a *Applier) isResourceSet() bool { return a.ID.GroupKind() == manifest.ResourceSetKind }
+// IsResourceSet reports whether it is a ResourceSet.
+func (a *Applier) IsResourceSet() bool { return a.ID.GroupKind() == manifest.ResourceSetKind }
 
 // dependency returns the object that an entry of dependsOn names. That of a ResourceSet may be of any kind.
 func (a *Applier) dependency(reference manifest.Map) manifest.ID {
-	if a.isResourceSet() {
+	if a.IsResourceSet() {
 		return targetOf(reference)
 	}
 	return a.resolve(reference, a.ID.GroupKind())
@@ -159,7 +159,7 @@ func (a *Applier) dependency(reference manifest.Map) manifest.ID {
 
 // needsReady is false for a dependency that only has to exist.
 func (a *Applier) needsReady(reference manifest.Map) bool {
-	return !a.isResourceSet() || reference["ready"] == true
+	return !a.IsResourceSet() || reference["ready"] == true
 }
 
 // HasOwnTestFor reports whether a readyExpr takes the place of Flux's test of a dependency.

@@ -20,6 +20,8 @@ func LossOf(object manifest.Object) string {
 	const claims = "its claims and their data"
 	spec := func() manifest.Map { return manifest.GetMap(object.Fields(), "spec") }
 	switch kind := object.ID.GroupKind(); {
+	case kind == manifest.FluxInstanceKind:
+		return "Flux itself, which the operator uninstalls"
 	case slices.Contains(databases, kind) && spec()["volumeClaimDeletePolicy"] != "DeleteOnScaledownOnly":
 		return claims
 	case kind == manifest.ID{Group: "apps", Kind: "StatefulSet"} && spec()["volumeClaimTemplates"] != nil &&

@@ -250,7 +250,7 @@ func (o ordering) providersOf(id manifest.ID) []Step {
 // inputs lists the objects without which the controller does not start on it.
 func (a *Applier) inputs() []manifest.ID {
 	spec := a.Spec()
-	if a.isResourceSet() {
+	if a.IsResourceSet() {
 		var ids []manifest.ID
 		for _, reference := range manifest.GetMaps(spec, "dependsOn") {
 			ids = append(ids, a.dependency(reference))

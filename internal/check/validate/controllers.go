@@ -26,9 +26,10 @@ var parsedFields = map[string][]struct {
 		{"dependsOn[].readyExpr", celExpression}, {"healthCheckExprs[].current", celExpression},
 		{"healthCheckExprs[].inProgress", celExpression}, {"healthCheckExprs[].failed", celExpression},
 	},
-	"GitRepository": {{"ref.semver", versionRange}},
+	"GitRepository": {{"ref.semver", versionRange}, {"ref.name", fullRef}},
 	"OCIRepository": {
 		{"url", withoutTag}, {"ref.semver", versionRange}, {"ref.semverFilter", regularExpression},
+		{"ref.digest", withAlgorithm},
 	},
 	"ImageRepository": {{"image", withoutTag}, {"exclusionList[]", regularExpression}},
 	"ImagePolicy":     {{"policy.semver.range", versionRange}, {"filterTags.pattern", regularExpression}},
@@ -110,6 +111,20 @@ func withoutTag(address string) []string {
 	_, path, _ := strings.Cut(strings.TrimPrefix(address, "oci://"), "/")
 	if !strings.HasPrefix(path, "/") && strings.ContainsAny(path, ":@") {
 		return []string{"it must name a repository, without a tag or a digest"}
+	}
+	return nil
+}
+
+func fullRef(name string) []string {
+	if name != "HEAD" && !strings.HasPrefix(name, "refs/") {
+		return []string{"it must be the full name of a ref, such as refs/heads/main"}
+	}
+	return nil
+}
+
+func withAlgorithm(digest string) []string {
+	if !strings.Contains(digest, ":") {
+		return []string{"it must start with its algorithm, as in sha256:"}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
+	"gitops-build/internal/cache"
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
@@ -225,10 +226,25 @@ func (k *fluxKustomization) describe(into *cluster.Unit) {
 		dependency := cluster.Reference{ID: id, HasUnknownVariable: k.inherited.firstIn(id) != ""}
 		into.DependsOn = append(into.DependsOn, dependency)
 	}
+	if k.err != nil {
+		into.Source.Request += k.variablesDigest()
+	}
 	into.Policy = k.policy()
 	if len(k.inherited) > 0 {
 		into.Build.UnknownSetting = k.inherited.firstIn(k.settings())
 	}
+}
+
+// variablesDigest changes with the objects that substituteFrom names.
+func (k *fluxKustomization) variablesDigest() string {
+	var printed []byte
+	for _, ref := range cmp.Or(k.spec.PostBuild, &kustomizev1.PostBuild{}).SubstituteFrom {
+		named := k.round.find(manifest.ID{Kind: ref.Kind, Namespace: k.id.Namespace, Name: ref.Name})
+		if object := withData(named, k.round.find); object != nil {
+			printed = append(printed, manifest.Print(object.Fields)...)
+		}
+	}
+	return cache.Digest(printed)
 }
 
 func (k *fluxKustomization) policy() cluster.Policy {

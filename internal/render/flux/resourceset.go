@@ -36,8 +36,11 @@ func (s *resourceSet) reconcile(ctx context.Context) error {
 		return err
 	}
 	providers, err := s.providers(ctx, manifest.GetMaps(fields, "spec", "inputsFrom"))
-	if err != nil || s.notFollowed != "" {
+	if err != nil {
 		return err
+	}
+	if s.notFollowed != "" {
+		return resourceset.Parse(ctx, fields)
 	}
 	objects, err := s.render(ctx, fields, providers)
 	name := s.inherited.firstIn([]any{fields["spec"], providers})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxinstall"
@@ -29,7 +30,7 @@ type round struct {
 	installed map[manifest.ID][]manifest.Draft
 	holders   map[place]*unit
 	findings  finding.List
-
+	sync      cluster.Sync
 	// objects holds what this round has applied so far, and earlier what the last one has.
 	objects, earlier objectIndex
 	earlierVersion   fluxinstall.Version
@@ -96,6 +97,7 @@ func (r *round) run(ctx context.Context) error {
 		level = next
 	}
 	r.next = r.findStart(ctx)
+	r.next.renamed = r.findRenamed()
 	return ctx.Err()
 }
 

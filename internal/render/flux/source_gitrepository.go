@@ -48,7 +48,8 @@ func (gitRepository) download(ctx context.Context, r *round, object *appliedObje
 func (r *round) whyForeign(spec manifest.Map) string {
 	addresses := r.Remotes()
 	branches := []string{"", "main", "master"}
-	if bootstrap := r.lookUp(r.bootstrapSource(sourcev1.GitRepositoryKind)); bootstrap != nil {
+	bootstrap := cmp.Or(r.lookUp(r.bootstrapSource(sourcev1.GitRepositoryKind)), r.lookUp(r.start.renamed))
+	if bootstrap != nil {
 		addresses = append(slices.Clip(addresses), manifest.GetString(bootstrap.Fields, "spec", "url"))
 		if branch := branchOf(manifest.GetMap(bootstrap.Fields, "spec", "ref")); branch != "" {
 			branches = []string{"", branch}

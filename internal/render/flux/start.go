@@ -35,10 +35,13 @@ type start struct {
 	bootstrap manifest.ID
 	// elsewhere is the root of that FluxInstance if its path is not the target's directory.
 	elsewhere *fluxKustomization
+	// renamed is the source of a root that has the usual name and path, if that source has another name.
+	renamed manifest.ID
 }
 
 func (s start) equal(other start) bool {
 	return s.top == other.top && s.bootstrap == other.bootstrap && s.source.equal(other.source) &&
+		s.renamed == other.renamed &&
 		isSameDefinition(s.root, other.root) && isSameDefinition(s.elsewhere, other.elsewhere)
 }
 
@@ -83,6 +86,22 @@ func (r *round) findStart(ctx context.Context) start {
 		}
 	}
 	return found
+}
+
+// findRenamed returns the source from which the Kustomization with the root's usual name applies the target's directory,
+// unless that is the bootstrap source. It is this repository, even if the clone is a fork or a mirror.
+func (r *round) findRenamed() manifest.ID {
+	if u := r.objects[DefaultRoot(r.Namespace)]; u != nil && u.owner == r.root.unit {
+		spec := manifest.GetMap(u.Fields, "spec")
+		ref := manifest.GetMap(spec, "sourceRef")
+		namespace := cmp.Or(manifest.GetString(ref, "namespace"), r.Namespace)
+		id := sourceID(manifest.GetString(ref, "kind"), namespace, manifest.GetString(ref, "name"))
+		dir := sourceFolder{dir: r.next.top}.join(manifest.GetString(spec, "path"))
+		if dir == r.rootDir && id.Kind == sourcev1.GitRepositoryKind && !r.isBootstrap(id) {
+			return id
+		}
+	}
+	return manifest.ID{}
 }
 
 // startFromSync is findStart for a root that only a FluxInstance may define.
@@ -157,6 +176,7 @@ func (r *round) findRoot(defined []*fluxKustomization, top string) *fluxKustomiz
 func (r *round) describeBootstrap() cluster.Bootstrap {
 	source := r.bootstrapSource(sourcev1.GitRepositoryKind)
 	bootstrap := cluster.Bootstrap{Source: source.Namespace + "/" + source.Name, IsGit: r.objects[source] != nil}
+	bootstrap.Sync = r.sync
 	bootstrap.IsSynced = r.start.bootstrap != manifest.ID{} || r.start.elsewhere != nil
 	if r.start.top != r.WorkTree && r.namedTop() == "" {
 		bootstrap.GuessedTop = r.Files.Name(r.start.top)

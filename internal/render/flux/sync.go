@@ -8,8 +8,8 @@ import (
 	kustomizeapi "github.com/fluxcd/pkg/apis/kustomize"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"gitops-build/internal/cluster"
 	"gitops-build/internal/disk"
-	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxinstall"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
@@ -30,8 +30,8 @@ func (r *round) readFlux() fluxinstall.Installation {
 		}
 		return nil
 	}}
-	for _, release := range objects.ofKind(releaseKind) {
-		c.Releases = append(c.Releases, release.ID())
+	for _, holder := range slices.Concat(objects.ofKind(releaseKind), objects.ofKind(manifest.FluxInstanceKind)) {
+		c.Holders = append(c.Holders, holder.ID())
 	}
 	return fluxinstall.Read(c, r.FluxVersion)
 }
@@ -55,10 +55,9 @@ func (r *round) findSync(ctx context.Context) synced {
 		{Fields: source, Origin: holder.Origin, Line: holder.Line},
 		{Fields: root, Origin: holder.Origin, Line: holder.Line},
 	})
+	r.sync = cluster.Sync{Objects: manifest.Finish(drafts)}
 	if err != nil {
-		r.findings.Add(finding.New(finding.SyncUnfollowed, "the sync of %s is not followed, since its patches fail "+
-			"on the source or the root Kustomization: %v", instance.Holder, err).
-			About(instance.Holder).At(holder.Origin, holder.Line).WithFix("correct the patch, or its target"))
+		r.sync.PatchFailure = err.Error()
 	}
 	if len(drafts) != 2 {
 		return synced{}
@@ -133,6 +132,7 @@ func (r *round) findStraySync(ctx context.Context) *fluxKustomization {
 	isHere := func(remote string) bool { return git.SameRepository(remote, url) }
 	remotes := r.Remotes()
 	if root.sourceID().Kind == sourcev1.GitRepositoryKind && len(remotes) > 0 && !slices.ContainsFunc(remotes, isHere) {
+		r.sync.IsForeign = true
 		return nil
 	}
 	top := r.checkoutAt(r.start.top)

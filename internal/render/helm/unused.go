@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -57,6 +58,10 @@ func (r Rendered) UnusedValues(ctx context.Context, earlier *Rendered) finding.L
 		findings.Add(r.unused(path, "has no effect on chart %q", r.Chart.Name()))
 	}
 	for _, path := range outermost(r.trial.Values, kept) {
+		if earlier.Chart.Version() == r.Chart.Version() {
+			findings.Add(r.unused(path, "had an effect on chart %q, and has none after this change", r.Chart.Name()))
+			continue
+		}
 		findings.Add(r.unused(path, "had an effect on version %s of chart %q, and has none on version %s",
 			earlier.Chart.Version(), r.Chart.Name(), r.Chart.Version()))
 	}
@@ -65,9 +70,14 @@ func (r Rendered) UnusedValues(ctx context.Context, earlier *Rendered) finding.L
 
 // candidates returns the values to try: those that the base lacks, and those that it has if the chart has changed.
 func (r Rendered) candidates(earlier *Rendered) (added, kept [][]string) {
+	defaults := r.Chart.Defaults()
 	for _, keys := range leaves(r.trial.Values, nil) {
-		switch {
-		case earlier == nil || !hasLeaf(earlier.trial.Values, keys):
+		value := manifest.Get(r.trial.Values, keys...)
+		isDefault := hasLeaf(defaults, keys) && reflect.DeepEqual(manifest.Get(defaults, keys...), value)
+		switch isNew := earlier == nil || !hasLeaf(earlier.trial.Values, keys); {
+		case isNew && isDefault:
+			// Whoever spells out a default expects no effect.
+		case isNew:
 			added = append(added, keys)
 		case earlier.Chart.DigestWithSubcharts() != r.Chart.DigestWithSubcharts():
 			kept = append(kept, keys)

@@ -53,6 +53,17 @@ func Render(ctx context.Context, resourceSet manifest.Map, providers []Provider)
 	return all, nil
 }
 
+// Parse fails if one of the templates of a ResourceSet is wrong whatever its inputs are.
+func Parse(ctx context.Context, resourceSet manifest.Map) error {
+	spec := manifest.GetMap(resourceSet, "spec")
+	for _, step := range append(manifest.GetMaps(spec, "steps"), spec) {
+		if _, err := renderStep(ctx, step, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // renderStep renders each item of resources for all inputs, and then resourcesTemplate.
 func renderStep(ctx context.Context, step manifest.Map, inputs []manifest.Map) ([]manifest.Map, error) {
 	var all []manifest.Map
