@@ -29,7 +29,7 @@ that it prints to a commit message.`,
   gitops-build check clusters/production --base origin/release --offline`,
 	}
 	f := bindRendering(cmd, "Compare", "Seal", "to", "targetNamespace", "fluxNamespace")
-	f.complete = pipeline.ForCheck
+	f.options.IsCheck = true
 	f.options.KeysAreOptional = true
 	out := a.bindReport(cmd)
 	ref := cmd.Flags().String("base", "",

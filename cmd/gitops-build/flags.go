@@ -18,8 +18,6 @@ type targetFlags struct {
 	request      config.Request
 	options      pipeline.Options
 	changedSince string
-	// complete, if not nil, adds the command's own defaults to the request.
-	complete func(context.Context, config.Request) config.Request
 }
 
 // bindTargets adds the flags that pick targets, and those of the named options and groups.
@@ -97,9 +95,6 @@ func (a *app) withSession(
 		if f.changedSince != "" {
 			// An event without a base selects every target.
 			f.options.ChangedSince, _ = a.base(ctx, f.changedSince)
-		}
-		if f.complete != nil {
-			f.request = f.complete(ctx, f.request)
 		}
 		session, err := pipeline.Open(ctx, f.request, f.options)
 		if err != nil {

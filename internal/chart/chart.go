@@ -39,6 +39,9 @@ type Chart struct {
 	absent []absentFile
 	// findings are about the chart's own files.
 	findings finding.List
+	// ownContent is Content without the subcharts, and compressedSize gives CompressedSize.
+	ownContent     func() []byte
+	compressedSize func() int
 }
 
 // Name returns the name in Chart.yaml.
@@ -127,14 +130,21 @@ func (c *Chart) DigestWithSubcharts() string {
 // Content returns a digest of what the chart and its subcharts render from. It leaves out their documentation.
 func (c *Chart) Content() []byte {
 	digest := sha256.New()
+	digest.Write(c.ownContent())
+	for _, subchart := range c.subcharts(Corrected) {
+		digest.Write(subchart.Content())
+	}
+	return digest.Sum(nil)
+}
+
+func (c *Chart) digestOwnContent() []byte {
+	digest := sha256.New()
 	fmt.Fprint(digest, c.loaded.Values, c.loaded.Metadata.AppVersion)
 	for _, file := range slices.Concat(c.loaded.Templates, c.loaded.Files) {
 		if !strings.HasSuffix(file.Name, ".md") && !strings.HasSuffix(file.Name, "NOTES.txt") {
-			fmt.Fprintf(digest, "%s %d %s", file.Name, len(file.Data), file.Data)
+			fmt.Fprintf(digest, "%s %d ", file.Name, len(file.Data))
+			digest.Write(file.Data)
 		}
-	}
-	for _, subchart := range c.subcharts(Corrected) {
-		digest.Write(subchart.Content())
 	}
 	return digest.Sum(nil)
 }

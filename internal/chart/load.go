@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
@@ -121,6 +122,8 @@ func loadOwnFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
 		return nil, err
 	}
 	c := &Chart{}
+	c.ownContent = sync.OnceValue(c.digestOwnContent)
+	c.compressedSize = sync.OnceValue(c.compressRecord)
 	var err error
 	for _, warning := range HelmWarnings(func() { c.loaded, err = loader.LoadFiles(files) }) {
 		c.findings.Add(finding.New(finding.HelmWarning, "Helm warns about %s: %s", name, warning).As(finding.Note))

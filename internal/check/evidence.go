@@ -10,14 +10,13 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
-	"gitops-build/internal/memo"
 )
 
 // evidence is what a base tells about the cluster. A repository never defines all that a cluster has, but the base is
 // presumed to work, so whatever it refers to exists.
 type evidence struct {
 	*Pass
-	inspector
+	*inspector
 	cluster validate.Cluster
 	// earlier holds the objects of the base by their present identities. Several units may apply one.
 	earlier map[manifest.ID]manifest.Set
@@ -42,6 +41,9 @@ func newEvidence(p *Pass) *evidence {
 		found:   sync.OnceValue(func() map[manifest.ID]bool { return cluster.IDsLostToGaps(p.After, p.Before) }),
 	}
 	e.unmet = sync.OnceValue(e.findUnmet)
+	if p.Policy.Strict {
+		e.useUnits()
+	}
 	change := sync.OnceValue(p.change)
 	e.stays = func(object manifest.Object) bool {
 		c := change()
@@ -79,7 +81,7 @@ func (e *evidence) resultOf(object manifest.Object) validate.Result {
 	if !existed {
 		return validate.Result{}
 	}
-	return e.inspect(earlier)
+	return e.inspect(e.ctx, earlier)
 }
 
 // baselineOf returns the problems that an object had at the base. Those of its needs are a matter for weigh.
@@ -189,10 +191,8 @@ func hasProblemWith(result validate.Result, need validate.Need) bool {
 func (e *evidence) findUnmet() map[validate.Need]bool {
 	objects := slices.Concat(e.Before.Objects, e.Before.Installed())
 	objects = slices.DeleteFunc(objects, func(object manifest.Object) bool { return object.ID.IsCRD() })
-	results := make([]validate.Result, len(objects))
-	memo.Each(len(objects), func(i int) { results[i] = e.inspect(objects[i]) })
 	unmet := map[validate.Need]bool{}
-	for _, result := range results {
+	for _, result := range e.inspectAll(e.ctx, objects) {
 		for _, problem := range result.Problems {
 			unmet[validate.Need{ID: problem.Need.ID, Key: problem.Need.Key}] = true
 		}

@@ -63,7 +63,7 @@ func instanceFindings(p *Pass, x *cluster.Index) finding.List {
 // syncedObjectFindings validates the source and the root. What they refer to is most often made by hand.
 func syncedObjectFindings(p *Pass, x *cluster.Index, instance *fluxinstall.Instance) finding.List {
 	c := validate.ClusterOf(x, nil)
-	c.IsPlaceholder = hasVariable
+	c.LeavesVariables = true
 	validator := validate.New(c, p.Repository.Schemas)
 	var findings finding.List
 	for _, object := range x.Bootstrap.Sync.Objects {

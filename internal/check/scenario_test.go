@@ -153,10 +153,8 @@ func (s scenario) execute(ctx context.Context, t *testing.T, dir string) report.
 		t.Fatal(err)
 	}
 	request := config.Request{Dir: dir, Args: set.Args(), Flags: flags, Lenient: s.command == "diff"}
-	if s.command == "check" {
-		request = pipeline.ForCheck(ctx, request)
-	}
-	session, err := pipeline.Open(ctx, request, pipeline.Options{NoCache: true, Offline: true})
+	options := pipeline.Options{NoCache: true, Offline: true, IsCheck: s.command == "check"}
+	session, err := pipeline.Open(ctx, request, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 
 	"gitops-build/internal/check/locate"
 	"gitops-build/internal/check/validate"
-	"gitops-build/internal/cluster"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
@@ -35,24 +33,23 @@ func validateObjects(p *Pass) error {
 	} else {
 		large = slices.DeleteFunc(large, base.isChanged)
 	}
+	v := &validation{
+		Pass: p, inspector: newInspector(p, after, large), base: base,
+		sources: &locate.Sources{Names: p.After.Origin.Files, Read: p.Repository.ReadFile},
+	}
 	if base != nil && !p.Policy.Strict {
 		isAffected := after.Affected(base.cluster)
 		objects = slices.DeleteFunc(objects, func(object manifest.Object) bool {
 			return !base.isChanged(object) && !isAffected(object.ID)
 		})
+	} else {
+		v.useUnits()
 	}
-	v := &validation{
-		Pass: p, inspector: newInspector(p, after, large), base: base,
-		sources: &locate.Sources{Names: p.After.Origin.Files, Read: p.Repository.ReadFile},
-	}
-	results := make([]validate.Result, len(objects))
+	results := v.inspectAll(p.ctx, objects)
 	findings := make([]finding.List, len(objects))
-	memo.Each(len(objects), func(i int) {
-		results[i] = v.inspect(objects[i])
-		findings[i] = v.findingsOf(objects[i], results[i])
-	})
-	for i, result := range results {
-		if !result.IsValidated && (base == nil || p.Policy.CountsExisting || base.isChanged(objects[i])) {
+	memo.Each(len(objects), func(i int) { findings[i] = v.findingsOf(objects[i], results[i]) })
+	for i, object := range objects {
+		if !results[i].IsValidated && (base == nil || p.Policy.CountsExisting || base.isChanged(object)) {
 			p.unvalidated++
 		}
 		p.Report(findings[i]...)
@@ -75,7 +72,7 @@ func reportCatalogFailures(p *Pass) error {
 // validation is the work on one State.
 type validation struct {
 	*Pass
-	inspector
+	*inspector
 	// base is nil if there is none.
 	base    *evidence
 	sources *locate.Sources
@@ -148,36 +145,6 @@ func reportUncheckedSchemas(p *Pass, crds manifest.Set) {
 		p.Report(finding.New(finding.SchemaUnchecked, "the schemas of %s are not checked, since the target has more "+
 			"than 1 MiB of CRDs; diff checks every CRD that changes", crd.ID).About(crd.ID).Because("size"))
 	}
-}
-
-// inspector validates the objects of one State.
-type inspector struct {
-	*validate.Validator
-	inspect func(manifest.Object) validate.Result
-}
-
-func newInspector(p *Pass, c validate.Cluster, largeCRDs manifest.Set) inspector {
-	c.Catalog = p.Repository.Catalog
-	validator := validate.New(c, p.Repository.Schemas)
-	others := c.Index.PlaceholderRender.ByID()
-	installed := c.Index.Installed().ByID()
-	large := largeCRDs.ByID()
-	return inspector{validator, func(object manifest.Object) validate.Result {
-		_, isLarge := large[object.ID]
-		_, isRelease := installed[object.ID]
-		options := validate.Options{SkipSchemas: isLarge, ByHelm: c.Index.IsInstalledByHelm(object)}
-		switch other, hasOther := others[object.ID]; {
-		case !options.ByHelm && cluster.IsSkipped(object):
-			// Flux never applies it, so nothing is left to check.
-			return validate.Result{IsValidated: true}
-		case c.Index.HasPlaceholders && !hasOther && !isRelease:
-			// Its name, or that it exists, depends on an encrypted value.
-			return validate.Result{}
-		case hasOther && !bytes.Equal(other.YAML, object.YAML):
-			options.Twin = other.Fields()
-		}
-		return validator.Validate(p.ctx, object, options)
-	}}
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)

@@ -41,6 +41,8 @@ type Unit struct {
 	// StaysOnSource is true if a cluster's artifact cannot hold the unit's objects. That is so unless it is a
 	// Kustomization that reads this repository, and so are all the units above it.
 	StaysOnSource bool
+	// IsCacheable is true if it is certain that no decrypted or generated value has gone into the objects.
+	IsCacheable bool
 
 	Source    Source
 	DependsOn []Reference

@@ -90,12 +90,15 @@ type search struct {
 type Repository struct {
 	Root    string
 	Remotes func() []string
+	// Units keeps what the search has built, for the run that follows.
+	Units *render.UnitCache
 }
 
 // RepositoryAt returns the checkout that holds a directory.
 func RepositoryAt(ctx context.Context, dir string) Repository {
 	root := cmp.Or(git.Top(dir), dir)
-	return Repository{Root: root, Remotes: sync.OnceValue(func() []string { return git.Repo{Top: root}.Remotes(ctx) })}
+	remotes := sync.OnceValue(func() []string { return git.Repo{Top: root}.Remotes(ctx) })
+	return Repository{Root: root, Remotes: remotes, Units: render.NewUnitCache(nil)}
 }
 
 func newSearch(dir string, repository Repository) *search {
@@ -106,7 +109,7 @@ func newSearch(dir string, repository Repository) *search {
 		renderer: render.Renderer{
 			Files: &workspace.Workspace{}, Keys: &secret.Keys{}, Remotes: repository.Remotes,
 			Charts: chart.NewSource(chart.Options{Offline: true}), Sources: &fetch.Fetcher{},
-			Units: &render.UnitCache{},
+			Units: repository.Units,
 		},
 	}
 }

@@ -41,7 +41,7 @@ type Finding struct {
 	// Cause, if not empty, is shared by the findings that one fix would settle.
 	Cause string
 	// Wording holds the fixed text of the message and the fix, in which no secret can be.
-	Wording string `json:"-"`
+	Wording string
 }
 
 // New returns a finding with a formatted message, and the severity that the table gives its code.

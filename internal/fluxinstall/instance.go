@@ -40,7 +40,8 @@ func findInstance(c Cluster) *Instance {
 			continue
 		}
 		if fields := c.Find(id); fields != nil {
-			return &Instance{Holder: id, Namespace: cmp.Or(id.Namespace, c.Namespace), Spec: manifest.GetMap(fields, "spec")}
+			namespace := cmp.Or(id.Namespace, c.Namespace)
+			return &Instance{Holder: id, Namespace: namespace, Spec: manifest.GetMap(fields, "spec")}
 		}
 	}
 	return partial

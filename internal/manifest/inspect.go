@@ -2,45 +2,59 @@ package manifest
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 )
 
 // The functions of this file answer from an object's fields. They spare most objects from being parsed whole.
 
-// printedAsIs matches the texts that Print never folds or escapes.
-var printedAsIs = regexp.MustCompile(`^[\w./${}-]*$`)
-
 // MayHold is false only if no key and no value of the object holds the text.
 func (o Object) MayHold(text string) bool {
-	return bytes.Contains(o.YAML, []byte(text)) || !printedAsIs.MatchString(text)
+	mayBeFoldedOrEscaped := func(c rune) bool { return !isLetter(c) && !strings.ContainsRune(digits+"_./${}-", c) }
+	return bytes.Contains(o.YAML, []byte(text)) || strings.ContainsFunc(text, mayBeFoldedOrEscaped)
+}
+
+// entryIn returns the lines of a printed mapping that hold one of its keys, or nil. The key must need no quotes.
+func entryIn(mapping []byte, indent int, key string) []byte {
+	start := []byte("\n" + strings.Repeat(" ", indent) + key + ":")
+	at := 0
+	if !bytes.HasPrefix(mapping, start[1:]) {
+		at = bytes.Index(mapping, start) + 1
+		if at == 0 {
+			return nil
+		}
+	}
+	entry := mapping[at:]
+	size := len(firstLine(entry))
+	return entry[:size+blockSize(entry[size:], indent)]
 }
 
 // Metadata returns a fresh copy of the object's metadata.
 func (o Object) Metadata() Map {
-	var block []byte
-	for line := range bytes.Lines(o.YAML) {
-		isTopLevel := line[0] != ' ' && line[0] != '\n'
-		switch {
-		case block == nil && !bytes.HasPrefix(line, []byte("metadata:")):
-		case block != nil && isTopLevel:
-			return GetMap(Object{ID: o.ID, YAML: block}.Fields(), "metadata")
-		default:
-			block = append(block, line...)
-		}
-	}
-	if block == nil {
+	entry := entryIn(o.YAML, 0, "metadata")
+	if entry == nil {
 		return nil
 	}
-	return GetMap(Object{ID: o.ID, YAML: block}.Fields(), "metadata")
+	return GetMap(Object{ID: o.ID, YAML: entry}.Fields(), "metadata")
 }
 
-// head returns the object with only its metadata, or with no fields if that cannot hold the key.
-func (o Object) head(key string) Draft {
-	if !o.MayHold(key) {
-		return Draft{}
+// head returns the object with only some of its labels and annotations.
+func (o Object) head(keys ...string) Draft {
+	metadata := entryIn(o.YAML, 0, "metadata")
+	var head Draft
+	for _, key := range keys {
+		if !bytes.Contains(metadata, []byte(key)) {
+			continue
+		}
+		for _, field := range []string{"annotations", "labels"} {
+			if entry := entryIn(entryIn(metadata, indentStep, field), 2*indentStep, key); entry != nil {
+				if head.Fields == nil {
+					head.Fields = Map{}
+				}
+				Put(head.Fields, Object{ID: o.ID, YAML: entry}.Fields()[key], "metadata", field, key)
+			}
+		}
 	}
-	return Draft{Fields: Map{"metadata": o.Metadata()}}
+	return head
 }
 
 // Annotation returns one annotation, or "".
@@ -62,7 +76,7 @@ func (o Object) FluxSetting(name string) string {
 
 // HelmRelease returns the HelmRelease that the object's labels name. ok is false if they name none.
 func (o Object) HelmRelease() (id ID, ok bool) {
-	labels := GetMap(o.head(ReleaseNameLabel).Fields, "metadata", "labels")
+	labels := GetMap(o.head(ReleaseNameLabel, ReleaseNamespaceLabel).Fields, "metadata", "labels")
 	id = ID{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
 	id.Namespace = GetString(labels, ReleaseNamespaceLabel)
 	id.Name = GetString(labels, ReleaseNameLabel)
@@ -102,4 +116,41 @@ func (o Object) TextsWith(part string) []Text {
 	}
 	visit("", o.Fields())
 	return texts
+}
+
+// APIVersion spares most objects from being parsed, since that field is printed first.
+func (o Object) APIVersion() string {
+	first, _, _ := bytes.Cut(o.YAML, []byte("\n"))
+	if version, isFirst := bytes.CutPrefix(first, []byte("apiVersion: ")); isFirst {
+		return string(version)
+	}
+	return GetString(o.Fields(), "apiVersion")
+}
+
+// Head returns the group, the names and the scope of a CRD.
+func (o Object) Head() Draft {
+	fields := Map{"apiVersion": o.APIVersion(), "kind": o.ID.Kind}
+	spec := o.YAML
+	// The versions are nearly all of a CRD, and are printed after those fields.
+	if end := bytes.Index(spec, []byte("\n  versions:\n")); end >= 0 {
+		spec = spec[:end+1]
+	}
+	spec = entryIn(spec, 0, "spec")
+	for _, key := range []string{"group", "names", "scope"} {
+		if entry := entryIn(spec, indentStep, key); entry != nil {
+			Put(fields, Object{ID: o.ID, YAML: entry}.Fields()[key], "spec", key)
+		}
+	}
+	return Draft{Fields: fields}
+}
+
+// Heads returns the Head of each CRD of the set.
+func (s Set) Heads() []Draft {
+	var heads []Draft
+	for _, object := range s {
+		if object.ID.IsCRD() {
+			heads = append(heads, object.Head())
+		}
+	}
+	return heads
 }

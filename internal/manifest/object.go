@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // Draft is an object that is still being rendered, and may be edited.
@@ -22,6 +21,9 @@ type Draft struct {
 	// Owner names the Kustomization or ResourceSet that applies the object, as OwnerOf gives it, if the target is a
 	// cluster. With stages, it is the stage.
 	Owner string
+	// IsPrivate is true if a decrypted or a generated value may have gone into an object that Flux applies.
+	// No cache keeps what is made from it.
+	IsPrivate bool
 }
 
 // ID returns the draft's current identity.
@@ -50,17 +52,30 @@ type Object struct {
 	// NoPrune is as in Draft.
 	NoPrune bool `json:",omitempty"`
 	// YAML is the output of Print. It must not be changed.
-	YAML []byte
+	YAML []byte `json:"-"`
 }
 
 // Fields returns a fresh copy of the object's fields.
 func (o Object) Fields() Map {
-	values, err := Document{Text: o.YAML}.Decode()
-	if err != nil || len(values) != 1 {
+	fields, err := decodeBlocks(o.YAML)
+	if err != nil {
 		panic(fmt.Sprintf("%s does not hold the output of Print", o.ID))
 	}
-	fields, _ := values[0].(Map)
 	return fields
+}
+
+// Draft is the reverse of Draft.Object. It sets the schemas of a CRD aside without reading them.
+func (o Object) Draft() Draft {
+	draft := Draft{Origin: o.Origin, Line: o.Line, Owner: o.Owner, NoPrune: o.NoPrune}
+	if o.ID.IsCRD() {
+		short, blocks := Document{Text: o.YAML}.CutSchemas()
+		draft.Fields, _ = decodeBlocks(short.Text) // A cut that breaks the text leaves no place for its token.
+		if attachSchemas(draft.Fields, blocks, printedSchema) {
+			return draft
+		}
+	}
+	draft.Fields = o.Fields()
+	return draft
 }
 
 // With returns the object with other fields.
@@ -78,6 +93,24 @@ func Finish(drafts []Draft) Set {
 		set[i] = draft.Object()
 	}
 	return set
+}
+
+// Drafts is the reverse of Finish.
+func (s Set) Drafts() []Draft {
+	drafts := make([]Draft, len(s))
+	for i, object := range s {
+		drafts[i] = object.Draft()
+	}
+	return drafts
+}
+
+// Blobs returns the YAML of each object, which its JSON leaves out.
+func (s Set) Blobs() []*[]byte {
+	blobs := make([]*[]byte, len(s))
+	for i := range s {
+		blobs[i] = &s[i].YAML
+	}
+	return blobs
 }
 
 // WriteTo writes the set as one YAML stream.
@@ -117,7 +150,13 @@ func (s Set) ByID() map[ID]Object {
 
 // CRDs returns the CustomResourceDefinitions of the set.
 func (s Set) CRDs() Set {
-	return slices.DeleteFunc(slices.Clone(s), func(o Object) bool { return !o.ID.IsCRD() })
+	var crds Set
+	for _, object := range s {
+		if object.ID.IsCRD() {
+			crds = append(crds, object)
+		}
+	}
+	return crds
 }
 
 // CheckUnique fails if two objects have one identity, since a cluster would

@@ -52,7 +52,7 @@ func DecodeMap(text []byte) (Map, error) {
 // Outline parses d. A schema that cannot be set aside with certainty is left in.
 func (d Document) Outline() (Outline, error) {
 	if short, blocks := d.CutSchemas(); len(blocks) > 0 {
-		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, decodeSchema) {
+		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, readSchema) {
 			return newOutline(d, short, drafts), nil
 		}
 	}
@@ -82,7 +82,7 @@ func parseEach[T any](docs []Document, parse func(Document) (T, error)) ([]T, er
 
 // attachSchemas replaces each token by its Schema. It reports false if a token
 // is anywhere else than a CRD's schema, or a block is not a mapping.
-func attachSchemas(fields Map, blocks map[string][]byte, read func(block []byte) (Map, error)) bool {
+func attachSchemas(fields Map, blocks map[string][]byte, read schemaReader) bool {
 	schemas := map[string]*Schema{}
 	for _, holder := range schemaHolders(fields) {
 		token := GetString(holder, SchemaKey)
@@ -91,11 +91,11 @@ func attachSchemas(fields Map, blocks map[string][]byte, read func(block []byte)
 			continue
 		}
 		if schemas[token] == nil {
-			schema, err := read(block)
+			schema, err := read(token, block)
 			if err != nil {
 				return false
 			}
-			schemas[token] = newSchema(token, schema)
+			schemas[token] = schema
 		}
 		holder[SchemaKey] = schemas[token]
 	}

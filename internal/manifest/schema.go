@@ -35,6 +35,22 @@ func newSchema(token string, fields Map) *Schema {
 	return &Schema{token: token, printed: printed}
 }
 
+// schemaReader makes a Schema of a block that CutSchemas has cut out.
+type schemaReader func(token string, block []byte) (*Schema, error)
+
+func readSchema(token string, block []byte) (*Schema, error) {
+	fields, err := decodeBlocks(block)
+	if err != nil {
+		return nil, err
+	}
+	return newSchema(token, fields), nil
+}
+
+// printedSchema is readSchema for a block of the output of Print.
+func printedSchema(token string, block []byte) (*Schema, error) {
+	return &Schema{token: token, printed: append([]byte("\n"), block...)}, nil
+}
+
 // open parses the schema.
 func (s *Schema) open() *yaml.Node {
 	var document yaml.Node

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -70,13 +69,8 @@ func (s Scopes) Identity(id ID) ID {
 // ScopesIn is ScopesOf for objects that are printed. It also knows clusterKinds.
 func ScopesIn(clusterKinds []ID, sets ...Set) Scopes {
 	var crds []Draft
-	for _, object := range slices.Concat(sets...) {
-		// The schema is most of a CRD, and is not needed. What Print wrote always parses.
-		if object.ID.IsCRD() && bytes.Contains(object.YAML, []byte("\n  scope: Cluster\n")) {
-			short, _ := Document{Text: object.YAML}.CutSchemas()
-			drafts, _ := short.Drafts()
-			crds = append(crds, drafts...)
-		}
+	for _, set := range sets {
+		crds = append(crds, set.Heads()...)
 	}
 	s := ScopesOf(crds)
 	for _, kind := range clusterKinds {

@@ -122,7 +122,7 @@ func anyNode(node *yaml.Node, matches func(*yaml.Node) bool) bool {
 	return matches(node) || slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return anyNode(child, matches) })
 }
 
-func readSchemaNodes(block []byte) (Map, error) {
+func readSchemaNodes(token string, block []byte) (*Schema, error) {
 	roots, err := Document{Text: block}.Nodes()
 	if err != nil {
 		return nil, err
@@ -131,7 +131,11 @@ func readSchemaNodes(block []byte) (Map, error) {
 	if len(roots) != 1 || roots[0].Kind != yaml.MappingNode || anyNode(roots[0], func(node *yaml.Node) bool { return node.Tag == "!!timestamp" }) {
 		return nil, errors.New("the schema cannot be set aside")
 	}
-	return Tree{Root: roots[0]}.Fields()
+	fields, err := Tree{Root: roots[0]}.Fields()
+	if err != nil {
+		return nil, err
+	}
+	return newSchema(token, fields), nil
 }
 
 // listItems unwraps List, and a typed list such as PodList.

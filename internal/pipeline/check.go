@@ -13,14 +13,16 @@ import (
 	"gitops-build/internal/discover"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/oci"
+	"gitops-build/internal/render"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 )
 
-// ForCheck returns a request that finds its own targets if it must, and has the safe settings unless a flag turns
+// forCheck returns a request that finds its own targets if it must, and has the safe settings unless a flag turns
 // them off.
-func ForCheck(ctx context.Context, request config.Request) config.Request {
+func forCheck(ctx context.Context, request config.Request, units *render.UnitCache) config.Request {
 	repository := discover.RepositoryAt(ctx, request.Dir)
+	repository.Units = units
 	request.Lenient = true
 	request.PairsMoved = true
 	request.Discover = func(dir string) ([]config.StarterEntry, error) { return discover.Targets(ctx, dir, repository) }
@@ -35,7 +37,7 @@ func ForCheck(ctx context.Context, request config.Request) config.Request {
 	return request
 }
 
-// Check tells whether a change is safe to merge. The Session's request must come from ForCheck.
+// Check tells whether a change is safe to merge. The Session's options must have IsCheck.
 func (s *Session) Check(ctx context.Context, base baseline.Base) report.Run {
 	if oci.IsURL(base.Ref) {
 		return failed(commandCheck, fault.Errorf("check compares with a Git ref, and not with an artifact").

@@ -66,8 +66,8 @@ func checkChange(t *testing.T, before, after map[string]string) report.Run {
 	fixture.Commit(t, dir)
 	fixture.WriteIn(t, dir, after)
 	ctx := fixture.Context(t, dir)
-	request := pipeline.ForCheck(ctx, config.Request{Dir: dir, Flags: config.Bind(&pflag.FlagSet{})})
-	session, err := pipeline.Open(ctx, request, pipeline.Options{NoCache: true, Offline: true})
+	request := config.Request{Dir: dir, Flags: config.Bind(&pflag.FlagSet{})}
+	session, err := pipeline.Open(ctx, request, pipeline.Options{NoCache: true, Offline: true, IsCheck: true})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,7 +23,7 @@ type renderedPair struct {
 	baseline.Pair
 	before, after *cluster.State
 	// sameReleases holds the HelmReleases whose inputs are the same on both sides.
-	sameReleases map[manifest.ID]bool
+	sameReleases func() map[manifest.ID]bool
 	// unusedValues is empty unless the target is strict, since each value takes more renders.
 	unusedValues finding.List
 }
@@ -43,13 +44,18 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 			beforePlan = render.PlanFailure(side.Target, err)
 		}
 	}
-	unchanged, skip := render.Unchanged(ctx, beforePlan, afterPlan)
-	p := renderedPair{Pair: pair, sameReleases: unchanged}
+	compareReleases := sync.OnceValues(func() (unchanged, skippable map[manifest.ID]bool) {
+		return render.Unchanged(ctx, beforePlan, afterPlan)
+	})
+	p := renderedPair{Pair: pair, sameReleases: func() map[manifest.ID]bool {
+		unchanged, _ := compareReleases()
+		return unchanged
+	}}
 	// The checks need the objects of every release. To show the changes, those that differ are enough.
-	if pair.After.Strict {
-		skip = nil
+	var skip map[manifest.ID]bool
+	if !pair.After.Strict {
+		_, skip = compareReleases()
 	}
-
 	var expandingBase errgroup.Group
 	expandingBase.Go(func() error {
 		return fault.Guard(func() (err error) {
@@ -98,7 +104,7 @@ func (p renderedPair) withBaseError(err error) (renderedPair, error) {
 // isUnchanged reports whether the change leaves alone a unit that has failed on both sides.
 func (p renderedPair) isUnchanged(before, after cluster.Gap) bool {
 	if after.Unit == nil {
-		return p.sameReleases[after.Object]
+		return p.sameReleases()[after.Object]
 	}
 	return bytes.Equal(before.Unit.Definition.YAML, after.Unit.Definition.YAML) &&
 		before.Unit.Source.Request == after.Unit.Source.Request && !p.Touches(after.Inputs)

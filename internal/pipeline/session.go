@@ -49,6 +49,24 @@ type Options struct {
 	ChangedSince baseline.Base
 	// Progress, if not nil, is told each time a target is done.
 	Progress func(done, total int)
+	// IsCheck finds the targets if it must, and gives them the safe settings unless a flag turns those off.
+	IsCheck bool
+
+	caches caches
+}
+
+// caches holds what a run keeps of its renders. renders is nil if nothing goes to the disk.
+type caches struct {
+	renders *cache.Cache
+	units   *render.UnitCache
+}
+
+func openCaches(o Options) caches {
+	var renders *cache.Cache
+	if !o.NoCache {
+		renders = cache.Open(o.CacheDir, "renders")
+	}
+	return caches{renders: renders, units: render.NewUnitCache(renders)}
 }
 
 // The most that the two caches hold.
@@ -79,6 +97,10 @@ func Open(ctx context.Context, request config.Request, options Options) (*Sessio
 	}
 	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
 	options.CacheDir = cache.Dir(host.From(ctx), options.CacheDir)
+	options.caches = openCaches(options)
+	if options.IsCheck {
+		request = forCheck(ctx, request, options.caches.units)
+	}
 	request.Checkouts = git.NewCheckouts(ctx)
 	project, err := config.Resolve(request)
 	if err != nil {
@@ -139,12 +161,11 @@ func (s *Session) newRenderer(ctx context.Context) (render.Renderer, error) {
 		}),
 		Sources: &fetch.Fetcher{Store: store, Access: o.Access},
 		Lock:    lock.Policy{File: lockFile, Err: s.request.Checkouts.Explain(lockPath), IsRequired: o.Locked},
-		Keys:    secret.NewKeys(o.DecryptionOrder), NoDecrypt: o.NoDecrypt, Units: &render.UnitCache{},
+		Keys:    secret.NewKeys(o.DecryptionOrder), NoDecrypt: o.NoDecrypt,
+		Cache: o.caches.renders, Units: o.caches.units,
 	}
 	renderer.Keys.IsOffline = o.Offline && o.KeysAreOptional
-	if !o.NoCache {
-		renderer.Cache = cache.Open(o.CacheDir, "renders")
-	}
+
 	if s.gitTop != "" {
 		renderer.Remotes = sync.OnceValue(func() []string { return git.Repo{Top: s.gitTop}.Remotes(ctx) })
 	}
@@ -192,7 +213,8 @@ func (s *Session) workTree(ctx context.Context, readsManifests bool) baseline.Wo
 	w := baseline.WorkTree{
 		Request: s.request, Project: s.project, Renderer: s.renderer, Top: s.baseTop, Jobs: s.options.Jobs,
 		DiscoverAt: func(top, dir string) ([]config.StarterEntry, error) {
-			return discover.Targets(ctx, dir, discover.Repository{Root: top, Remotes: s.renderer.Remotes})
+			repository := discover.Repository{Root: top, Remotes: s.renderer.Remotes, Units: s.renderer.Units}
+			return discover.Targets(ctx, dir, repository)
 		},
 	}
 	if readsManifests {

@@ -25,7 +25,7 @@ import (
 func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 	s.renderRelated(ctx, r, all)
 	repository := check.RepositoryInput{
-		Schemas: &validate.Schemas{}, GitIgnored: s.gitIgnored(ctx), Gained: gainedBy(all),
+		Schemas: validate.NewSchemas(s.renderer.Cache), GitIgnored: s.gitIgnored(ctx), Gained: gainedBy(all),
 		Bootstraps: s.bootstraps(ctx),
 		Targets:    sync.OnceValue(func() []*cluster.State { return s.allStates(ctx, r, all) }),
 	}

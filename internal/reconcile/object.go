@@ -1,8 +1,6 @@
 package reconcile
 
 import (
-	"bytes"
-
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"gitops-build/internal/cluster"
@@ -49,7 +47,7 @@ func (o *Object) Typed() runtime.Object {
 }
 
 // DefinedKind returns the group and the kind that a CRD defines.
-func (o *Object) DefinedKind() manifest.ID { return manifest.KindDefinedBy(o.Map()) }
+func (o *Object) DefinedKind() manifest.ID { return manifest.KindDefinedBy(o.Head().Fields) }
 
 // IsHook reports whether Helm runs the object as a hook, and so does not keep it as a part of the release.
 func (o *Object) IsHook() bool { return o.By.IsRelease() && len(o.Hook()) > 0 }
@@ -83,13 +81,4 @@ func (o *Object) IsKeptUpToDate() bool {
 		return !o.NoPrune && !o.IsHook()
 	}
 	return !cluster.IsOnlyCreated(o.Object)
-}
-
-// APIVersion spares most objects from being parsed, since that field is printed first.
-func (o *Object) APIVersion() string {
-	first, _, _ := bytes.Cut(o.YAML, []byte("\n"))
-	if version, isFirst := bytes.CutPrefix(first, []byte("apiVersion: ")); isFirst {
-		return string(version)
-	}
-	return manifest.GetString(o.Map(), "apiVersion")
 }

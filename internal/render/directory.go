@@ -3,42 +3,62 @@ package render
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 
 	"gitops-build/internal/render/flux"
+	"gitops-build/internal/render/kustomization"
 	"gitops-build/internal/render/kustomize"
-	"gitops-build/internal/secret"
 )
 
 // buildUnit returns the build of a Kustomization's directory, from the cache of units if it can.
 func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.Build, error) {
-	key := unitKey(request, p.Root, p.Unrestricted())
-	if build, record := p.renderer.Units.get(key, request.Files, p.renderer.Equivalence); build != nil {
-		p.files.Merge(record)
-		return build, nil
+	key := checkoutKey{
+		workspace: p.renderer.Files,
+		request:   fmt.Sprint(unitKey(request, p.Root), p.Unrestricted(), p.Raw, p.keepsPatchesEncrypted),
+		scope:     fmt.Sprint(p.Root, p.AllowedPaths, p.Mirrors, p.listsOnly),
 	}
+	unit := p.units.do(key, request.Files, p.renderer.Equivalence, func() builtUnit { return p.buildAnew(ctx, request) })
+	p.files.Merge(unit.record)
+	if unit.err != nil {
+		return &flux.Build{Inputs: unit.record.Touched()}, unit.err
+	}
+	for _, draft := range unit.build.Drafts {
+		p.vault.RedactInErrors(draft.Fields)
+	}
+	return unit.build, nil
+}
+
+// buildAnew builds a directory, and says who else may take the result.
+func (p *pass) buildAnew(ctx context.Context, request flux.BuildRequest) builtUnit {
 	request.Files = request.Files.ForkWithDigests()
-	// Directories are built in parallel, so each gets a pass of its own.
-	own := &pass{job: p.job, vault: p.vault, helm: p.helm}
-	build, err := own.buildDirectory(ctx, request)
-	p.files.Merge(request.Files)
+	k, err := request.Load(ctx)
+	unit := builtUnit{record: request.Files, err: err, reuse: reuseInCheckout}
 	if err != nil {
-		return &flux.Build{Inputs: request.Files.Touched()}, err
+		return unit
 	}
-	// Only a build that depends on nothing but plain files is kept.
-	if len(build.BeyondFlux) == 0 && !slices.ContainsFunc(request.Files.Contents(), secret.IsEncrypted) {
-		p.renderer.Units.put(key, request.Files, build)
+	// Directories are built in parallel, so each gets a pass of its own.
+	own := &pass{job: p.job, vault: p.vault.Part(), helm: p.helm}
+	unit.build, unit.err = own.buildDirectory(ctx, request, k)
+	switch {
+	case unit.err != nil:
+		unit.reuse = reuseNever
+	case own.vault.Used() || len(unit.build.BeyondFlux)+len(unit.build.Decrypted) > 0:
+		unit.build.IsPrivate = true
+		unit.reuse = reuseNever
+	case !request.Files.Repeatable():
+	case request.IsPrivate || p.vault.Used() && p.vault.Holds(request.Key()):
+		unit.reuse = reuseInRun
+	default:
+		unit.reuse = reuseAlways
 	}
-	return build, nil
+	return unit
 }
 
 // buildDirectory gives exactly Flux's result for a directory that Flux can build.
 // One with charts or plugins is built as any other target.
-func (p *pass) buildDirectory(ctx context.Context, request flux.BuildRequest) (*flux.Build, error) {
-	k, err := request.Load(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (p *pass) buildDirectory(
+	ctx context.Context, request flux.BuildRequest, k *kustomization.Kustomization,
+) (*flux.Build, error) {
 	build := &flux.Build{BeyondFlux: k.BeyondFlux(), Decrypted: k.EncryptedInputs()}
 	build.RemoteBase = k.RemoteBase()
 	if request.IsFetched && len(build.BeyondFlux) > 0 {

@@ -60,9 +60,19 @@ func (p *pass) checkFailures(ctx context.Context) error {
 
 // redactGaps takes the secrets out of the errors of a result's gaps.
 func (p *pass) redactGaps(gaps []cluster.Gap) {
+	var errs []error
+	for _, gap := range gaps {
+		if gap.Err != nil {
+			errs = append(errs, gap.Err)
+		}
+	}
+	if len(errs) == 0 {
+		return
+	}
+	mask := p.maskFor(errs...)
 	for i, gap := range gaps {
 		if gap.Err != nil {
-			gaps[i].Err = p.redact(gap.Err)
+			gaps[i].Err = mask.Error(gap.Err)
 			gaps[i].Reason = gaps[i].Err.Error()
 		}
 	}

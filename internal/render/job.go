@@ -21,6 +21,7 @@ type job struct {
 	plugins  plugin.Runner
 	trees    memo.Map[string, *kustomization.Kustomization]
 	outputs  *memo.Map[helm.OutputKey, *helm.Output]
+	units    *UnitCache
 	// failed holds the units that have failed in the first pass.
 	failed map[manifest.ID]bool
 	// skip holds the HelmReleases that no pass expands.
@@ -33,7 +34,11 @@ type job struct {
 
 func (r Renderer) newJob(t config.Target) *job {
 	outputs := &memo.Map[helm.OutputKey, *helm.Output]{}
-	return &job{Target: t, renderer: r, outputs: outputs, files: r.Reader(t), plugins: plugin.Runner{
+	units := r.Units
+	if units == nil {
+		units = NewUnitCache(nil)
+	}
+	return &job{Target: t, renderer: r, outputs: outputs, units: units, files: r.Reader(t), plugins: plugin.Runner{
 		Refuse: t.NoExec, Timeout: t.PluginTimeout, Home: t.PluginHome,
 		Network: t.Network, Mounts: t.Mount, Env: t.Env, Withheld: r.Withheld,
 	}}

@@ -46,7 +46,7 @@ func (j *job) firstPass() *pass {
 }
 
 // run returns the target's objects.
-func (p *pass) run(ctx context.Context) ([]manifest.Draft, error) {
+func (p *pass) run(ctx context.Context) (manifest.Batch, error) {
 	if err := p.plan(ctx); err != nil {
 		return nil, err
 	}
@@ -68,8 +68,8 @@ func (p *pass) plan(ctx context.Context) error {
 }
 
 // expand is the second half of run.
-func (p *pass) expand(ctx context.Context) ([]manifest.Draft, error) {
-	drafts, err := p.expandPlan(ctx)
+func (p *pass) expand(ctx context.Context) (manifest.Batch, error) {
+	objects, err := p.expandPlan(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (p *pass) expand(ctx context.Context) ([]manifest.Draft, error) {
 		return p.run(ctx)
 	}
 	p.report(p.outside.findings)
-	return drafts, p.checkInheritance()
+	return objects, p.checkInheritance()
 }
 
 func (p *pass) report(findings finding.List) { p.findings = append(p.findings, findings...) }

@@ -80,7 +80,7 @@ func TestAReleaseIsUnchangedOnlyIfAllItsInputsAre(t *testing.T) {
 		"the Kubernetes version": {kubeVersion: "1.29.0"},
 	} {
 		renderer := newRenderer()
-		renderer.Units = &render.UnitCache{}
+		renderer.Units = render.NewUnitCache(nil)
 		after := clusterIn(t, strings.Replace(fleet, test.from, test.to, 1))
 		after.KubeVersion = test.kubeVersion
 		unchanged, _ := render.Unchanged(t.Context(), plan(t, renderer, clusterIn(t, fleet)), plan(t, renderer, after))
@@ -122,7 +122,7 @@ func TestExpandLeavesTheReleasesThatAreSkipped(t *testing.T) {
 
 func TestAUnitFromTheCacheStillCountsAsRead(t *testing.T) {
 	renderer := newRenderer()
-	renderer.Units = &render.UnitCache{}
+	renderer.Units = render.NewUnitCache(nil)
 	first := expand(t, plan(t, renderer, clusterIn(t, fleet)), nil)
 	second := expand(t, plan(t, renderer, clusterIn(t, fleet)), nil)
 	if !slices.Contains(second.Origin.Files, "apps/releases.yaml") ||

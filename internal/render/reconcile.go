@@ -21,7 +21,7 @@ func (p *pass) reconciler() (*flux.Reconciler, error) {
 		outside, err = p.helm.Cluster()
 	}
 	return &flux.Reconciler{
-		Files: p.files, Helm: p.helm, Build: p.buildUnit,
+		Files: p.files, Helm: p.helm, Build: p.buildUnit, Releases: &p.units.releases,
 		Namespace: p.FluxNamespace, TargetNamespace: p.TargetNamespace,
 		WorkTree: p.workTree(), Remotes: p.remotes, LocalSources: p.LocalSources.Map(),
 		Outside: outside, Variables: p.variables(), Raw: p.Raw, PublishedTo: p.To,
@@ -84,7 +84,7 @@ func (j *job) clusterRoot() (string, error) {
 }
 
 // expandPlan returns the planned objects, with the HelmReleases expanded if the target asks for that.
-func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
+func (p *pass) expandPlan(ctx context.Context) (manifest.Batch, error) {
 	p.expansion = p.planned.AsIs()
 	if p.ExpandHelmReleases {
 		var err error
@@ -101,9 +101,10 @@ func (p *pass) expandPlan(ctx context.Context) ([]manifest.Draft, error) {
 		p.addRelease(release)
 	}
 	if err := p.checkFailures(ctx); err != nil || p.Recursive || p.InspectsReleases() {
-		return p.expansion.Drafts, err
+		return p.expansion.Objects, err
 	}
-	return p.flatten(p.expansion.Drafts)
+	drafts, err := p.flatten(p.expansion.Objects.Drafts())
+	return manifest.Batch{}.WithDrafts(drafts...), err
 }
 
 // flatten makes the objects of a plain target fit for Flux to apply.

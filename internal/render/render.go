@@ -27,7 +27,7 @@ type Renderer struct {
 	Sources *fetch.Fetcher
 	Keys    *secret.Keys
 	Lock    lock.Policy
-	// Cache keeps plain targets on disk, and Units keeps the directories of clusters in memory. Either may be nil.
+	// Cache keeps plain targets, and Units the parts of clusters. Either may be nil.
 	Cache *cache.Cache
 	Units *UnitCache
 	// Equivalence is nil except for the base of a diff.

@@ -2,7 +2,7 @@ package render
 
 import (
 	"context"
-	"reflect"
+	"fmt"
 	"slices"
 
 	"gitops-build/internal/cluster"
@@ -43,31 +43,31 @@ func (p *pass) complete(ctx context.Context) (*result, error) {
 
 // result expands the pass, and runs the other passes that its objects call for.
 func (p *pass) result(ctx context.Context) (*result, error) {
-	drafts, err := p.expand(ctx)
+	objects, err := p.expand(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := &result{}
-	r.Objects = manifest.Finish(drafts)
+	r.Objects = objects.Set()
 	r.Replaced = manifest.Finish(p.expansion.Replaced)
 	// The later passes alter secrets, and what they download is of no use to anyone.
 	r.Origin.Pins = p.files.Pins().Pins()
 	r.Findings = slices.Concat(p.findings, p.unlockedRemotes(r.Origin.Pins))
-	r.Kinds = p.kindsIn(drafts, r.Objects)
+	r.Kinds = p.kindsIn(r.Objects)
 	if p.Recursive {
 		err = p.describeCluster(ctx, r)
 	} else {
 		r.Gaps = p.expansion.ReleaseGaps()
 	}
 	if !p.Recursive && !p.InspectsReleases() {
-		err = p.checkApplicable(drafts)
+		err = p.checkApplicable(objects.Drafts())
 	}
 	p.redactGaps(r.Gaps)
 	if err == nil && p.mayBeUnstable() {
-		r.secondRender, err = p.renderAgain(ctx, drafts, r.Objects)
+		r.secondRender, err = p.renderAgain(ctx)
 	}
 	if err == nil {
-		r.Trace, err = p.traceSecrets(ctx, withHelmReleases(p, drafts), withHelmReleases)
+		r.Trace, err = p.traceSecrets(ctx, objects, withHelmReleases)
 	}
 	if err == nil {
 		r.Origin.Kind, _, err = p.detect()
@@ -76,19 +76,18 @@ func (p *pass) result(ctx context.Context) (*result, error) {
 	return r, err
 }
 
-func withHelmReleases(p *pass, drafts []manifest.Draft) []manifest.Draft {
-	return append(drafts, p.expansion.Replaced...)
+func withHelmReleases(p *pass, objects manifest.Batch) []manifest.Draft {
+	return append(objects.Drafts(), p.expansion.Replaced...)
 }
 
-func (p *pass) kindsIn(drafts []manifest.Draft, objects manifest.Set) cluster.Kinds {
+func (p *pass) kindsIn(objects manifest.Set) cluster.Kinds {
+	crds := objects.Heads()
 	kinds := cluster.Kinds{
-		ClusterScoped: manifest.ScopesOf(drafts, p.omittedCRDs()).ClusterKinds(),
+		ClusterScoped: manifest.ScopesOf(crds, p.omittedCRDs()).ClusterKinds(),
 		OmittedCRDs:   p.omittedCRDsFor(objects),
 	}
-	for i, draft := range drafts {
-		if objects[i].ID.IsCRD() {
-			kinds.Defined = append(kinds.Defined, manifest.KindDefinedBy(draft.Fields))
-		}
+	for _, crd := range crds {
+		kinds.Defined = append(kinds.Defined, manifest.KindDefinedBy(crd.Fields))
 	}
 	return kinds
 }
@@ -101,53 +100,42 @@ func (p *pass) describeCluster(ctx context.Context, r *result) error {
 	}
 	r.Outside = manifest.Finish(outside)
 	printed := flux.Printed{Objects: r.Objects, Replaced: r.Replaced}
-	var built []manifest.Draft
 	if p.isPublished() {
-		built = p.expansion.Built()
-		printed.Built = manifest.Finish(built)
+		printed.Built = manifest.Finish(p.expansion.Built())
 	}
 	description := p.expansion.Describe(printed)
 	r.Units = description.Units
 	r.Gaps = description.Gaps
 	r.Bootstrap = description.Bootstrap
 	if p.isPublished() {
-		r.BuiltTrace, err = p.traceSecrets(ctx, built, func(other *pass, _ []manifest.Draft) []manifest.Draft {
+		r.BuiltTrace, err = p.traceSecrets(ctx, nil, func(other *pass, _ manifest.Batch) []manifest.Draft {
 			return other.expansion.Built()
 		})
 	}
 	return err
 }
 
-// renderAgain returns the objects of a second render. drafts are those of the first, and set holds them printed.
-func (p *pass) renderAgain(ctx context.Context, drafts []manifest.Draft, set manifest.Set) (manifest.Set, error) {
+// renderAgain returns the objects of a second render.
+func (p *pass) renderAgain(ctx context.Context) (manifest.Set, error) {
 	again := p.newPass(p.vault)
 	again.helm.IsSecondRender = true
 	again.helm.Generated = p.helm.Generated
 	second, err := again.run(ctx)
-	printed := make(manifest.Set, len(second))
-	for i, draft := range second {
-		if i < len(drafts) && reflect.DeepEqual(draft.Fields, drafts[i].Fields) {
-			printed[i] = set[i]
-		} else {
-			printed[i] = draft.Object()
-		}
-	}
-	return printed, err
+	return second.Set(), err
 }
 
 func (r *result) describeReleases(releases []helm.Rendered) {
 	origin := &r.Origin
-	for i, release := range releases {
+	isListed := map[string]bool{}
+	for _, release := range releases {
 		c := release.Chart
 		origin.Releases = append(origin.Releases, release.Fingerprint())
 		origin.Prefixes = append(origin.Prefixes, release.Name+"-"+c.Name(), release.Name, c.Name())
 		for _, hint := range release.Hints {
 			origin.Hints = append(origin.Hints, cluster.Hint{Template: hint.Origin, Key: hint.Key, Value: hint.Value})
 		}
-		isRepeat := slices.ContainsFunc(releases[:i], func(earlier helm.Rendered) bool {
-			return earlier.Chart.Digest == c.Digest && slices.Equal(earlier.Chart.Pins(), c.Pins())
-		})
-		if !isRepeat {
+		if key := fmt.Sprint(c.Digest, c.Pins()); !isListed[key] {
+			isListed[key] = true
 			origin.Charts = append(origin.Charts, cluster.Chart{Name: c.Name(), Version: c.Version(), Digest: c.Digest})
 
 		}

@@ -27,8 +27,12 @@ func (p *pass) public() secret.Public {
 		}
 	}
 	lookedUpSecret := false
+	isListed := map[string]bool{}
 	for _, release := range p.releases {
-		public.Files = append(public.Files, release.Chart.Sources()...)
+		if digest := release.Chart.DigestWithSubcharts(); !isListed[digest] {
+			isListed[digest] = true
+			public.Files = append(public.Files, release.Chart.Sources()...)
+		}
 		lookedUpSecret = lookedUpSecret || release.LookedUpSecret
 	}
 	public.Files = append(public.Files, p.outside.public(lookedUpSecret)...)
@@ -40,29 +44,43 @@ func (p *pass) redact(err error) error {
 	if err == nil {
 		return nil
 	}
-	public := p.public()
-	file, _ := fault.Position(err)
-	public.Names = append(public.Names, file)
-	return p.vault.Mask(public).Error(err)
+	return p.maskFor(err).Error(err)
 }
 
-// traceSecrets finds where in some of the pass's objects its secrets went. counterparts picks the same from another pass and its result.
-func (p *pass) traceSecrets(ctx context.Context, drafts []manifest.Draft, counterparts func(*pass, []manifest.Draft) []manifest.Draft) (secret.Trace, error) {
+// maskFor returns the mask for some errors. The names of their files are public.
+func (p *pass) maskFor(errs ...error) secret.Mask {
+	var public secret.Public
+	// Without a secret, it does not matter what is public.
+	if p.vault.Used() || p.vault.HasPlainSecrets() {
+		public = p.public()
+	}
+	for _, err := range errs {
+		file, _ := fault.Position(err)
+		public.Names = append(public.Names, file)
+	}
+	return p.vault.Mask(public)
+}
+
+// traceSecrets finds where the pass's secrets went. choose picks the objects to search, from a pass and its result.
+func (p *pass) traceSecrets(
+	ctx context.Context, objects manifest.Batch, choose func(*pass, manifest.Batch) []manifest.Draft,
+) (secret.Trace, error) {
 	if !p.vault.Used() {
 		return secret.Trace{}, nil
 	}
 	var runaway error
+	drafts := choose(p, objects)
 	trace := p.vault.Trace(drafts, p.public(), len(p.Recipients) > 0, func(vault *secret.Vault) ([]manifest.Draft, error) {
 		other := p.newPass(vault)
 		other.helm.Generated = p.helm.Generated
-		drafts, err := other.run(ctx)
+		others, err := other.run(ctx)
 		if errors.Is(err, helm.ErrRunaway) {
 			runaway = err
 		}
 		if err != nil {
 			return nil, err
 		}
-		return counterparts(other, drafts), nil
+		return choose(other, others), nil
 	})
 	return trace, runaway
 }
@@ -89,15 +107,15 @@ func (p *pass) substitute(drafts []manifest.Draft) ([]manifest.Draft, error) {
 
 // varyPlaceholders renders with other placeholders, to show what depends on them.
 func (p *pass) varyPlaceholders(ctx context.Context, result *result) error {
-	drafts, err := p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholder)).run(ctx)
+	objects, err := p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholder)).run(ctx)
 	if err != nil {
-		drafts, err = p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholderSameBools)).run(ctx)
+		objects, err = p.newPass(p.renderer.Keys.Vault(secret.OtherPlaceholderSameBools)).run(ctx)
 	}
 	if err != nil {
 		return fault.Errorf("--no-decrypt cannot tell what depends on the secrets, since the target does not render with other placeholders: %s", p.redact(err).Error()).
 			WithFix("provide the key, or move the value that the chart requires to a plain values file")
 	}
-	result.PlaceholderRender = manifest.Finish(drafts)
+	result.PlaceholderRender = objects.Set()
 	result.HasPlaceholders = true
 	return nil
 }

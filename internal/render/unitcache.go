@@ -2,90 +2,168 @@ package render
 
 import (
 	"encoding/json"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 
+	"gitops-build/internal/cache"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/render/flux"
 	"gitops-build/internal/workspace"
 )
 
-// UnitCache keeps the build of each Kustomization's directory under a digest of its inputs: the request, and what
-// each file that it read or looked for holds. A digest is the same in any checkout, so one build serves the selection
-// of targets, each cluster that has the directory, and both sides of a diff. The zero value is ready to use.
+// UnitCache keeps the build of each Kustomization's directory, and the objects of each HelmRelease, under a digest of
+// their inputs. A digest is the same in any checkout, so one entry serves the selection of targets, each cluster that
+// has the unit, both sides of a diff, and later runs.
 type UnitCache struct {
-	mu sync.Mutex
-	// builds holds each build by its digest, and latest the most recent one of each request.
-	builds map[string]*flux.Build
-	latest map[string]cachedUnit
+	store    *cache.Cache
+	releases flux.ReleaseCache
+	unused   cache.Table[storedFindings, *storedFindings]
 	// known spares a checkout from reading the same inputs again.
-	known map[checkoutKey]cachedUnit
+	known memo.Map[checkoutKey, builtUnit]
+
+	mu sync.Mutex
+	// builds holds each build by its digest. latest holds the most recent one of each request, and inputs what the
+	// last few have looked at.
+	builds map[string]*flux.Build
+	latest map[string]builtUnit
+	inputs map[string]*cachedInputs
 }
 
-type checkoutKey struct{ root, request string }
+// NewUnitCache returns a cache that keeps its entries in store between runs. That may be nil.
+func NewUnitCache(store *cache.Cache) *UnitCache {
+	return &UnitCache{
+		store: store, releases: flux.ReleaseCache{Store: store},
+		unused: cache.Table[storedFindings, *storedFindings]{Store: store},
+		builds: map[string]*flux.Build{}, latest: map[string]builtUnit{}, inputs: map[string]*cachedInputs{},
+	}
+}
 
-// cachedUnit is a build, and a record of its inputs in one checkout.
-type cachedUnit struct {
+// checkoutKey is equal for requests that see the same files, and the same downloads.
+type checkoutKey struct {
+	workspace      *workspace.Workspace
+	request, scope string
+}
+
+// builtUnit is a build, and a record of its inputs in one checkout.
+type builtUnit struct {
 	build  *flux.Build
-	inputs []workspace.Input
 	record *workspace.Reader
+	err    error
+	reuse  reuse
 }
+
+// reuse says who else may take a build.
+type reuse int
+
+const (
+	reuseNever reuse = iota
+	// reuseInCheckout is for a build that has downloaded something, or has failed.
+	reuseInCheckout
+	// reuseInRun is for one that shows a decrypted value of its Kustomization.
+	reuseInRun
+	reuseAlways
+)
 
 // Equivalence reports whether the files of a record count as the same under another root, even if their bytes differ.
 // Git says so of a file whose line endings it converts.
 type Equivalence func(record *workspace.Reader, root string) bool
 
 // unitKey is equal for requests that build alike from equal files, in whichever directory their roots lie.
-func unitKey(request flux.BuildRequest, root string, isUnrestricted bool) string {
+func unitKey(request flux.BuildRequest, root string) string {
 	quoted, _ := json.Marshal(root) // A string always marshals.
 	// JSON never holds the NUL that takes the place of the root, so no two requests get one key.
-	key := strings.ReplaceAll(request.Key(), strings.Trim(string(quoted), `"`), "\x00")
-	return key + strconv.FormatBool(isUnrestricted)
+	return strings.ReplaceAll(request.Key(), strings.Trim(string(quoted), `"`), "\x00")
 }
 
-// get returns the build for a request, or nil, and a record of the files that it depends on. isEquivalent may be nil.
-func (c *UnitCache) get(
-	request string, files *workspace.Reader, isEquivalent Equivalence,
-) (*flux.Build, *workspace.Reader) {
-	if c == nil {
-		return nil, nil
+// do returns the build for a request, and calls build if there is none. isEquivalent may be nil.
+func (c *UnitCache) do(
+	key checkoutKey, files *workspace.Reader, isEquivalent Equivalence, build func() builtUnit,
+) builtUnit {
+	isOwn := false
+	unit, _ := c.known.Do(key, func() (builtUnit, error) {
+		isOwn = true
+		unit, isFound := c.find(key.request, files, isEquivalent)
+		if !isFound {
+			unit = build()
+			c.put(key.request, unit)
+		}
+		return unit, nil
+	})
+	if unit.reuse == reuseNever && !isOwn {
+		return build()
 	}
-	key := checkoutKey{files.Root(), request}
+	return unit
+}
+
+// find looks for a build whose inputs are as they are in files.
+func (c *UnitCache) find(request string, files *workspace.Reader, isEquivalent Equivalence) (builtUnit, bool) {
 	c.mu.Lock()
-	known, isKnown := c.known[key]
 	latest, wasBuilt := c.latest[request]
 	c.mu.Unlock()
-	if isKnown || !wasBuilt {
-		return known.build, known.record
+	if wasBuilt && isEquivalent != nil && isEquivalent(latest.record, files.Root()) {
+		latest.record = latest.record.MovedTo(files)
+		return latest, true
 	}
-	record := files.ForkWithDigests()
-	digest := request + record.Retrace(latest.inputs)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	build := c.builds[digest]
-	if build == nil && isEquivalent != nil && isEquivalent(latest.record, files.Root()) {
-		build = latest.build
+	for _, inputs := range c.inputsOf(request).Lists {
+		unit := builtUnit{record: files.ForkWithDigests(), reuse: reuseAlways}
+		digest := request + unit.record.Retrace(inputs)
+		if unit.build = c.buildOf(digest); unit.build != nil {
+			c.remember(request, digest, unit)
+			return unit, true
+		}
 	}
-	if build != nil {
-		c.known[key] = cachedUnit{build: build, record: record}
-	}
-	return build, record
+	return builtUnit{}, false
 }
 
-// put stores a build. record must hold all that it has read, and nothing else.
-func (c *UnitCache) put(request string, record *workspace.Reader, build *flux.Build) {
-	if c == nil {
-		return
+func (c *UnitCache) inputsOf(request string) *cachedInputs {
+	c.mu.Lock()
+	inputs := c.inputs[request]
+	c.mu.Unlock()
+	if inputs == nil {
+		inputs = &cachedInputs{}
+		c.store.Load("inputs "+request, inputs)
 	}
-	inputs, digest := record.Record()
+	return inputs
+}
+
+// buildOf returns nil if neither this run nor an earlier one has made the build.
+func (c *UnitCache) buildOf(digest string) *flux.Build {
+	c.mu.Lock()
+	build := c.builds[digest]
+	c.mu.Unlock()
+	var stored flux.StoredBuild
+	if build == nil && c.store.Load("build "+digest, &stored) {
+		return stored.Open()
+	}
+	return build
+}
+
+func (c *UnitCache) remember(request, digest string, unit builtUnit) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.builds == nil {
-		c.builds = map[string]*flux.Build{}
-		c.latest = map[string]cachedUnit{}
-		c.known = map[checkoutKey]cachedUnit{}
+	c.builds[digest] = unit.build
+	c.latest[request] = unit
+}
+
+// maxInputLists is how many sets of files a request is tried with. A branch that adds a file then keeps main's entry.
+const maxInputLists = 4
+
+// put keeps a build as widely as it may be used.
+func (c *UnitCache) put(request string, unit builtUnit) {
+	if unit.reuse < reuseInRun {
+		return
 	}
-	c.builds[request+digest] = build
-	c.latest[request] = cachedUnit{build: build, inputs: inputs, record: record}
-	c.known[checkoutKey{record.Root(), request}] = c.latest[request]
+	inputs, digest := unit.record.Record()
+	c.remember(request, request+digest, unit)
+	isSame := func(other []workspace.Input) bool { return slices.Equal(other, inputs) }
+	lists := slices.Insert(slices.DeleteFunc(slices.Clone(c.inputsOf(request).Lists), isSame), 0, inputs)
+	known := &cachedInputs{Lists: lists[:min(len(lists), maxInputLists)]}
+	c.mu.Lock()
+	c.inputs[request] = known
+	c.mu.Unlock()
+	if unit.reuse == reuseAlways && c.store != nil {
+		c.store.Save("build "+request+digest, unit.build.Stored())
+		c.store.Save("inputs "+request, known)
+	}
 }

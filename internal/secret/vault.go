@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -63,6 +64,8 @@ type Vault struct {
 	originals map[string]string
 
 	used atomic.Bool
+	// whole is the Vault that Part was called on, or nil.
+	whole *Vault
 	// plain holds the data of the Secrets that were never encrypted.
 	plain map[string]bool
 }
@@ -74,6 +77,27 @@ func (k *Keys) Vault(mode Mode) *Vault {
 
 // Used reports whether the Vault has met an encrypted file.
 func (v *Vault) Used() bool { return v.used.Load() }
+
+// Part returns the same Vault for one piece of work. Its Used tells only of that work.
+func (v *Vault) Part() *Vault {
+	return &Vault{
+		Tracer: v.Tracer, keys: v.keys, mode: v.mode, alterations: v.alterations, originals: v.originals,
+		plain: v.plain, whole: v,
+	}
+}
+
+func (v *Vault) noteUse() {
+	for ; v != nil; v = v.whole {
+		v.used.Store(true)
+	}
+}
+
+// Shows reports whether one of some objects holds a decrypted value.
+func (v *Vault) Shows(objects manifest.Set) bool {
+	return v.Used() && slices.ContainsFunc(objects, func(object manifest.Object) bool {
+		return v.Holds(object.Draft().Fields)
+	})
+}
 
 // Open returns the plaintext of a SOPS file, and any other file as it is.
 func (v *Vault) Open(name string, data []byte, use Use) ([]byte, error) {
@@ -115,7 +139,7 @@ func (v *Vault) Unaltered(text string) string { return cmp.Or(v.originals[text],
 
 // Track treats text as a decrypted value. It returns the text to render with, which an altering Vault may change.
 func (v *Vault) Track(source Source, text string) string {
-	v.used.Store(true)
+	v.noteUse()
 	if v.Alters() {
 		return cmp.Or(v.alterations[text], text)
 	}
@@ -127,7 +151,7 @@ func (v *Vault) Track(source Source, text string) string {
 func (v *Vault) IsOther() bool { return v.mode >= OtherPlaceholder }
 
 func (v *Vault) open(name string, format formats.Format, data []byte, use Use) ([]byte, error) {
-	v.used.Store(true)
+	v.noteUse()
 	tree, err := load(format, data)
 	if err != nil {
 		return nil, err
@@ -162,4 +186,11 @@ func (v *Vault) RedactInErrors(fields manifest.Map) {
 			v.plain[text] = true
 		}
 	}
+}
+
+// HasPlainSecrets reports whether RedactInErrors has remembered anything.
+func (v *Vault) HasPlainSecrets() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return len(v.plain) > 0
 }

@@ -64,9 +64,11 @@ func (r *Reader) Fork() *Reader {
 }
 
 // ForkWithDigests is Fork for work that is kept under the digest of its record, even in a run without a render cache.
+// It has its own record of downloads too, which Merge takes over.
 func (r *Reader) ForkWithDigests() *Reader {
 	fork := r.Fork()
 	fork.log.isDigested = true
+	fork.pins = &lock.Record{}
 	return fork
 }
 

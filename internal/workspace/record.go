@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"gitops-build/internal/disk"
@@ -116,9 +117,16 @@ func (r *Reader) MergeInputs(fork *Reader) {
 	}
 }
 
-// Merge is MergeInputs for work that is wholly r's own. It also takes the files' contents.
+// Merge is MergeInputs for work that is wholly r's own. It also takes the files' contents, and the downloads.
 func (r *Reader) Merge(fork *Reader) {
 	r.MergeInputs(fork)
+	pins := fork.pins.Pins()
+	for _, pin := range pins.Charts {
+		r.pins.AddChart(pin)
+	}
+	for _, pin := range pins.Remotes {
+		r.pins.AddRemote(pin)
+	}
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	maps.Copy(r.log.contents, fork.log.contents)
@@ -216,4 +224,26 @@ func (r *Reader) Touched() map[string]bool {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	return maps.Clone(r.log.touched)
+}
+
+// MovedTo returns the record as another checkout would have it, if the same paths hold the same there.
+// r must be done reading.
+func (r *Reader) MovedTo(other *Reader) *Reader {
+	moved := other.ForkWithDigests()
+	move := func(path string) string {
+		if !disk.Within(r.scope.Root, path) {
+			return path
+		}
+		return other.scope.Root + strings.TrimPrefix(path, r.scope.Root)
+	}
+	for in, digest := range r.log.digests {
+		moved.log.digests[Input{Op: in.Op, Path: move(in.Path)}] = digest
+	}
+	for path, data := range r.log.contents {
+		moved.log.contents[move(path)] = data
+	}
+	for path, below := range r.log.touched {
+		moved.log.touched[move(path)] = below
+	}
+	return moved
 }

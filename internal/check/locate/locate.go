@@ -2,10 +2,8 @@
 package locate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +21,8 @@ type Sources struct {
 	Read  func(name string) ([]byte, error)
 
 	documents memo.Map[string, []document]
-	// withKey holds, for the name of a field, the files that have that text.
-	withKey memo.Map[string, []string]
+	// withKey holds, for the name of a field, the documents that may set it.
+	withKey memo.Map[string, candidates]
 }
 
 // document is a parsed part of a file, with the number of lines before it.
@@ -33,25 +31,24 @@ type document struct {
 	offset int
 }
 
+func (d document) line() int { return d.offset + d.root.Line }
+
 // Locate returns the file and line that gave an object one of its fields: its origin, or a patch. For a
 // field that is missing, it is the line of the nearest one around it. A template has no line.
 func (s *Sources) Locate(object manifest.Object, steps []string) (file string, line int) {
 	fields := object.Fields()
 	line = object.Line
-	for _, d := range s.documentsOf(object.Origin, object.Line > 0) {
-		if d.offset+d.root.Line != object.Line {
-			continue
-		}
-		found, isExact := follow(d.root, fields, steps)
-		if line = d.offset + found; isExact {
+	documents := s.documentsOf(object.Origin, object.Line > 0)
+	byLine := func(d document, line int) int { return d.line() - line }
+	if i, exists := slices.BinarySearchFunc(documents, object.Line, byLine); exists {
+		found, isExact := follow(documents[i].root, fields, steps)
+		if line = documents[i].offset + found; isExact {
 			return object.Origin, line
 		}
 	}
-	for _, name := range s.filesWith(steps) {
-		for _, d := range s.documentsOf(name, true) {
-			if found := inPatch(d.root, object.ID, fields, steps); found > 0 {
-				return name, d.offset + found
-			}
+	for _, c := range s.candidatesWith(steps).forObject(object.ID) {
+		if found := inPatch(c.root, object.ID, fields, steps); found > 0 {
+			return c.file, c.offset + found
 		}
 	}
 	return object.Origin, line
@@ -73,26 +70,6 @@ func (s *Sources) documentsOf(name string, hasLines bool) []document {
 		return documents, nil
 	})
 	return documents
-}
-
-// filesWith returns the files, other than templates, that may have a patch for a field.
-func (s *Sources) filesWith(steps []string) []string {
-	key := steps[len(steps)-1]
-	if _, err := strconv.Atoi(key); err == nil && len(steps) > 1 {
-		key = steps[len(steps)-2]
-	}
-	names, _ := s.withKey.Do(key, func() (names []string, _ error) {
-		for _, name := range s.Names {
-			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || strings.Contains("/"+name, "/templates/") {
-				continue
-			}
-			if data, _ := s.Read(name); bytes.Contains(data, []byte(key)) && !bytes.Contains(data, []byte(manifest.SchemaKey)) {
-				names = append(names, name)
-			}
-		}
-		return names, nil
-	})
-	return names
 }
 
 // inPatch returns the line at which a document, or a patch within it, gives an object the value that it has in a field. It is 0 if none does.

@@ -43,8 +43,9 @@ type Settings struct {
 	FluxVersion func() fluxinstall.Version
 	// LocalSources is as in cluster.Settings.
 	LocalSources []string
-	// IsPlaceholder, if not nil, reports whether a text holds a variable that Flux will replace.
-	IsPlaceholder func(text string) bool
+	// UnknownVariables lists the variables that Flux will replace. With LeavesVariables, each ${ may start one.
+	UnknownVariables []string
+	LeavesVariables  bool
 }
 
 func (s Settings) lists(apiVersion, kind string) bool {
@@ -55,7 +56,13 @@ func (s Settings) lists(apiVersion, kind string) bool {
 const unknownValue = "\x00unknown"
 
 func (s Settings) isUnknown(text string) bool {
-	return text == unknownValue || secret.IsCiphertext(text) || s.IsPlaceholder != nil && s.IsPlaceholder(text)
+	return text == unknownValue || secret.IsCiphertext(text) || s.isPlaceholder(text)
+}
+
+func (s Settings) isPlaceholder(text string) bool {
+	_, rest, hasVariable := strings.Cut(text, "${")
+	isNamed := func(name string) bool { return strings.Contains(rest, name) }
+	return hasVariable && (s.LeavesVariables || slices.ContainsFunc(s.UnknownVariables, isNamed))
 }
 
 // blankDifferences returns value with unknownValue in place of each part that twin has otherwise.

@@ -38,7 +38,7 @@ type inspection struct {
 	isNamespaced, byHelm bool
 	problems             []Problem
 	references           []reference
-	met                  []Need
+
 	// skipped holds the paths of the values that are unknown, or have a problem already.
 	skipped []string
 	// hasUnknownName is true if one of them may be what another field refers to.

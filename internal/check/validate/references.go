@@ -72,52 +72,83 @@ func (a at) refer(name string, r reference) {
 	}
 }
 
-func (v *Validator) checkReferences(in *inspection) {
+// demand is a reference that the cluster must meet.
+type demand struct {
+	Need
+	// These are as in reference.
+	IsForFlux, IsExact, NeedsBase, IsOftenOutside bool `json:",omitempty"`
+}
+
+// demands returns the references of an object that has been inspected.
+func (in *inspection) demands() []demand {
 	in.referFromFlux()
+	var demands []demand
 	for _, r := range in.references {
-		need := Need{Field: r.field, ID: manifest.ID{Kind: r.kind, Namespace: r.namespace, Name: r.name}, Key: r.key}
-		problem, isBroken := v.providers().check(r, need)
-		isReported := slices.ContainsFunc(in.problems, func(p Problem) bool { return p.Text == problem.Text })
-		switch {
-		case !isBroken || in.settings.isGiven(need.ID):
-			in.met = append(in.met, need)
-		case !isReported:
-			in.add(problem)
-		}
-	}
-	namespace := in.id.Namespace
-	isKnown := !in.settings.isUnknown(namespace) && !in.isSkipped("metadata.namespace")
-	isUsed := namespace != "" && in.isNamespaced && in.settings.TargetNamespace == ""
-	if isKnown && isUsed && namespace != in.settings.FluxNamespace && !v.providers().namespaces[namespace] {
-		in.add(Problem{
-			Code: finding.NamespaceUnknown, Field: "metadata.namespace",
-			Text: fmt.Sprintf("is %s, which nothing creates", namespace),
-			Fix:  "add the Namespace; if the cluster has it already, pass it with --with-objects",
-			Need: Need{Field: "metadata.namespace", ID: manifest.ID{Kind: "Namespace", Name: namespace}},
+		id := manifest.ID{Kind: r.kind, Namespace: r.namespace, Name: r.name}
+		demands = append(demands, demand{
+			Need:      Need{Field: r.field, ID: id, Key: r.key},
+			IsForFlux: r.isForFlux, IsExact: r.isExact, NeedsBase: r.needsBase, IsOftenOutside: r.isOftenOutside,
 		})
 	}
+	return demands
+}
+
+// needsNamespace reports whether the object goes to the namespace that it names, and that is known.
+func (in *inspection) needsNamespace() bool {
+	namespace := in.id.Namespace
+	isKnown := !in.settings.isUnknown(namespace) && !in.isSkipped("metadata.namespace")
+	return isKnown && namespace != "" && in.isNamespaced && in.settings.TargetNamespace == ""
+}
+
+// resolve looks in the cluster for what an object needs.
+func (v *Validator) resolve(id manifest.ID, own verdict) Result {
+	result := Result{Problems: slices.Clip(own.Problems), IsValidated: !own.LacksSchema}
+	for _, d := range own.Demands {
+		problem, isBroken := v.providers().check(d)
+		isReported := slices.ContainsFunc(result.Problems, func(p Problem) bool { return p.Text == problem.Text })
+		switch {
+		case !isBroken || v.cluster.isGiven(d.ID):
+			result.Met = append(result.Met, d.Need)
+		case !isReported:
+			result.Problems = append(result.Problems, problem)
+		}
+	}
+	if own.NeedsNamespace && id.Namespace != v.cluster.FluxNamespace && !v.providers().namespaces[id.Namespace] {
+		result.Problems = append(result.Problems, Problem{
+			Code: finding.NamespaceUnknown, Field: "metadata.namespace",
+			Text: fmt.Sprintf("is %s, which nothing creates", id.Namespace),
+			Fix:  "add the Namespace; if the cluster has it already, pass it with --with-objects",
+			Need: Need{Field: "metadata.namespace", ID: manifest.ID{Kind: "Namespace", Name: id.Namespace}},
+		})
+	}
+	return result
 }
 
 // check returns the problem with a reference, if it has one.
-func (p *providers) check(r reference, need Need) (Problem, bool) {
-	problem := Problem{Code: finding.ReferenceMissing, Field: r.field, Need: need}
-	problem.IsOftenOutside = r.isOftenOutside || isClass(r.kind) && p.mayComeWithPlatform(need.ID)
+func (p *providers) check(d demand) (Problem, bool) {
+	need := d.Need
+	problem := Problem{Code: finding.ReferenceMissing, Field: need.Field, Need: need}
+	problem.IsOftenOutside = d.IsOftenOutside || isClass(need.ID.Kind) && p.mayComeWithPlatform(need.ID)
 	object, exists := p.find(need.ID)
 	if !exists {
 		problem.Need.Key = ""
 		problem.Text = fmt.Sprintf("names %s, which nothing provides", need.ID)
 		problem.Fix = "correct the name; if the cluster has it already, pass it with --with-objects"
-		problem.MayBeProvided = !r.isForFlux && p.mayGetMoreIn(r.namespace, r.isExact)
-		problem.NeedsBase = r.needsBase || problem.IsOftenOutside || isClass(r.kind) || len(p.makersOf(need.ID)) > 0
+		problem.MayBeProvided = !d.IsForFlux && p.mayGetMoreIn(need.ID.Namespace, d.IsExact)
+		problem.NeedsBase = d.NeedsBase || problem.IsOftenOutside || isClass(need.ID.Kind) ||
+			len(p.makersOf(need.ID)) > 0
 		return problem, true
 	}
+	if need.Key == "" || !p.lacks(object, need.Key) {
+		return Problem{}, false
+	}
 	what := "key"
-	if r.kind == "Service" {
+	if need.ID.Kind == "Service" {
 		what = "port"
 	}
-	problem.Text = fmt.Sprintf("needs the %s %s of %s, which it does not have", what, r.key, need.ID)
+	problem.Text = fmt.Sprintf("needs the %s %s of %s, which it does not have", what, need.Key, need.ID)
 	problem.Fix = "correct the " + what
-	return problem, r.key != "" && p.lacks(object, r.key)
+	return problem, true
 }
 
 var alwaysThere = []string{

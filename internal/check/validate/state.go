@@ -2,7 +2,6 @@ package validate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -19,8 +18,9 @@ func ClusterOf(index *cluster.Index, otherCRDs manifest.Set) Cluster {
 		Settings: Settings{
 			Minor: MinorOf(given.KubeVersion), APIVersions: given.APIVersions,
 			TargetNamespace: given.TargetNamespace, FluxNamespace: given.FluxNamespace,
-			LocalSources: given.LocalSources, IsPlaceholder: placeholderTest(index.State),
-			FluxVersion: func() fluxinstall.Version { return index.Flux().Version },
+			LocalSources: given.LocalSources, UnknownVariables: unknownVariables(index.State),
+			LeavesVariables: index.Root().Kind != cluster.Kustomization,
+			FluxVersion:     func() fluxinstall.Version { return index.Flux().Version },
 		},
 	}
 }
@@ -45,20 +45,11 @@ func parseCRDs(texts [][]byte) manifest.Set {
 	return crds
 }
 
-// placeholderTest returns a test for the variables that Flux will replace.
-// Those of a Kustomization are known. For any other root, each ${ may start one.
-func placeholderTest(state *cluster.State) func(string) bool {
-	if state.Root().Kind != cluster.Kustomization {
-		return func(text string) bool { return strings.Contains(text, "${") }
-	}
+func unknownVariables(state *cluster.State) []string {
 	var names []string
 	for _, gap := range state.GapsOf(cluster.UnknownVariable) {
-		if !slices.Contains(names, gap.Name) {
-			names = append(names, gap.Name)
-		}
+		names = append(names, gap.Name)
 	}
-	return func(text string) bool {
-		_, rest, _ := strings.Cut(text, "${")
-		return rest != "" && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(rest, name) })
-	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

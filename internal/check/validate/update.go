@@ -20,7 +20,7 @@ import (
 func (v *Validator) schemaOf(fields manifest.Map) *compiledSchema {
 	definitions := v.definitionsOf(manifest.IDOf(fields))
 	_, version, _ := strings.Cut(manifest.GetString(fields, "apiVersion"), "/")
-	if len(definitions) == 0 || versionIn(definitions[0].head, version) == nil {
+	if len(definitions) == 0 || versionIn(definitions[0].head(), version) == nil {
 		return nil
 	}
 	schema, err := definitions[0].schema(version)

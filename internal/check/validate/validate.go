@@ -19,18 +19,20 @@ import (
 
 // Validator checks objects against one cluster. It is safe for concurrent use.
 type Validator struct {
-	cluster   Cluster
-	schemas   *Schemas
-	providers func() *providers
+	cluster     Cluster
+	schemas     *Schemas
+	providers   func() *providers
+	settingsKey func() []byte
 	// definitions holds the CRDs of each kind that was asked for.
 	definitions memo.Map[manifest.ID, []*definition]
 }
 
 // New returns a Validator. It reads nothing until an object needs it.
 func New(cluster Cluster, schemas *Schemas) *Validator {
-	return &Validator{cluster: cluster, schemas: schemas, providers: sync.OnceValue(func() *providers {
-		return newProviders(cluster.Index)
-	})}
+	return &Validator{
+		cluster: cluster, schemas: schemas, settingsKey: sync.OnceValue(cluster.key),
+		providers: sync.OnceValue(func() *providers { return newProviders(cluster.Index) }),
+	}
 }
 
 // Options tells more about one object.
@@ -54,6 +56,17 @@ type Result struct {
 
 // Validate checks an object.
 func (v *Validator) Validate(ctx context.Context, object manifest.Object, options Options) Result {
+	return v.resolve(object.ID, v.inspect(ctx, object, options))
+}
+
+// verdict is what an object tells by itself, and with its schema. The other objects do not change it.
+type verdict struct {
+	Problems                    []Problem `json:",omitempty"`
+	Demands                     []demand  `json:",omitempty"`
+	NeedsNamespace, LacksSchema bool      `json:",omitempty"`
+}
+
+func (v *Validator) inspect(ctx context.Context, object manifest.Object, options Options) verdict {
 	in := &inspection{id: object.ID, settings: v.cluster.Settings, byHelm: options.ByHelm}
 	if options.SkipSchemas {
 		in.fields = headOf(object)
@@ -62,7 +75,7 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 	}
 	apiVersion := manifest.GetString(in.fields, "apiVersion")
 	if in.settings.isUnknown(apiVersion) || in.settings.isUnknown(object.ID.Kind) {
-		return Result{}
+		return verdict{LacksSchema: true}
 	}
 	if secret.HasMetadata(in.fields) {
 		delete(in.fields, "sops")
@@ -74,8 +87,10 @@ func (v *Validator) Validate(ctx context.Context, object manifest.Object, option
 	}
 	isValidated := v.check(ctx, in, apiVersion)
 	in.checkAsController()
-	v.checkReferences(in)
-	return Result{Problems: in.problems, Met: in.met, IsValidated: isValidated}
+	demands := in.demands()
+	return verdict{
+		Problems: in.problems, Demands: demands, NeedsNamespace: in.needsNamespace(), LacksSchema: !isValidated,
+	}
 }
 
 func (v *Validator) check(ctx context.Context, in *inspection, apiVersion string) (isValidated bool) {
@@ -176,7 +191,7 @@ func (in *inspection) checkAnyDefinition(ctx context.Context, definitions []*def
 
 func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersion string) (isValidated bool) {
 	_, name, _ := strings.Cut(apiVersion, "/")
-	version := versionIn(d.head, name)
+	version := versionIn(d.head(), name)
 	if version == nil {
 		in.add(Problem{Code: finding.InvalidObject, Field: "apiVersion",
 			Text: fmt.Sprintf("is %s, which its CRD does not serve", apiVersion),
@@ -192,7 +207,7 @@ func (in *inspection) checkDefined(ctx context.Context, d *definition, apiVersio
 	if manifest.GetMap(version, "subresources", "status") != nil {
 		delete(in.fields, "status")
 	}
-	in.isNamespaced = manifest.GetString(d.head, "spec", "scope") != "Cluster"
+	in.isNamespaced = manifest.GetString(d.head(), "spec", "scope") != "Cluster"
 	in.checkCustom(ctx, schema)
 	return true
 }

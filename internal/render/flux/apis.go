@@ -54,7 +54,7 @@ func servedAPIs(given []string, releases []*release) map[string]bool {
 		apis[api] = true
 	}
 	for _, release := range releases {
-		for _, api := range release.servedAPIs {
+		for _, api := range release.ServedAPIs {
 			apis[api] = true
 		}
 	}
@@ -63,7 +63,7 @@ func servedAPIs(given []string, releases []*release) map[string]bool {
 
 // mayNeedAPIs reports whether the release may render otherwise if the cluster serves more.
 func (r *release) mayNeedAPIs() bool {
-	return !r.isRemote && (r.hasFailedInChart || r.listsAPIs || len(r.missingAPIs) > 0)
+	return !r.isRemote && (r.hasFailedInChart || r.ListsAPIs || len(r.MissingAPIs) > 0)
 }
 
 // takeAPIs gives the release the cluster's APIs, and reports whether it must be rendered again.
@@ -73,17 +73,17 @@ func (r *release) takeAPIs(served map[string]bool) bool {
 	}
 	// A chart that makes a CRD only if the cluster lacks it would otherwise lose that CRD.
 	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(served)), func(api string) bool {
-		return slices.Contains(r.templatedAPIs, api)
+		return slices.Contains(r.TemplatedAPIs, api)
 	})
-	wanted := slices.DeleteFunc(slices.Clone(r.missingAPIs), func(api string) bool {
+	wanted := slices.DeleteFunc(slices.Clone(r.MissingAPIs), func(api string) bool {
 		return !slices.Contains(offered, api)
 	})
-	if len(wanted) == 0 && !r.hasFailedInChart && !r.listsAPIs || len(offered) <= len(r.clusterAPIs) {
+	if len(wanted) == 0 && !r.hasFailedInChart && !r.ListsAPIs || len(offered) <= len(r.clusterAPIs) {
 		return false
 	}
 	r.clusterAPIs = offered
 	r.chart.ProbedAPIs = append(r.chart.ProbedAPIs, wanted...)
-	if r.listsAPIs {
+	if r.ListsAPIs {
 		r.chart.ProbedAPIs = offered
 	}
 	return true
@@ -91,16 +91,16 @@ func (r *release) takeAPIs(served map[string]bool) bool {
 
 // noteAPIs records what a render of the release has asked for, and what it serves.
 func (r *release) noteAPIs(rendered helm.Rendered) {
-	r.missingAPIs = rendered.MissingAPIs
-	r.listsAPIs = rendered.ListsAPIs()
+	r.MissingAPIs = rendered.MissingAPIs
+	r.ListsAPIs = rendered.ListsAPIs()
 	if r.isRemote {
 		return
 	}
 	for _, document := range rendered.Documents {
 		apis := helm.APIsOf(document.Drafts)
-		r.servedAPIs = append(r.servedAPIs, apis...)
+		r.ServedAPIs = append(r.ServedAPIs, apis...)
 		if !document.FromCRDs {
-			r.templatedAPIs = append(r.templatedAPIs, apis...)
+			r.TemplatedAPIs = append(r.TemplatedAPIs, apis...)
 		}
 	}
 }

@@ -100,7 +100,7 @@ func (f *fleet) state(t *testing.T) *cluster.Index {
 		t.Fatal(err)
 	}
 	printed := flux.Printed{
-		Objects: manifest.Finish(expansion.Drafts), Replaced: manifest.Finish(expansion.Replaced),
+		Objects: expansion.Objects.Set(), Replaced: manifest.Finish(expansion.Replaced),
 		Built: manifest.Finish(expansion.Built()),
 	}
 	d := expansion.Describe(printed)

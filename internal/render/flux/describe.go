@@ -113,7 +113,7 @@ func (e Expansion) distribute(printed *Printed, u *unit, described map[*unit]*cl
 		release := child.describe()
 		release.Parent = into
 		release.Definition = take(&printed.Replaced, 1)[0]
-		release.Applied = take(&printed.Objects, len(child.objects))
+		release.Applied = take(&printed.Objects, child.objectCount())
 		into.Applied = append(into.Applied, release.Definition)
 		described[child] = release
 		children = append(children, release)
@@ -132,6 +132,8 @@ func take(set *manifest.Set, count int) manifest.Set {
 func (u *unit) describe() *cluster.Unit {
 	into := &cluster.Unit{ID: u.id, Name: u.name(), Position: u.position, AppliedBy: u.appliedBy}
 	into.StaysOnSource = u.staysOnSource
+	into.IsCacheable = u.isCacheable || u.printed == nil &&
+		!slices.ContainsFunc(u.objects, func(draft manifest.Draft) bool { return draft.IsPrivate })
 	if u.build != nil {
 		into.Build = describeBuild(u.build)
 	}

@@ -21,10 +21,10 @@ import (
 type Expansion struct {
 	// Plan also has the units that those releases make.
 	Plan
-	Drafts   []manifest.Draft
+	Objects  manifest.Batch
 	Findings finding.List
 	Releases []helm.Rendered
-	// Replaced holds the HelmReleases that are no longer among the Drafts.
+	// Replaced holds the HelmReleases that are no longer among the Objects.
 	Replaced []manifest.Draft
 	// CRDs holds the text of each CRD in the crds directory of a release that has not rendered.
 	CRDs [][]byte
@@ -45,7 +45,7 @@ type place struct {
 func (p Plan) AsIs() Expansion {
 	e := Expansion{Plan: p, Findings: p.round.findings}
 	for _, u := range p.round.units {
-		e.Drafts = append(e.Drafts, u.objects...)
+		e.Objects = e.Objects.WithDrafts(u.objects...)
 	}
 	return e
 }
@@ -116,8 +116,11 @@ func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion,
 		if r.isCluster() && !r.Raw {
 			r.offerAPIs(ctx, releases, skipped)
 		}
+		if !r.isCluster() {
+			return r.expansionOf(releases, skipped), nil
+		}
 		installed := objectsToFollow(releases)
-		if !r.isCluster() || reflect.DeepEqual(installed, r.installed) {
+		if reflect.DeepEqual(installed, r.installed) {
 			return r.expansionOf(releases, skipped), nil
 		}
 		var err error
@@ -134,18 +137,21 @@ func installEach(ctx context.Context, releases []*release) {
 
 // objectsToFollow returns the objects of each release that makes a unit or a source for this cluster, or nil.
 func objectsToFollow(releases []*release) map[manifest.ID][]manifest.Draft {
-	isForFlux := func(draft manifest.Draft) bool {
-		id := draft.ID()
+	isForFlux := func(id manifest.ID) bool {
 		isSource := id.Group == sourcev1.GroupVersion.Group || id.GroupKind() == generatorKind
 		return isSource || controllers[id.GroupKind()] != nil
 	}
 	var installed map[manifest.ID][]manifest.Draft
 	for _, r := range releases {
-		if !r.isExpanded() || r.isRemote || !slices.ContainsFunc(r.objects, isForFlux) {
+		if !r.isExpanded() || r.isRemote || !r.applies(isForFlux) {
 			continue
 		}
 		if installed == nil {
 			installed = map[manifest.ID][]manifest.Draft{}
+		}
+		r.objects = r.printed.Drafts()
+		for i := range r.objects {
+			r.objects[i].IsPrivate = !r.isCacheable
 		}
 		installed[r.id] = r.objects
 	}
@@ -157,11 +163,16 @@ func (r *round) expansionOf(releases, skipped []*release) Expansion {
 	isCreated := map[manifest.ID]bool{}
 	for _, release := range releases {
 		u := release.unit
-		u.objects = append(r.neededFallbacks(u, isCreated), u.objects...)
+		u.created = r.neededFallbacks(u, isCreated)
 		e.releases = append(e.releases, u)
 		e.deferred[place{u.parent, u.position}] = u
 		e.CRDs = append(e.CRDs, release.unrenderedCRDs...)
 	}
+	count := 0
+	for _, u := range slices.Concat(r.units, e.releases) {
+		count += u.objectCount()
+	}
+	e.Objects = slices.Grow(e.Objects, count)
 	for _, parent := range r.units {
 		for position, draft := range parent.objects {
 			e.add(draft, e.deferred[place{parent, position}])
@@ -176,12 +187,20 @@ func (e *Expansion) add(draft manifest.Draft, child *unit) {
 		e.Findings = append(e.Findings, child.findings...)
 	}
 	if !child.isExpanded() {
-		e.Drafts = append(e.Drafts, draft)
+		e.Objects = e.Objects.WithDrafts(draft)
 		return
 	}
-	for _, object := range child.objects {
+	unprinted := child.created
+	if child.printed == nil {
+		unprinted = slices.Concat(unprinted, child.objects)
+	}
+	for _, object := range unprinted {
 		object.Owner = draft.Owner
-		e.Drafts = append(e.Drafts, object)
+		e.Objects = e.Objects.WithDrafts(object)
+	}
+	for _, object := range child.printed {
+		object.Owner = draft.Owner
+		e.Objects = e.Objects.WithObject(object)
 	}
 	e.Replaced = append(e.Replaced, draft)
 	e.Releases = append(e.Releases, child.releases...)
@@ -195,7 +214,7 @@ func (r *round) neededFallbacks(u *unit, isCreated map[manifest.ID]bool) []manif
 	var needed []manifest.Draft
 	for _, draft := range u.fallbacks {
 		id := draft.ID()
-		isOwn := slices.ContainsFunc(u.objects, func(own manifest.Draft) bool { return own.ID() == id })
+		isOwn := u.applies(func(own manifest.ID) bool { return own == id })
 		if !isOwn && !isCreated[id] && r.everything().exact(id) == nil {
 			isCreated[id] = true
 			needed = append(needed, draft)

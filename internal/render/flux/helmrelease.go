@@ -27,7 +27,9 @@ func newRelease(round *round, u *unit) *release {
 	r := &release{unit: u, round: round, helm: round.Helm}
 	// Flux has used Helm 4 since 2.8.
 	r.helm.HelmVersion = cmp.Or(r.helm.HelmVersion, helm.Helm4)
-	r.valuesFiles = r.helm.ValuesReader()
+	r.vault = r.helm.Vault.Part()
+	r.valuesFiles = r.helm.ValuesReader().With(r.vault)
+	r.hasPrivateInput = isPrivate(u.definition)
 	u.controller = r
 	u.isRemote = u.parent.isRemote || manifest.Get(u.definition.Fields, "spec", "kubeConfig") != nil
 	return r
@@ -40,6 +42,9 @@ type release struct {
 	round       *round
 	helm        helm.Renderer
 	valuesFiles *helm.ValuesReader
+	// vault decrypts its values files and patches. hasPrivateInput is true if an object may give it a decrypted value.
+	vault           *secret.Vault
+	hasPrivateInput bool
 	// hasPlaceholder is true if something that has been read so far holds a variable whose value is not known.
 	hasPlaceholder bool
 	chart          cluster.ReleaseChart
@@ -52,11 +57,11 @@ type release struct {
 
 // apiUse is what one render of a release has to do with the cluster's APIs.
 type apiUse struct {
-	// missingAPIs lists those that it has asked for in vain. It may need any if it lists them, or if its chart fails.
-	missingAPIs                 []string
-	listsAPIs, hasFailedInChart bool
-	// servedAPIs lists those of its CRDs, and templatedAPIs those among them that its templates make.
-	servedAPIs, templatedAPIs []string
+	// MissingAPIs lists those that it has asked for in vain. It may need any if it lists them, or if its chart fails.
+	MissingAPIs                 []string
+	ListsAPIs, hasFailedInChart bool
+	// ServedAPIs lists those of its CRDs, and TemplatedAPIs those among them that its templates make.
+	ServedAPIs, TemplatedAPIs []string
 	// unrenderedCRDs holds the text of each CRD in its crds directories if its chart fails.
 	unrenderedCRDs [][]byte
 }
@@ -66,12 +71,11 @@ func (r *release) applied() *appliedObject { return &appliedObject{r.definition,
 // reconcile lets a release that is only inspected stay as it is if it fails for want of an input.
 func (r *release) reconcile(ctx context.Context) error {
 	r.forget()
-	objects, err := r.render(ctx)
+	err := r.render(ctx)
 	isAbsent := errors.Is(err, errUnavailable) || errors.Is(err, secret.ErrNoDataKey)
 	lacksInput := r.hasPlaceholder || r.omitsValues || isAbsent
 	switch {
 	case err == nil:
-		r.objects = objects
 		r.fallbacks = r.createdNamespace()
 	case r.round.InspectsReleases && lacksInput && !errors.Is(err, helm.ErrRunaway):
 		r.inexact("it is not expanded, so its objects are unchecked: %v", err)
@@ -100,15 +104,29 @@ func (r *release) describe(into *cluster.Unit) {
 	into.Chart = r.chart
 }
 
-func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
+func (r *release) render(ctx context.Context) error {
 	request, err := r.request(ctx)
-	if err != nil {
-		return nil, err
+	switch {
+	case err != nil:
+	case r.lacksValues && r.helm.Vault.IsOther():
+		// What exists with one set of placeholders only is marked as unchecked as a whole.
+	case r.round.InspectsReleases:
+		err = r.inspect(ctx, request)
+	default:
+		r.objects, err = r.install(ctx, request)
 	}
-	// What exists with one set of placeholders only is marked as unchecked as a whole.
-	if r.lacksValues && r.helm.Vault.IsOther() {
-		return nil, nil
-	}
+	return err
+}
+
+func (r *release) noteRendered(rendered helm.Rendered) {
+	rendered.IsPartial = r.omitsValues || r.lacksValues
+	r.chart.Name = rendered.Chart.Name()
+	r.chart.Version = rendered.Chart.Version()
+	r.releases = []helm.Rendered{rendered}
+}
+
+// install returns the objects that helm-controller would apply.
+func (r *release) install(ctx context.Context, request helm.Request) ([]manifest.Draft, error) {
 	rendered, err := r.helm.Render(ctx, request)
 	if err != nil {
 		r.hasFailedInChart = !errors.Is(err, helm.ErrRunaway)
@@ -116,10 +134,7 @@ func (r *release) render(ctx context.Context) ([]manifest.Draft, error) {
 		return nil, fmt.Errorf("chart %q: %w", request.Chart.Name(), err)
 	}
 	r.noteAPIs(rendered)
-	rendered.IsPartial = r.omitsValues || r.lacksValues
-	r.chart.Name = request.Chart.Name()
-	r.chart.Version = request.Chart.Version()
-	r.releases = append(r.releases, rendered)
+	r.noteRendered(rendered)
 	r.findings = slices.Concat(r.findings, r.valuesFiles.Findings, rendered.Findings)
 	drafts, err := r.postRender(ctx, helm.Drafts(rendered.Documents), request.Release)
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
-	"encoding/json"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -89,19 +88,19 @@ func (r *release) reportOutsideSchema(chartName, url string) {
 // storedSize returns about how many bytes Helm's record of a release has: JSON, compressed and then in base64.
 // Of a record that fits in a Secret, it returns only some number that does too.
 func storedSize(c *chart.Chart, output [][]byte) int {
-	// As in Helm's record, the JSON of a chart leaves out its subcharts.
-	record, _ := json.Marshal(c.Helm(chart.AsHelm)) // A chart that was read from YAML always has a JSON form.
-	record = append(record, bytes.Join(output, nil)...)
+
+	objects := bytes.Join(output, nil)
+	// Two parts compress at least as well together as apart, and the chart's is the same for each release.
+	if size := base64.StdEncoding.EncodedLen(c.CompressedSize() + len(objects)); size <= corev1.MaxSecretSize {
+		return size
+	}
+	record := append(c.Record(), objects...)
 	size := base64.StdEncoding.EncodedLen(len(record))
 	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} {
 		if size <= corev1.MaxSecretSize {
 			break
 		}
-		var compressed bytes.Buffer
-		w, _ := gzip.NewWriterLevel(&compressed, level) // Both levels are valid, and a buffer takes any write.
-		_, _ = w.Write(record)
-		_ = w.Close()
-		size = base64.StdEncoding.EncodedLen(compressed.Len())
+		size = base64.StdEncoding.EncodedLen(chart.GzipSize(record, level))
 	}
 	return size
 }

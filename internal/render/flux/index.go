@@ -7,6 +7,7 @@ import (
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/secret"
 )
 
 // appliedObject is an object of the cluster, and the unit that applies it. That is nil for one of --with-objects.
@@ -21,6 +22,11 @@ func (o *appliedObject) equal(other *appliedObject) bool {
 	}
 	return o == other || reflect.DeepEqual(o.Fields, other.Fields)
 }
+
+// isPrivate reports whether a decrypted value may come from the object.
+func (o *appliedObject) isPrivate() bool { return o.owner == nil || isPrivate(o.Draft) }
+
+func isPrivate(draft manifest.Draft) bool { return draft.IsPrivate || secret.HasMetadata(draft.Fields) }
 
 // hasPlaceholder reports whether the object holds a variable whose value is not known.
 func (o *appliedObject) hasPlaceholder() bool {

@@ -77,7 +77,8 @@ func (k *fluxKustomization) reconcile(ctx context.Context) error {
 	}
 	objects := make([]manifest.Draft, len(k.build.Drafts))
 	for i, draft := range k.build.Drafts {
-		if draft.Fields, err = k.variables.substituteIn(draft); err != nil {
+		draft.IsPrivate = k.build.IsPrivate || isPrivate(k.definition)
+		if draft, err = k.variables.substituteIn(draft); err != nil {
 			return err
 		}
 		objects[i] = k.label(draft)
@@ -158,7 +159,7 @@ func (k *fluxKustomization) buildDir(ctx context.Context, source sourceFolder, d
 	request := BuildRequest{
 		Files: source.files, Source: source.key, Dir: dir, Settings: k.settings(), IsFetched: source.isFetched,
 		// A root that the repository does not define is taken to have decryption.
-		Decrypts: k.spec.Decryption != nil || !k.isDefined(),
+		Decrypts: k.spec.Decryption != nil || !k.isDefined(), IsPrivate: isPrivate(k.definition),
 	}
 	if len(k.spec.Images) > 0 {
 		request.Settings.MergesImages = k.round.version().IsAtLeast(fluxinstall.Flux29)

@@ -50,6 +50,8 @@ type postBuild struct {
 	values Variables
 	// unknown holds the variables that have a value which we cannot read.
 	unknown unknowns
+	// isPrivate holds the variables whose values may have been decrypted.
+	isPrivate map[string]bool
 	// anyOther, if not empty, says why each other variable may have a value too.
 	anyOther string
 
@@ -91,7 +93,7 @@ func (r *round) loadVariables(k *fluxKustomization) (*postBuild, error) {
 	}
 	p := &postBuild{
 		vault: r.Helm.Vault, values: Variables{}, unknown: unknowns{}, kept: unknowns{},
-		unset: map[string]manifest.Draft{},
+		unset: map[string]manifest.Draft{}, isPrivate: map[string]bool{},
 	}
 	for _, ref := range spec.SubstituteFrom {
 		id := manifest.ID{Kind: ref.Kind, Namespace: k.id.Namespace, Name: ref.Name}
@@ -145,6 +147,7 @@ func (r *round) loadFrom(p *postBuild, id manifest.ID, isOptional bool) error {
 	for _, field := range []string{"data", "stringData"} {
 		for name, value := range manifest.GetMap(fields, field) {
 			text := fmt.Sprint(cmp.Or[any](value, ""))
+			p.isPrivate[name] = object.isPrivate()
 			switch {
 			case secret.IsCiphertext(text):
 				delete(p.values, name)
@@ -183,9 +186,9 @@ func (p *postBuild) inheritFrom(owner *unit, value string) {
 }
 
 // substituteIn replaces the variables in an object. An expression with an unknown variable stays as it is.
-func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
+func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Draft, error) {
 	if p == nil || isSubstitutionOff(draft) || !hasDollar(draft.Fields) {
-		return draft.Fields, nil
+		return draft, nil
 	}
 	used := manifest.Map{}
 	var expressions []string
@@ -196,6 +199,7 @@ func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
 		}
 		for _, name := range names {
 			used[name] = p.values[name]
+			draft.IsPrivate = draft.IsPrivate || p.isPrivate[name]
 		}
 		if _, err := p.values.evaluate(expression); err != nil {
 			p.noteUnset(names, draft)
@@ -211,7 +215,7 @@ func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
 	}
 	replaced, err := evaluate(text, used)
 	if err != nil {
-		return nil, errSubstitution(draft, err)
+		return draft, errSubstitution(draft, err)
 	}
 	// Each expression is traced by itself, so that the text between two of them is not taken for a secret.
 	evaluateEach := func(values any) any {
@@ -225,7 +229,8 @@ func (p *postBuild) substituteIn(draft manifest.Draft) (manifest.Map, error) {
 		p.vault.Follow(used, evaluateEach(used), evaluateEach)
 	}
 	p.vault.FollowYAML(replaced)
-	return parseSubstituted(draft, replaced)
+	draft.Fields, err = parseSubstituted(draft, replaced)
+	return draft, err
 }
 
 // keep reports whether one of the variables is unknown, and notes those that are.

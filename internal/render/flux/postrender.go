@@ -88,7 +88,7 @@ func (r *release) patch(ctx context.Context, name string, changes config.Patches
 	if err != nil {
 		return err
 	}
-	options := kustomize.Options{AsKustomize: true, Secrets: ksops.New(r.helm.Vault, component)}
+	options := kustomize.Options{AsKustomize: true, Secrets: ksops.New(r.vault, component)}
 	var unmatched []*kustomization.Patch
 	for i, stream := range streams {
 		result, err := kustomize.PostRender(ctx, component, stream, options)

@@ -28,6 +28,8 @@ type Reconciler struct {
 	// Build is called once for each distinct request, in parallel.
 	Build func(context.Context, BuildRequest) (*Build, error)
 
+	// Releases keeps the objects of the HelmReleases that are only inspected. It may be nil.
+	Releases *ReleaseCache
 	// Namespace is the one that Flux runs in. TargetNamespace is the one that it gives a HelmRelease that has none.
 	Namespace, TargetNamespace string
 	// FluxVersion, if not empty, replaces the version that the cluster states.
@@ -60,6 +62,9 @@ type Plan struct{ round *round }
 // Apply returns the Plan of a plain target, whose objects are given.
 func (f *Reconciler) Apply(drafts []manifest.Draft) Plan {
 	r := newRound(f, "", start{})
+	for i := range drafts {
+		drafts[i].IsPrivate = f.Helm.Vault.Used()
+	}
 	r.units = []*unit{{objects: drafts, leavesVariables: f.InspectsReleases}}
 	return Plan{r}
 }

@@ -24,6 +24,8 @@ func init() {
 type resourceSet struct {
 	*unit
 	round *round
+	// hasPrivateInputs is true if a provider may give it a decrypted value.
+	hasPrivateInputs bool
 }
 
 func (s *resourceSet) reconcile(ctx context.Context) error {
@@ -50,7 +52,8 @@ func (s *resourceSet) reconcile(ctx context.Context) error {
 	}
 	for _, object := range objects {
 		draft := manifest.Draft{Fields: object, Origin: s.definition.Origin, Line: s.definition.Line, Owner: s.name()}
-		s.fillCopy(draft)
+		draft.IsPrivate = s.hasPrivateInputs || isPrivate(s.definition)
+		s.fillCopy(&draft)
 		vault.RedactInErrors(object)
 		s.objects = append(s.objects, draft)
 	}
@@ -93,8 +96,8 @@ func asList(mappings []manifest.Map) []any {
 
 // fillCopy gives a ConfigMap the data that copyFrom asks for. A Secret stays empty, so that no output gains one that
 // the repository keeps encrypted. Whoever reads either goes to the original.
-func (s *resourceSet) fillCopy(draft manifest.Draft) {
-	id, isCopy := originalOf(draft)
+func (s *resourceSet) fillCopy(draft *manifest.Draft) {
+	id, isCopy := originalOf(*draft)
 	if !isCopy || !id.IsCore("ConfigMap") {
 		return
 	}
@@ -108,6 +111,7 @@ func (s *resourceSet) fillCopy(draft manifest.Draft) {
 			draft.Fields[field] = data
 		}
 	}
+	draft.IsPrivate = draft.IsPrivate || original.isPrivate()
 	s.inheritFrom(original)
 }
 

@@ -91,6 +91,7 @@ func (s *resourceSet) inputsOf(ctx context.Context, provider *appliedObject) ([]
 		return nil, err
 	}
 	s.inheritFrom(provider)
+	s.hasPrivateInputs = s.hasPrivateInputs || provider.isPrivate()
 	exported, isExported := s.round.exportedInputs(id)
 	inputs := exported
 	switch manifest.GetString(fields, "spec", "type") {

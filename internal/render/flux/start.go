@@ -88,8 +88,8 @@ func (r *round) findStart(ctx context.Context) start {
 	return found
 }
 
-// findRenamed returns the source from which the Kustomization with the root's usual name applies the target's directory,
-// unless that is the bootstrap source. It is this repository, even if the clone is a fork or a mirror.
+// findRenamed returns the source from which the Kustomization with the root's usual name applies the target's
+// directory, unless that is the bootstrap source. It is this repository, even if the clone is a fork or a mirror.
 func (r *round) findRenamed() manifest.ID {
 	if u := r.objects[DefaultRoot(r.Namespace)]; u != nil && u.owner == r.root.unit {
 		spec := manifest.GetMap(u.Fields, "spec")

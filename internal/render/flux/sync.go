@@ -63,6 +63,7 @@ func (r *round) findSync(ctx context.Context) synced {
 		return synced{}
 	}
 	u := &unit{id: drafts[1].ID(), definition: drafts[1]}
+	u.definition.IsPrivate = r.Helm.Vault.Holds(u.definition.Fields)
 	if holder.owner != nil {
 		u.inherited = holder.owner.placeholders()
 	}

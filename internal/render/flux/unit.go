@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
@@ -59,10 +60,14 @@ type unit struct {
 
 // outcome is what one render of a HelmRelease gives beside its objects.
 type outcome struct {
-	// fallbacks holds the objects that it creates only if nothing else does.
-	fallbacks []manifest.Draft
-	findings  finding.List
-	releases  []helm.Rendered
+	// printed takes the place of the unit's objects if the release is only inspected. isCacheable is true if a cache
+	// may keep them.
+	printed     manifest.Set
+	isCacheable bool
+	// fallbacks holds the objects that it creates only if nothing else does, and created those for which that is so.
+	fallbacks, created []manifest.Draft
+	findings           finding.List
+	releases           []helm.Rendered
 	// lacksValues is true if any of its objects may be missing, for want of a key or an object.
 	lacksValues bool
 	// omitsValues is true if some of its values are made in the cluster, or encrypted without a key.
@@ -83,6 +88,20 @@ func newUnit(parent *unit, position int) *unit {
 
 // name returns the Owner of the unit's objects.
 func (u *unit) name() string { return manifest.OwnerOf(u.id) }
+
+// objectCount returns how many objects the unit applies.
+func (u *unit) objectCount() int {
+	if u.printed != nil {
+		return len(u.created) + len(u.printed)
+	}
+	return len(u.created) + len(u.objects)
+}
+
+// applies reports whether one of the unit's objects passes a test.
+func (u *unit) applies(fits func(manifest.ID) bool) bool {
+	return slices.ContainsFunc(u.printed, func(object manifest.Object) bool { return fits(object.ID) }) ||
+		slices.ContainsFunc(u.objects, func(draft manifest.Draft) bool { return fits(draft.ID()) })
+}
 
 func (u *unit) isDefined() bool { return u.definition.Fields != nil }
 
@@ -123,5 +142,6 @@ func (u *unit) decrypt(vault *secret.Vault, draft manifest.Draft) (manifest.Map,
 		return fields, err
 	}
 	draft.Fields = fields
-	return u.variables.substituteIn(draft)
+	draft, err = u.variables.substituteIn(draft)
+	return draft.Fields, err
 }

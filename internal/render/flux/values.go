@@ -80,6 +80,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 		return "", false, err
 	}
 	r.hasPlaceholder = r.hasPlaceholder || object.hasPlaceholder()
+	r.hasPrivateInput = r.hasPrivateInput || object.isPrivate()
 	key := ref.GetValuesKey()
 	if text, ok := manifest.Get(fields, "stringData", key).(string); ok && id.IsCore("Secret") {
 		return text, true, nil
@@ -101,7 +102,7 @@ func (r *release) content(id manifest.ID, ref helmv2.ValuesReference) (text stri
 }
 
 func (r *release) setPath(values manifest.Map, ref helmv2.ValuesReference, name, content string) error {
-	plain, err := r.helm.Vault.Open(name, []byte(content), secret.AsIs)
+	plain, err := r.vault.Open(name, []byte(content), secret.AsIs)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -201,9 +202,15 @@ func (j *job) renderAgain(ctx context.Context, answers *answers, reverseMaps boo
 	if maps.Equal(first, second) {
 		return nil
 	}
-	if output.secondRender, err = j.documents(second, &Output{documents: output.documents}); err != nil {
+	documents, err := j.documents(second, &Output{documents: output.documents})
+	// What differs may be a hook that is dropped, as a test with a random name is.
+	isSame := func(a, b Document) bool {
+		return a.Whole.File == b.Whole.File && bytes.Equal(a.Whole.Text, b.Whole.Text)
+	}
+	if err != nil || slices.EqualFunc(documents, output.documents, isSame) {
 		return err
 	}
+	output.secondRender = documents
 	output.hints = j.hints(ctx, output.documents, first, second)
 	return nil
 }

@@ -59,8 +59,9 @@ type Request struct {
 
 // Rendered is a rendered release.
 type Rendered struct {
-	Name      string
-	Chart     *chart.Chart
+	Name  string
+	Chart *chart.Chart
+	// Documents is nil if the release comes from Recall.
 	Documents []Document
 	Findings  finding.List
 	// OmittedCRDs tells the scope of kinds whose CRDs are not among the documents.
@@ -83,6 +84,8 @@ type Rendered struct {
 	IsUnstable, IsUnrepeatable bool
 	// IsPartial is true if the caller knows that some of the values were left out.
 	IsPartial bool
+	// CacheKey is the key of the release in the cache, or "".
+	CacheKey string
 
 	// trial can render the release again with other values. file and line are where the user asks for it.
 	trial job
@@ -92,10 +95,7 @@ type Rendered struct {
 
 // Render renders a release.
 func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error) {
-	request.KubeVersion, request.HelmVersion, request.Raw = cmp.Or(request.KubeVersion, r.KubeVersion), r.version(), r.Raw
-	if len(request.APIVersions) == 0 {
-		request.APIVersions = r.APIVersions
-	}
+	request = r.complete(request)
 	if path, ok := secret.StrayCiphertext(request.Values); ok {
 		return Rendered{}, fault.Errorf("the value %s is SOPS ciphertext without SOPS metadata, so it cannot be decrypted", path).
 			WithFix("keep it in a values file of its own that sops has encrypted")
@@ -104,21 +104,20 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 	if err != nil {
 		return Rendered{}, err
 	}
-	rendered := Rendered{
-		Name: request.Name, Chart: request.Chart, Documents: output.documents,
-		Findings:    r.findings(request, output, host.From(ctx).Now()),
-		OmittedCRDs: output.omittedCRDs, OmittedCRDTexts: output.omittedCRDTexts,
-		OutsideSchemas: output.schemas.urls, MissingAPIs: output.missingAPIs, UsesLookup: output.lookups.isUsed,
-		Hints: output.hints, Generated: output.generated, Label: request.label(), Inherited: output.inherited,
-		IsUnstable: output.secondRender != nil, IsUnrepeatable: output.isUnrepeatable, LookedUpSecret: output.lookups.foundSecret,
-	}
-	rendered.trial = job{Release: request.Release, charts: r.Charts, vault: r.Vault}
-	rendered.file = request.File
-	rendered.line = request.Line
-	if r.Cluster != nil {
-		// The render has loaded it.
-		rendered.trial.cluster, _ = r.Cluster()
-	}
+	rendered := r.describe(request)
+	rendered.Documents = output.documents
+	rendered.Findings = r.findings(request, output, host.From(ctx).Now())
+	rendered.OmittedCRDs = output.omittedCRDs
+	rendered.OmittedCRDTexts = output.omittedCRDTexts
+	rendered.OutsideSchemas = output.schemas.urls
+	rendered.MissingAPIs = output.missingAPIs
+	rendered.UsesLookup = output.lookups.isUsed
+	rendered.LookedUpSecret = output.lookups.foundSecret
+	rendered.Hints = output.hints
+	rendered.Generated = output.generated
+	rendered.Inherited = output.inherited
+	rendered.IsUnstable = output.secondRender != nil
+	rendered.IsUnrepeatable = output.isUnrepeatable
 	if r.IsSecondRender && rendered.IsUnstable {
 		rendered.Documents = output.secondRender
 	}
@@ -128,6 +127,30 @@ func (r Renderer) Render(ctx context.Context, request Request) (Rendered, error)
 		}
 	}
 	return rendered, nil
+}
+
+// complete gives a request the settings of the target.
+func (r Renderer) complete(request Request) Request {
+	request.KubeVersion = cmp.Or(request.KubeVersion, r.KubeVersion)
+	request.HelmVersion = r.version()
+	request.Raw = r.Raw
+	if len(request.APIVersions) == 0 {
+		request.APIVersions = r.APIVersions
+	}
+	return request
+}
+
+// describe returns the part of a Rendered that takes no render.
+func (r Renderer) describe(request Request) Rendered {
+	rendered := Rendered{
+		Name: request.Name, Chart: request.Chart, Label: request.label(), file: request.File, line: request.Line,
+		trial: job{Release: request.Release, charts: r.Charts, vault: r.Vault},
+	}
+	if r.Cluster != nil {
+		// If it does not load, neither does the release render.
+		rendered.trial.cluster, _ = r.Cluster()
+	}
+	return rendered
 }
 
 // output renders a release once for all the passes over a target, or once for each vault if a secret went into it.
@@ -184,6 +207,11 @@ type ValuesReader struct {
 // ValuesReader returns a reader for the values of one release.
 func (r Renderer) ValuesReader() *ValuesReader {
 	return &ValuesReader{vault: r.Vault, version: r.version()}
+}
+
+// With returns a reader that decrypts with a part of its vault.
+func (v *ValuesReader) With(part *secret.Vault) *ValuesReader {
+	return &ValuesReader{vault: part, version: v.version}
 }
 
 // Defaults returns a copy of a chart's values.yaml.

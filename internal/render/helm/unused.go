@@ -22,11 +22,8 @@ func (r Rendered) Fingerprint() string {
 	return fmt.Sprintf("%x", sha256.Sum256(append(values, r.Chart.DigestWithSubcharts()...)))
 }
 
-// IsSuccessorOf reports whether a release takes the place of one at the base.
-func (r Rendered) IsSuccessorOf(earlier Rendered) bool {
-	return r.Name == earlier.Name && r.trial.Namespace == earlier.trial.Namespace &&
-		r.Chart.Name() == earlier.Chart.Name()
-}
+// Lineage is equal for a release and the one at the base whose place it takes.
+func (r Rendered) Lineage() string { return r.Name + " " + r.trial.Namespace + " " + r.Chart.Name() }
 
 // The work on one release is bounded, since each value takes a render or two.
 // A budget is a number of values times the size of the chart's templates.
@@ -45,6 +42,16 @@ func (r Rendered) UnusedValues(ctx context.Context, earlier *Rendered) finding.L
 		return nil
 	}
 	added, kept := r.candidates(earlier)
+	if len(added)+len(kept) == 0 {
+		return nil
+	}
+	if r.Documents == nil {
+		// It has rendered before. Without its output, more values are tried.
+		if output, err := new(r.trial).render(ctx, nil); err == nil {
+			r.Documents = output.documents
+		}
+	}
+	added, kept = r.withinBudget(earlier, added, kept)
 	now := newProbe(r.trial)
 	added = slices.DeleteFunc(added, func(keys []string) bool { return now.hasEffect(ctx, keys) })
 	if len(kept) > 0 {
@@ -83,6 +90,11 @@ func (r Rendered) candidates(earlier *Rendered) (added, kept [][]string) {
 			kept = append(kept, keys)
 		}
 	}
+	return added, kept
+}
+
+// withinBudget returns those of the candidates that there is time for.
+func (r Rendered) withinBudget(earlier *Rendered, added, kept [][]string) (_, _ [][]string) {
 	size := max(1, len(bytes.Join(r.Chart.Templates(), nil)))
 	if len(kept)*size > fullBudget {
 		removed := removedLines(earlier.Chart, r.Chart)

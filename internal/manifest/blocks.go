@@ -3,15 +3,16 @@ package manifest
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// decodeSchema is DecodeMap for a CRD's schema, on which the YAML library would spend a quarter of a
-// build. Generators write schemas as nested blocks of words and descriptions, which are read here.
+// decodeBlocks is DecodeMap for a CRD's schema or a printed object, on which the YAML library would spend much of a
+// run. Programs write those as nested blocks of words, numbers and descriptions, which are read here.
 // Every other value goes to the library, and a fuzz test holds the result to the library's.
-func decodeSchema(block []byte) (Map, error) {
+func decodeBlocks(block []byte) (Map, error) {
 	if fields, ok := readBlocks(string(block)); ok {
 		return fields, nil
 	}
@@ -23,8 +24,10 @@ func readBlocks(text string) (Map, bool) {
 	if !strings.HasSuffix(text, "\n") || hasUnusualCharacter(text) {
 		return nil, false
 	}
-	r := blockReader{text: text, decoded: map[string]any{}}
-	if r.nextLine(); r.indent < 1 {
+	r := blockReader{text: text}
+	r.nextLine()
+	// In the first column, a line may also end the document.
+	if r.indent < 0 || r.indent == 0 && (strings.Contains(text, "\n---") || strings.Contains(text, "\n...")) {
 		return nil, false
 	}
 	fields := r.mapping()
@@ -49,8 +52,6 @@ type blockReader struct {
 	text   string
 	indent int
 	failed bool
-	// decoded holds what the library made of each text.
-	decoded map[string]any
 }
 
 func (r *blockReader) fail() { r.text, r.indent, r.failed = "", -1, true }
@@ -160,10 +161,10 @@ func (r *blockReader) extent() string {
 // scalar reads the value of an entry or item, which starts at an offset in the line.
 func (r *blockReader) scalar(offset int) any {
 	extent := r.extent()
-	if text, ok := simpleString(extent[offset:]); ok {
+	if value, ok := simpleValue(extent[offset:]); ok {
 		r.text = r.text[len(extent):]
 		r.nextLine()
-		return text
+		return value
 	}
 	switch holder := r.library(extent).(type) {
 	case Map:
@@ -181,19 +182,52 @@ func (r *blockReader) scalar(offset int) any {
 
 // library reads the next entry or item with the YAML library, as a mapping or list of one.
 func (r *blockReader) library(extent string) any {
-	text := strings.Repeat(" ", r.indent) + extent
-	value, ok := r.decoded[text]
-	if !ok {
-		values, err := Document{Text: []byte(text)}.Decode()
-		if err != nil || len(values) != 1 {
-			r.fail()
-			return nil
-		}
-		value, r.decoded[text] = values[0], values[0]
+	values, err := Document{Text: []byte(strings.Repeat(" ", r.indent) + extent)}.Decode()
+	if err != nil || len(values) != 1 {
+		r.fail()
+		return nil
 	}
 	r.text = r.text[len(extent):]
 	r.nextLine()
-	return value
+	return values[0]
+}
+
+// simpleValue reads the forms that nearly all values have. text ends with a line break.
+func simpleValue(text string) (any, bool) {
+	line := text[:len(text)-1]
+	switch line {
+	case "true", "false":
+		return line == "true", true
+	case "null":
+		return nil, true
+	case "{}":
+		return Map{}, true
+	case "[]":
+		return []any{}, true
+	case "0":
+		return int64(0), true
+	case "":
+		return nil, false
+	}
+	if strings.Contains(line, "\n") {
+		return simpleString(text)
+	}
+	switch first := line[0]; {
+	case first == '"' || first == '\'':
+		inner, isClosed := strings.CutSuffix(line[1:], line[:1])
+		return inner, isClosed && !strings.ContainsAny(inner, `\`+line[:1])
+	case first >= '1' && first <= '9' && strings.Trim(line, digits) == "":
+		number, err := strconv.ParseInt(line, 10, 64)
+		return number, err == nil
+	case first == '/' || strings.HasPrefix(line, "--") || isQuantityOrVersion(line):
+		return line, isPlain(line)
+	}
+	return simpleString(text)
+}
+
+// isQuantityOrVersion reports whether a text starts with a digit, and is certain to be neither a number nor a date.
+func isQuantityOrVersion(text string) bool {
+	return text[0] >= '0' && text[0] <= '9' && (strings.ContainsAny(text, "GKMhkms/") || strings.Count(text, ".") > 1)
 }
 
 // simpleString reads a literal block, or a plain string that may be folded over lines.
