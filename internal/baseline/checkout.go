@@ -30,7 +30,7 @@ type checkout struct {
 	borrowsConfig bool
 }
 
-// checkOut writes the base to a temporary directory, which the caller removes.
+// checkOut gives the base a temporary directory, which the caller removes. Its files stay in Git until they are read.
 func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, error) {
 	dir, err := os.MkdirTemp(host.From(ctx).TempDir, "gitops-build-")
 	if err != nil {
@@ -40,6 +40,7 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 	top := filepath.Join(disk.Real(dir), filepath.Base(w.Top))
 	c := &checkout{dir: dir, top: top, changes: changes}
 	export := git.Export{Commit: changes.commit, Dir: top, MayFetch: changes.mayFetch}
+	export.MayDiffer = func(path string) bool { return changes.Affects(path, false) }
 	err = w.Request.Checkouts.Export(ctx, changes.repo, export)
 	if err == nil {
 		err = c.readProject(w)
@@ -51,7 +52,10 @@ func (w WorkTree) checkOut(ctx context.Context, changes *Changes) (*checkout, er
 	return c, nil
 }
 
-func (c *checkout) remove() { _ = os.RemoveAll(c.dir) }
+func (c *checkout) remove() {
+	disk.Unmount(c.top)
+	_ = os.RemoveAll(c.dir)
+}
 
 // renderer returns the work tree's renderer as it reads the base.
 func (c *checkout) renderer(r render.Renderer) render.Renderer {

@@ -34,7 +34,7 @@ func (c *checkout) movedTo(gone config.Target, pairs []Pair, top string) int {
 func sharedFiles(dir, other string) int {
 	count := 0
 	// What cannot be read is not shared.
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+	_ = disk.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
 		if entry != nil && !entry.IsDir() && !disk.IsMissing(filepath.Join(other, disk.Rel(dir, path))) {
 			count++
 		}

@@ -55,7 +55,7 @@ func (w WorkTree) Pair(ctx context.Context, base Base) (Pairing, error) {
 	if err != nil {
 		return Pairing{}, err
 	}
-	// Git writes the base while we look at the work tree.
+	// Git lists the base while we look at the work tree.
 	var c *checkout
 	var writing errgroup.Group
 	writing.Go(func() error {

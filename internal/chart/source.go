@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gitops-build/internal/cache"
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/httpclient"
 	"gitops-build/internal/lock"
@@ -190,6 +191,11 @@ func (s *Source) remember(pin lock.Chart, version string) {
 
 func (s *Source) list(ctx context.Context, ref Ref) (listing, error) {
 	return s.listings.Do(fmt.Sprint(ref), func() (listing, error) {
+		if ref.ConfigHome != "" {
+			if err := disk.WriteOut(ref.ConfigHome); err != nil {
+				return listing{}, err
+			}
+		}
 		if repository, ok := strings.CutPrefix(ref.mirrors.Rewrite(ref.Repository+"/"+ref.Name), "oci://"); ok {
 			return s.listInRegistry(ctx, ref, repository)
 		}

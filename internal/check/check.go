@@ -12,6 +12,7 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/secret"
 )
 
@@ -67,16 +68,21 @@ type Result struct {
 
 // Run runs the checks of one of the later phases. If one fails, the Result has what was found before.
 func Run(ctx context.Context, phase Phase, pass Pass) (Result, error) {
-	pass.ctx = ctx
+	pass.start(ctx)
 	err := pass.run(phase)
 	return pass.result(), err
 }
 
 // Rendered runs the phases that need only a State. It also reports what was seen while that was rendered.
 func Rendered(ctx context.Context, pass Pass) (Result, error) {
-	pass.ctx = ctx
+	pass.start(ctx)
 	err := pass.runRendered()
 	return pass.result(), err
+}
+
+func (p *Pass) start(ctx context.Context) {
+	p.ctx = ctx
+	p.Models = cmp.Or(p.Models, &reconcile.Models{})
 }
 
 func (p *Pass) runRendered() error {

@@ -14,16 +14,15 @@ func init() { register("deadlocks", Admission, deadlocks, finding.Deadlock) }
 
 // deadlocks reports each cycle of waits, whether it stops the running cluster or only a new one.
 func deadlocks(p *Pass) error {
-	after := p.model().Order(nil)
-	if len(after.Deadlocks) == 0 {
+	if !p.model().HasDeadlock() {
 		return nil
 	}
 	var before reconcile.Order
 	if p.hasBase() {
 		before = p.baseModel().Order(nil)
-		// Whoever sets up a cluster already makes by hand what the base needs and does not define.
-		after = p.model().Order(before.Borrowed)
 	}
+	// Whoever sets up a cluster already makes by hand what the base needs and does not define.
+	after := p.model().Order(before.Borrowed)
 	var atBase, findings finding.List
 	for _, cycle := range before.Deadlocks {
 		atBase = append(atBase, deadlock(cycle, ""))

@@ -44,9 +44,8 @@ func newEvidence(p *Pass) *evidence {
 	if p.Policy.Strict {
 		e.useUnits()
 	}
-	change := sync.OnceValue(p.change)
 	e.stays = func(object manifest.Object) bool {
-		c := change()
+		c := p.change()
 		return c != nil && c.Before.Object(object.ID) != nil && c.MayStillHave(c.Before.Object(object.ID))
 	}
 	renamed := p.Comparison.Renamed()

@@ -8,37 +8,26 @@ import (
 	"gitops-build/internal/reconcile"
 )
 
-// models holds the models of Flux that the checks of one phase share. Each is built when it is first needed.
-type models struct {
-	before, after *reconcile.Model
-	change        *reconcile.Change
-}
-
 // model returns the model of After.
-func (p *Pass) model() *reconcile.Model {
-	if p.models.after == nil {
-		p.models.after = reconcile.New(p.After)
-	}
-	return p.models.after
-}
+func (p *Pass) model() *reconcile.Model { return p.Models.Of(p.After) }
 
 // hasBase reports whether there is a base with objects, and so evidence of what works in the cluster.
 func (p *Pass) hasBase() bool { return p.Before != nil && len(p.Before.Objects) > 0 }
 
 // baseModel returns the model of Before, or nil unless hasBase.
 func (p *Pass) baseModel() *reconcile.Model {
-	if p.models.before == nil && p.hasBase() {
-		p.models.before = reconcile.New(p.Before)
+	if !p.hasBase() {
+		return nil
 	}
-	return p.models.before
+	return p.Models.Of(p.Before)
 }
 
 // change returns the way from the base to After, or nil unless hasBase.
 func (p *Pass) change() *reconcile.Change {
-	if p.models.change == nil && p.hasBase() {
-		p.models.change = reconcile.NewChange(p.baseModel(), p.model())
+	if !p.hasBase() {
+		return nil
 	}
-	return p.models.change
+	return p.Models.Between(p.Before, p.After)
 }
 
 // liveModel is the model of After, with what stays in the cluster although it has left the repository.

@@ -9,6 +9,7 @@ import (
 	"gitops-build/internal/finding"
 	"gitops-build/internal/git"
 	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
 )
@@ -28,9 +29,11 @@ type Pass struct {
 	Export     ExportInput
 	Release    ReleaseInput
 	Repository RepositoryInput
+	// Models, if not nil, spares each phase from building the models of Flux anew.
+	Models *reconcile.Models
 
-	ctx         context.Context
-	models      models
+	ctx context.Context
+
 	findings    finding.List
 	unvalidated int
 }

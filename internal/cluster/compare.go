@@ -34,6 +34,9 @@ func (s *State) LostToMissingValues(earlier manifest.Set) []verify.SkippedField 
 // LostToGaps marks the objects of before that after may lack only because of a gap.
 // Flux keeps those, or applies others in their place.
 func LostToGaps(before, after *Index) []verify.SkippedField {
+	if len(after.lacking) == 0 {
+		return nil
+	}
 	earlier := slices.Concat(before.Objects, before.Installed())
 	if after.HasFailedRoot() {
 		return after.missing(earlier, func(manifest.Object) bool { return true })

@@ -83,7 +83,13 @@ func (s *State) RootFailure() error {
 
 // GapsOf returns the gaps of some kinds.
 func (s *State) GapsOf(kinds ...GapKind) []Gap {
-	return slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool { return !slices.Contains(kinds, gap.Kind) })
+	var gaps []Gap
+	for i := range s.Gaps {
+		if slices.Contains(kinds, s.Gaps[i].Kind) {
+			gaps = append(gaps, s.Gaps[i])
+		}
+	}
+	return gaps
 }
 
 // UnknownVariables returns the gaps of that kind, with their objects and paths masked.

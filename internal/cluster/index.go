@@ -16,6 +16,8 @@ type Index struct {
 	owners  map[string]*Unit
 	defined map[manifest.ID]*Unit
 	gaps    map[*Unit]Gap
+	// lacking holds the definitions whose objects a gap may hide, and outside the objects of --with-objects.
+	lacking, outside map[manifest.ID]bool
 	// named holds the objects by kind and name, the State's own before those outside.
 	named func() map[kindAndName]manifest.Set
 	// appliers holds the Kustomizations and ResourceSets, or the Kustomizations that a cluster's artifact defines.
@@ -42,9 +44,17 @@ func NewIndex(state *State) *Index {
 			x.gaps[gap.Unit] = gap
 		}
 	}
+	x.lacking = map[manifest.ID]bool{}
+	for _, gap := range state.GapsOf(UnavailableSource, Blocked, Failed, MissingValues) {
+		x.lacking[gap.Object] = true
+	}
+	x.outside = map[manifest.ID]bool{}
+	for _, object := range state.Outside {
+		x.outside[object.ID] = true
+	}
 	x.named = sync.OnceValue(func() map[kindAndName]manifest.Set {
 		named := make(map[kindAndName]manifest.Set, len(state.Objects))
-		for _, object := range slices.Concat(state.Objects, state.Installed(), state.Outside) {
+		for object := range state.All() {
 			key := kindAndName{object.ID.Kind, object.ID.Name}
 			named[key] = append(named[key], object)
 		}
@@ -74,7 +84,7 @@ func (x *Index) readFlux() fluxinstall.Installation {
 		}
 		return nil
 	}}
-	for _, object := range slices.Concat(x.Objects, x.Installed(), x.Outside) {
+	for object := range x.All() {
 		if object.ID.Kind == string(HelmRelease) || object.ID.GroupKind() == manifest.FluxInstanceKind {
 			c.Holders = append(c.Holders, object.ID)
 		}
@@ -92,8 +102,12 @@ func (x *Index) Find(id manifest.ID) manifest.Set {
 }
 
 // IsOutside reports whether --with-objects has an object.
-func (x *Index) IsOutside(id manifest.ID) bool {
-	return slices.ContainsFunc(x.Outside, func(object manifest.Object) bool { return object.ID == id })
+func (x *Index) IsOutside(id manifest.ID) bool { return x.outside[id] }
+
+// LacksObjects reports whether a gap may hide objects of what has an identity, or of its unit. That may be nil.
+func (x *Index) LacksObjects(id manifest.ID, unit *Unit) bool {
+	_, hasGap := x.gaps[unit]
+	return hasGap || x.lacking[id]
 }
 
 // Unit returns the unit that this cluster's Flux reconciles under an identity, or nil.

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"iter"
 	"slices"
 
 	"gitops-build/internal/fault"
@@ -156,6 +157,19 @@ func (s *State) Installed() manifest.Set {
 		return nil
 	}
 	return s.Replaced
+}
+
+// All yields the objects, the HelmReleases that they come from, and the objects outside.
+func (s *State) All() iter.Seq[manifest.Object] {
+	return func(yield func(manifest.Object) bool) {
+		for _, set := range []manifest.Set{s.Objects, s.Installed(), s.Outside} {
+			for _, object := range set {
+				if !yield(object) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Built returns the objects of all units before Flux replaces their variables.

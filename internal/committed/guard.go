@@ -2,7 +2,6 @@ package committed
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 
@@ -90,7 +89,7 @@ func (s Store) CheckAllTargets(ctx context.Context, g Guard) error {
 }
 
 func isFile(path string) bool {
-	info, err := os.Stat(path)
+	info, err := disk.Stat(path)
 	return err == nil && !info.IsDir()
 }
 

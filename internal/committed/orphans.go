@@ -1,7 +1,6 @@
 package committed
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -48,7 +47,7 @@ func siblingsOf(t config.Target, isKnown map[string]bool) []string {
 		return nil
 	}
 	isKnown[place] = true
-	entries, _ := os.ReadDir(above) // A directory that is missing has no orphans.
+	entries, _ := disk.ReadDir(above) // A directory that is missing has no orphans.
 	var siblings []string
 	for _, entry := range entries {
 		siblings = append(siblings, filepath.Join(above, entry.Name(), below))

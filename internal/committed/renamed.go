@@ -2,7 +2,6 @@ package committed
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,12 +36,12 @@ func (s Store) CheckRenamed(files []GeneratedFile) error {
 func neighbours(t config.Target) []string {
 	relative := disk.Rel(t.Root, t.Generated)
 	var paths []string
-	entries, _ := os.ReadDir(filepath.Dir(t.Generated)) // A directory that is missing has none.
+	entries, _ := disk.ReadDir(filepath.Dir(t.Generated)) // A directory that is missing has none.
 	for _, entry := range entries {
 		paths = append(paths, filepath.Join(filepath.Dir(t.Generated), entry.Name()))
 	}
 	// A path that is no pattern matches nothing.
-	matches, _ := fs.Glob(os.DirFS(t.Root), strings.ReplaceAll(relative, t.Name, "*"))
+	matches, _ := fs.Glob(disk.FS(t.Root), strings.ReplaceAll(relative, t.Name, "*"))
 	for _, match := range matches {
 		paths = append(paths, filepath.Join(t.Root, match))
 	}

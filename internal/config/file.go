@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -88,7 +87,7 @@ func (d decoder) read(path string) ([]byte, error) {
 func findUpward(dir, top, name string, checkouts *git.Checkouts) string {
 	for ; ; dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := disk.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			return path
 		}
 		if isInGit, _, _ := checkouts.Lookup(path); isInGit {

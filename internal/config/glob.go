@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ func expand(glob, dir string, checkouts *git.Checkouts) (found []match, gaps []g
 		found = next
 	}
 	found = slices.DeleteFunc(found, func(m match) bool {
-		info, err := os.Stat(m.path)
+		info, err := disk.Stat(m.path)
 		if err != nil {
 			if isFile, _, _ := checkouts.Lookup(disk.Real(m.path)); !isFile || filepath.Ext(pattern) != "" {
 				noteGap(m.path, err)

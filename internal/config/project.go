@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,7 +127,7 @@ func (r *resolver) load() error {
 	if err := r.Checkouts.Explain(disk.Real(path)); path != "" && err != nil {
 		return err
 	}
-	if _, err := os.Stat(path); path == "" || err != nil && r.move != nil {
+	if _, err := disk.Stat(path); path == "" || err != nil && r.move != nil {
 		return nil // An earlier commit need not have the file.
 	}
 	r.Project.File = filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path))
@@ -319,7 +318,7 @@ func (r *resolver) rootOf(path string) string {
 	case r.Project.File != "" && disk.Within(filepath.Dir(r.Project.File), path):
 		return filepath.Dir(r.Project.File)
 	}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if info, err := disk.Stat(path); err != nil || !info.IsDir() {
 		return filepath.Dir(path)
 	}
 	return path

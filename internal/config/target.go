@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/fluxinstall"
@@ -159,7 +159,7 @@ func errEmpty(what string) error {
 
 // Exists reports whether there is anything at the target's path.
 func (t Target) Exists() bool {
-	_, err := os.Lstat(t.Path)
+	_, err := disk.Lstat(t.Path)
 	return err == nil || !t.IsLocal()
 }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,7 +45,7 @@ type Found struct {
 func Init(ctx context.Context, dir string) (Found, error) {
 	path := filepath.Join(dir, config.FileName)
 	checkouts := git.NewCheckouts(ctx)
-	if _, err := os.Lstat(path); err == nil || checkouts.Explain(path) != nil {
+	if _, err := disk.Lstat(path); err == nil || checkouts.Explain(path) != nil {
 		return Found{}, fault.Errorf("%s exists already", config.FileName).WithFix("edit it, or delete it first")
 	}
 	s := newSearch(dir, RepositoryAt(ctx, dir))
@@ -115,7 +114,7 @@ func newSearch(dir string, repository Repository) *search {
 }
 
 func (s *search) run(ctx context.Context) (Found, error) {
-	if err := filepath.WalkDir(s.top, s.visit); err != nil {
+	if err := disk.WalkDir(s.top, s.visit); err != nil {
 		return Found{}, fault.Errorf("cannot search this directory: %w", err).WithFix("check its permissions")
 	}
 	return s.chooseTargets(ctx), nil
@@ -210,7 +209,7 @@ func (s *search) visit(path string, entry fs.DirEntry, err error) error {
 		s.fluxSystems = append(s.fluxSystems, path)
 		return filepath.SkipDir
 	}
-	files, err := os.ReadDir(path)
+	files, err := disk.ReadDir(path)
 	files = slices.DeleteFunc(files, func(file fs.DirEntry) bool { return !manifestdir.IsMarker(file.Name()) })
 	if len(files) == 0 {
 		return err

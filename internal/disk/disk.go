@@ -94,6 +94,14 @@ func Within(dir, path string) bool {
 
 // Real returns the absolute path with the symlinks of its existing part resolved.
 func Real(path string) string {
+	path = realOnDisk(path)
+	if o, resolved := overlayOf(path, true); o != nil {
+		return resolved
+	}
+	return path
+}
+
+func realOnDisk(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
@@ -101,7 +109,7 @@ func Real(path string) string {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Real(parent), filepath.Base(path))
+		return filepath.Join(realOnDisk(parent), filepath.Base(path))
 	}
 	return path
 }
@@ -109,9 +117,11 @@ func Real(path string) string {
 const maxLinks = 40
 
 // FollowDangling returns where a missing path would be, and the first broken symlink on the way to it, or "".
-func FollowDangling(path string) (target, link string) {
+func FollowDangling(path string) (target, link string) { return followOnDisk(Real(path)) }
+
+func followOnDisk(path string) (target, link string) {
 	for range maxLinks {
-		path = Real(path)
+		path = realOnDisk(path)
 		existing := deepestEntry(path)
 		to, err := os.Readlink(existing)
 		if err != nil {
@@ -136,6 +146,9 @@ func deepestEntry(path string) string {
 
 // Rel returns path as the user would write it from dir, with forward slashes.
 func Rel(dir, path string) string {
+	if len(path) > len(dir)+1 && dir != "" && strings.HasPrefix(path, dir) && os.IsPathSeparator(path[len(dir)]) {
+		return filepath.ToSlash(filepath.Clean(path[len(dir)+1:]))
+	}
 	if rel, err := filepath.Rel(dir, path); err == nil {
 		path = rel
 	}

@@ -16,7 +16,7 @@ var errTooLarge = errors.New("it is larger than the limit of 256 MiB")
 func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return readUnwritten(path, err)
 	}
 	defer file.Close()
 	info, err := file.Stat()
@@ -47,7 +47,7 @@ func IsTooLarge(err error) bool { return errors.Is(err, errTooLarge) }
 
 // IsMissing reports whether path leads to nothing.
 func IsMissing(path string) bool {
-	_, err := os.Stat(path)
+	_, err := Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
 }
 

@@ -112,7 +112,7 @@ func (c *Checkouts) List(dir string) ([]string, error) {
 		}
 		names = slices.Clone(k.children[dir])
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := disk.ReadDir(dir)
 	if err != nil && (len(names) == 0 || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}

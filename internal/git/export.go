@@ -2,8 +2,8 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,6 +30,8 @@ type Export struct {
 	Commit, Dir string
 	// MayFetch allows fetching a commit that a submodule's clone lacks.
 	MayFetch bool
+	// MayDiffer, if not nil, tells the paths of the work tree that are likely to hold something else than the commit.
+	MayDiffer func(path string) bool
 }
 
 // export is a commit on the disk.
@@ -39,11 +41,12 @@ type export struct {
 	entries map[string]entry
 	// read returns the content of a file that was left out, or written as a pointer.
 	read func(path string) ([]byte, error)
-	// fill replaces the pointers with their content.
+	// fill writes every file, and replaces the pointers with their content.
 	fill func() error
 }
 
-// Export writes the files of a commit to a new directory, and downloads as little as it can. It leaves out
+// Export gives a new directory the files of a commit, and downloads as little as it can. It writes only symlinks and
+// the files that Git converts on checkout. The others are read when package disk is asked for them. It leaves out
 // what the sparse checkout of the work tree leaves out. For a file of Git LFS, or a blob that a partial
 // clone lacks, it writes a pointer. ReadFile fetches any of these when it is asked for one.
 func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
@@ -59,7 +62,11 @@ func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
 	if err != nil {
 		return err
 	}
-	var written, sparse, deferred []entry
+	isConverted, err := r.converted(ctx, to, entries)
+	if err != nil {
+		return err
+	}
+	var written, unwritten, sparse, deferred []entry
 	for _, e := range entries {
 		_, isSparse := workTree.sparse[filepath.Join(r.Top, e.name)]
 		switch {
@@ -67,14 +74,18 @@ func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
 			sparse = append(sparse, e)
 		case missing[e.object] && e.mode != symlinkMode && !isLikelyRead(e.name):
 			deferred = append(deferred, e)
-		default:
+		case missing[e.object] || e.mode == symlinkMode || e.mode == submoduleMode || isConverted(e):
 			written = append(written, e)
+		default:
+			unwritten = append(unwritten, e)
 		}
 	}
 	k := newCheckout(to.Dir, sparse)
 	k.export = newExport(ctx, r, to.Dir, entries)
 	c.exports.Store(to.Dir, k)
-	if err := r.write(ctx, to, written, len(written) == len(entries)); err != nil {
+	hasLinks := slices.ContainsFunc(written, func(e entry) bool { return e.mode == symlinkMode })
+	disk.Mount(to.Dir, r.blobsOf(ctx, unwritten, to.MayDiffer), hasLinks)
+	if err := r.write(ctx, to, withAttributes(written, unwritten)); err != nil {
 		return err
 	}
 	for _, e := range deferred {
@@ -82,18 +93,22 @@ func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
 			return err
 		}
 	}
-	return c.exportSubmodules(ctx, k, written, to.MayFetch)
+	return c.exportSubmodules(ctx, k, written, to)
 }
 
-func (c *Checkouts) exportSubmodules(ctx context.Context, k *checkout, entries []entry, mayFetch bool) error {
+func (c *Checkouts) exportSubmodules(ctx context.Context, k *checkout, entries []entry, to Export) error {
 	for _, e := range entries {
 		if e.mode != submoduleMode {
 			continue
 		}
-		module, dir := Repo{Top: filepath.Join(k.export.repo.Top, e.name)}, filepath.Join(k.top, e.name)
-		if Top(module.Top) != module.Top || !module.hasCommit(ctx, e.object) && (!mayFetch || !module.Fetch(ctx, e.object)) {
-			k.emptySubmodules = append(k.emptySubmodules, dir)
-		} else if err := c.Export(ctx, module, Export{Commit: e.object, Dir: dir, MayFetch: mayFetch}); err != nil {
+		module := Repo{Top: filepath.Join(k.export.repo.Top, e.name)}
+		own := to
+		own.Commit = e.object
+		own.Dir = filepath.Join(k.top, e.name)
+		isCloned := Top(module.Top) == module.Top
+		if !isCloned || !module.hasCommit(ctx, e.object) && (!to.MayFetch || !module.Fetch(ctx, e.object)) {
+			k.emptySubmodules = append(k.emptySubmodules, own.Dir)
+		} else if err := c.Export(ctx, module, own); err != nil {
 			return err
 		}
 	}
@@ -135,39 +150,6 @@ func (r Repo) missingBlobs(ctx context.Context, commit string) (map[string]bool,
 	return missing, err
 }
 
-// write checks entries out by way of an index of its own. isWhole is true if they are all that the commit has.
-func (r Repo) write(ctx context.Context, to Export, entries []entry, isWhole bool) error {
-	if err := os.MkdirAll(to.Dir, 0o700); err != nil {
-		return err
-	}
-	index := to.Dir + ".index"
-	defer os.Remove(index)
-	r.env = []string{"GIT_INDEX_FILE=" + index, "GIT_LFS_SKIP_SMUDGE=1"}
-	run := func(args ...string) (string, error) {
-		return r.run(ctx, append([]string{
-			"-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false",
-			"-c", "core.hooksPath=" + os.DevNull, "--work-tree=" + to.Dir,
-		}, args...)...)
-	}
-	tree := to.Commit
-	if !isWhole {
-		var list strings.Builder
-		for _, e := range entries {
-			fmt.Fprintf(&list, "%s %s\t%s\x00", e.mode, e.object, e.name)
-		}
-		r.stdin = list.String()
-		_, err := run("update-index", "-z", "--index-info")
-		if err != nil {
-			return err
-		}
-		if tree, err = run("write-tree", "--missing-ok"); err != nil {
-			return err
-		}
-	}
-	_, err := run("read-tree", "--no-recurse-submodules", "--reset", "-u", tree)
-	return err
-}
-
 // writePointer stands in for a blob in the way that Git LFS does.
 func writePointer(path string, e entry) error {
 	mode := os.FileMode(0o600)
@@ -189,7 +171,7 @@ func newExport(ctx context.Context, r Repo, dir string, entries []entry) *export
 	x.read = func(path string) ([]byte, error) {
 		return contents.Do(path, func() ([]byte, error) { return x.fetch(ctx, x.entries[path]) })
 	}
-	x.fill = sync.OnceValue(x.replacePointers)
+	x.fill = sync.OnceValue(func() error { return cmp.Or(x.replacePointers(), disk.WriteOut(dir)) })
 	return x
 }
 
@@ -230,7 +212,7 @@ func (x *export) isEmptyInWorkTree(dir string) bool {
 	return isEmpty(filepath.Join(x.repo.Top, disk.Rel(x.dir, dir)))
 }
 
-// Fill fetches the files that exports in or above a directory hold as pointers, for a program that reads the disk itself.
+// Fill writes all the files of the exports in or above a directory, for a program that reads the disk itself.
 func (c *Checkouts) Fill(dir string) error {
 	if c == nil {
 		return nil

@@ -219,7 +219,7 @@ func simpleValue(text string) (any, bool) {
 	case first >= '1' && first <= '9' && strings.Trim(line, digits) == "":
 		number, err := strconv.ParseInt(line, 10, 64)
 		return number, err == nil
-	case first == '/' || strings.HasPrefix(line, "--") || isQuantityOrVersion(line):
+	case first == '/' || strings.HasPrefix(line, "./") || strings.HasPrefix(line, "--") || isQuantityOrVersion(line):
 		return line, isPlain(line)
 	}
 	return simpleString(text)

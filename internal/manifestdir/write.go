@@ -30,7 +30,7 @@ type Output struct {
 
 // IsFolder reports whether path is a directory, or asks for one by its last character.
 func IsFolder(path string) bool {
-	info, err := os.Stat(path)
+	info, err := disk.Stat(path)
 	return err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 }
 
@@ -57,7 +57,7 @@ func WriteFiles(dir string, files map[string][]byte) error {
 
 // IsGenerated reports whether Write has put a manifest in a directory.
 func IsGenerated(dir string) bool {
-	entries, _ := os.ReadDir(dir) // What is not a directory holds none.
+	entries, _ := disk.ReadDir(dir) // What is not a directory holds none.
 	i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return isManifest(entry.Name()) })
 	if i < 0 {
 		return false

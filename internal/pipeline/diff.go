@@ -10,6 +10,7 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/httpclient"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/oci"
 	"gitops-build/internal/report"
 )
@@ -86,6 +87,8 @@ type sideChecks func(*Session, context.Context, *targetRun, *cluster.Index) erro
 func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, checks sideChecks) (sides, error) {
 	before := cluster.NewIndex(p.before)
 	after := cluster.NewIndex(p.after)
+	// The checks will need both models.
+	defer memo.Ahead([]func(){func() { t.models.Of(before) }, func() { t.models.Of(after) }})()
 	comparison, err := p.Compare(s.keyring, before, after, t.Ignore)
 	if err != nil {
 		return sides{}, err
@@ -110,6 +113,7 @@ func (s *Session) checkPair(ctx context.Context, t *targetRun, p renderedPair, c
 	t.report(p.after.Mask, p.unusedValues...)
 	t.outcome.Gaps = append(t.outcome.Gaps, gapsOfBase(p.before, p.after)...)
 	both := sides{after: p.after, before: p.before, beforeTarget: p.Before, comparison: comparison}
+	both.indexes = []*cluster.Index{before, after}
 	pass := check.Pass{Before: before, After: after, Comparison: comparison}
 	if err := t.check(ctx, check.Replacement, pass); err != nil {
 		return both, err
@@ -123,7 +127,7 @@ func (s *Session) findingsAtBase(ctx context.Context, t *targetRun, p renderedPa
 	if !exists || p.before.HasFailedRoot() {
 		return nil
 	}
-	base := &targetRun{Target: side.Target, policy: t.policy, isBase: true}
+	base := &targetRun{Target: side.Target, policy: t.policy, isBase: true, models: t.models}
 	// A check that cannot run there finds nothing, so that whatever it finds in the work tree counts as new.
 	_ = checks(s.at(side), ctx, base, t.before)
 	earlier := t.situation

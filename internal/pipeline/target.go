@@ -9,6 +9,8 @@ import (
 	"gitops-build/internal/cluster"
 	"gitops-build/internal/config"
 	"gitops-build/internal/finding"
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/reconcile"
 	"gitops-build/internal/report"
 	"gitops-build/internal/secret"
 	"gitops-build/internal/verify"
@@ -25,6 +27,8 @@ type targetRun struct {
 	// before is the State of the base, and existing holds its findings. Both are empty until it has been checked.
 	before   *cluster.Index
 	existing finding.Baseline
+	// models is shared with the targetRun of its base.
+	models *reconcile.Models
 	// isUnchanged is as in check.Pass.
 	isUnchanged func(before, after cluster.Gap) bool
 	// isBase is true if this is the base of another targetRun. Its findings then go to existing, and to no report.
@@ -43,12 +47,24 @@ type sides struct {
 	beforeTarget config.Target
 	// comparison holds the changes from before.
 	comparison verify.Comparison
+	// indexes holds those that the checks have used so far.
+	indexes []*cluster.Index
+}
+
+// indexOf returns the Index of one side, with the objects of its --with-objects.
+func (s sides) indexOf(state *cluster.State, outside manifest.Set) *cluster.Index {
+	for _, index := range s.indexes {
+		if index.State == state && len(outside)+len(state.Outside) == 0 {
+			return index
+		}
+	}
+	return cluster.NewIndex(state.WithOutside(outside))
 }
 
 func newTargetRun(index int, s situation) *targetRun {
 	t := s.target
 	return &targetRun{
-		Target: t, index: index, situation: s, policy: s.policy(),
+		Target: t, index: index, situation: s, policy: s.policy(), models: &reconcile.Models{},
 		outcome: report.Target{Name: t.Name, Path: t.DisplayPath, Label: t.Label, Root: t.Root},
 	}
 }
@@ -80,6 +96,7 @@ func (t *targetRun) report(mask secret.Mask, findings ...finding.Finding) {
 // check runs the checks of a phase, and adds their findings.
 func (t *targetRun) check(ctx context.Context, phase check.Phase, pass check.Pass) error {
 	pass.Policy = t.policy
+	pass.Models = t.models
 	result, err := check.Run(ctx, phase, pass)
 	t.report(pass.Mask(), result.Findings...)
 	t.outcome.Unvalidated += result.Unvalidated
@@ -96,7 +113,7 @@ func (t *targetRun) checkRendered(ctx context.Context, state *cluster.Index) err
 		placeholder := report.Placeholder{ID: gap.Object, Path: gap.Path, Variable: gap.Name, Reason: gap.Reason}
 		t.outcome.Placeholders = append(t.outcome.Placeholders, placeholder)
 	}
-	pass := check.Pass{Policy: t.policy, Before: t.before, After: state, IsUnchanged: t.isUnchanged}
+	pass := check.Pass{Policy: t.policy, Before: t.before, After: state, IsUnchanged: t.isUnchanged, Models: t.models}
 	t.outcome.Gaps = gapsOf(state.State, pass.Mask())
 	result, err := check.Rendered(ctx, pass)
 	t.report(state.Mask, result.Findings...)

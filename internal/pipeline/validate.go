@@ -41,10 +41,12 @@ func (s *Session) validate(ctx context.Context, r *run, all []sides) {
 	r.do(ctx, func(ctx context.Context, t *targetRun) error {
 		rendered := all[t.index]
 		pass := check.Pass{Repository: repository, Comparison: rendered.comparison}
-		pass.After, pass.Repository.Unread = outside.addTo(ctx, rendered.after, t.Target)
+		objects := outside.of(ctx, t.Target)
+		pass.After = rendered.indexOf(rendered.after, objects.set)
+		pass.Repository.Unread = objects.unread
 		if rendered.before != nil {
 			// What could not be read then is no concern now.
-			pass.Before, _ = outside.addTo(ctx, rendered.before, rendered.beforeTarget)
+			pass.Before = rendered.indexOf(rendered.before, outside.of(ctx, rendered.beforeTarget).set)
 		}
 		pass.Repository.Catalog = s.catalogOf(t.Target, catalogs)
 		files := s.renderer.Reader(t.Target)
@@ -133,16 +135,14 @@ type outsideObjects struct {
 	unread finding.List
 }
 
-// addTo returns a State with the objects of its target's --with-objects, and a finding for each path that is unread.
-func (o *outsideReader) addTo(
-	ctx context.Context, state *cluster.State, t config.Target,
-) (*cluster.Index, finding.List) {
+// of returns the objects of a target's --with-objects, and a finding for each path that is unread.
+func (o *outsideReader) of(ctx context.Context, t config.Target) outsideObjects {
 	key := fmt.Sprint(t.Root, t.WithObjects, t.Substitute, t.KubeVersion, t.NoExec)
 	outside, _ := o.read.Do(key, func() (outsideObjects, error) {
 		set, unread := o.renderer.Outside(ctx, t)
 		return outsideObjects{set, unread}, nil
 	})
-	return cluster.NewIndex(state.WithOutside(outside.set)), outside.unread
+	return outside
 }
 
 // afterSides returns the sides of targets that have no base. stateOf gives a target's State, or nil.

@@ -52,9 +52,7 @@ func (a *Applier) IsSuspended() bool {
 // IsKnown reports whether Objects has all that it applies.
 func (a *Applier) IsKnown() bool {
 	unit := a.model.Unit(a.ID)
-	lacksObjects := func(gap cluster.Gap) bool { return gap.Object == a.ID || gap.Unit != nil && gap.Unit == unit }
-	kinds := []cluster.GapKind{cluster.UnavailableSource, cluster.Blocked, cluster.Failed, cluster.MissingValues}
-	if a.IsRemote() || slices.ContainsFunc(a.model.GapsOf(kinds...), lacksObjects) {
+	if a.IsRemote() || a.model.LacksObjects(a.ID, unit) {
 		return false
 	}
 	return unit != nil || len(a.Objects) > 0

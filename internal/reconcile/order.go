@@ -57,17 +57,66 @@ type Order struct {
 
 // Order works out what waits for what. given holds the objects that are there before Flux starts, and may be nil.
 func (m *Model) Order(given map[manifest.ID]bool) Order {
+	o := m.newOrdering(given)
+	for _, a := range m.Appliers {
+		o.addWaitsToApply(a)
+		o.addWaitsToBeReady(a, true)
+	}
+	return Order{Deadlocks: o.deadlocks(), Borrowed: o.borrowed}
+}
+
+// HasDeadlock reports whether Order would find one. It reads the Pods only of the appliers that a dependsOn leads to.
+// What the others' Pods need closes no cycle, since nothing that is applied waits for them.
+func (m *Model) HasDeadlock() bool {
+	o := m.newOrdering(nil)
+	var awaited []*Applier
+	for _, a := range m.Appliers {
+		o.addWaitsToApply(a)
+		o.addWaitsToBeReady(a, false)
+		awaited = append(awaited, o.readyBefore(Step{Applier: a})...)
+	}
+	isDone := map[*Applier]bool{}
+	for i := 0; i < len(awaited); i++ { //nolint:intrange // Each applier may add more to the list.
+		if a := awaited[i]; !isDone[a] {
+			isDone[a] = true
+			o.addWaitsToBeReady(a, true)
+			awaited = append(awaited, o.readyBefore(Step{a, true})...)
+		}
+	}
+	return len(o.deadlocks()) > 0
+}
+
+func (m *Model) newOrdering(given map[manifest.ID]bool) ordering {
 	o := ordering{
 		Model: m, given: given, waits: map[Step][]Wait{}, made: m.madeSecrets(), borrowed: map[manifest.ID]bool{},
+		creators: map[string][]Step{}, isAdded: map[waitKey]bool{},
 	}
-	var steps []Step
 	for _, a := range m.Appliers {
-		steps = append(steps, Step{a, false}, Step{a, true})
-		// A suspended applier does not run, and so takes no part in a cycle.
-		if !a.IsSuspended() {
-			o.addWaitsToApply(a)
-			o.addWaitsToBeReady(a)
+		if manifest.Get(a.Spec(), "install", "createNamespace") == true {
+			o.creators[a.TargetNamespace()] = append(o.creators[a.TargetNamespace()], Step{Applier: a})
 		}
+	}
+	return o
+}
+
+// readyBefore returns the appliers that a step waits for to be Ready.
+func (o ordering) readyBefore(step Step) []*Applier {
+	var appliers []*Applier
+	for _, wait := range o.waits[step] {
+		for _, other := range wait.AnyOf {
+			if other.IsReady {
+				appliers = append(appliers, other.Applier)
+			}
+		}
+	}
+	return appliers
+}
+
+// deadlocks reaches each step that can be reached, and returns the cycles that are in the way of the others.
+func (o ordering) deadlocks() []Deadlock {
+	var steps []Step
+	for _, a := range o.Appliers {
+		steps = append(steps, Step{a, false}, Step{a, true})
 	}
 	isReached := map[Step]bool{}
 	isBlocked := func(w Wait) bool { return !slices.ContainsFunc(w.AnyOf, func(s Step) bool { return isReached[s] }) }
@@ -79,7 +128,7 @@ func (m *Model) Order(given map[manifest.ID]bool) Order {
 			return isReached[s]
 		})
 		if len(steps) == 0 {
-			return Order{Deadlocks: deadlocks, Borrowed: o.borrowed}
+			return deadlocks
 		}
 		if len(steps) < pending {
 			continue
@@ -98,6 +147,16 @@ type ordering struct {
 	waits           map[Step][]Wait
 	// made holds the objects for which an operator makes each Secret.
 	made map[manifest.ID][]*Object
+	// creators holds the releases that create each namespace if it is missing.
+	creators map[string][]Step
+	isAdded  map[waitKey]bool
+}
+
+// waitKey is equal for the waits of which one is enough to keep.
+type waitKey struct {
+	step   Step
+	reason Reason
+	needed manifest.ID
 }
 
 // cycleFrom follows blocked waits until it meets a step again. The result starts with the wait that is likeliest to
@@ -129,13 +188,17 @@ func (o ordering) drop(wait Wait) {
 }
 
 func (o ordering) add(wait Wait) {
-	isSame := func(other Wait) bool { return other.Reason == wait.Reason && other.Needed == wait.Needed }
-	if len(wait.AnyOf) > 0 && !slices.ContainsFunc(o.waits[wait.Step], isSame) {
+	if key := (waitKey{wait.Step, wait.Reason, wait.Needed}); len(wait.AnyOf) > 0 && !o.isAdded[key] {
+		o.isAdded[key] = true
 		o.waits[wait.Step] = append(o.waits[wait.Step], wait)
 	}
 }
 
+// addWaitsToApply adds none for a suspended applier. That does not run, and so takes no part in a cycle.
 func (o ordering) addWaitsToApply(a *Applier) {
+	if a.IsSuspended() {
+		return
+	}
 	step := Step{Applier: a}
 	for _, dependency := range a.DependsOn() {
 		if !a.HasOwnTestFor(dependency) {
@@ -150,8 +213,11 @@ func (o ordering) addWaitsToApply(a *Applier) {
 		}
 		o.needPermissions(step)
 	}
+	last := ""
 	for _, object := range a.Objects {
-		if namespace := (manifest.ID{Kind: "Namespace", Name: object.Key.Namespace}); o.isCreated(namespace) {
+		namespace := manifest.ID{Kind: "Namespace", Name: object.Key.Namespace}
+		if namespace.Name != last && o.isCreated(namespace) {
+			last = namespace.Name
 			o.needFromOther(step, namespace, object, o.providersOf(namespace))
 		}
 		if !kubeapi.IsBuiltIn(object.Key.Group) && !isFlux(object.Key.Group) && !a.probes(object.Key.Group) {
@@ -239,12 +305,7 @@ func (o ordering) providersOf(id manifest.ID) []Step {
 	if !id.IsCore("Namespace") || len(steps) == 0 {
 		return steps
 	}
-	for _, a := range o.Appliers {
-		if manifest.Get(a.Spec(), "install", "createNamespace") == true && a.TargetNamespace() == id.Name {
-			steps = append(steps, Step{Applier: a})
-		}
-	}
-	return steps
+	return append(steps, o.creators[id.Name]...)
 }
 
 // inputs lists the objects without which the controller does not start on it.
@@ -269,12 +330,17 @@ func (a *Applier) inputs() []manifest.ID {
 	return ids
 }
 
-func (o ordering) addWaitsToBeReady(a *Applier) {
+func (o ordering) addWaitsToBeReady(a *Applier, withPods bool) {
+	if a.IsSuspended() {
+		return
+	}
 	step := Step{a, true}
 	o.add(Wait{Step: step, Reason: ToBeApplied, AnyOf: []Step{{Applier: a}}})
 	for _, id := range a.HealthChecks() {
 		o.add(Wait{Step: step, Reason: ForHealth, Needed: id, AnyOf: o.healthOf(id)})
-		o.needPods(step, o.Object(id))
+		if withPods {
+			o.needPods(step, o.Object(id))
+		}
 	}
 	if !a.Waits() {
 		return
@@ -284,7 +350,9 @@ func (o ordering) addWaitsToBeReady(a *Applier) {
 		if child := o.Applier(object.Key); child != nil && child != a {
 			o.add(Wait{Step: step, Reason: ForHealth, Needed: child.ID, AnyOf: []Step{{child, true}}})
 		}
-		o.needPods(step, object)
+		if withPods {
+			o.needPods(step, object)
+		}
 	}
 }
 

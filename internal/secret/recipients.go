@@ -78,6 +78,9 @@ var privateKey = regexp.MustCompile(`(?i)AGE-SECRET-KEY-[\w-]+`)
 func creationRule(file string, paths []string) (*config.Config, error) {
 	// SOPS matches a path from the config's directory, so both must be spelled alike.
 	dir, name := disk.Real(filepath.Dir(file)), filepath.Base(file)
+	if err := disk.WriteOut(file); err != nil {
+		return nil, err
+	}
 	for _, path := range paths {
 		rule, err := config.LoadCreationRuleForFile(filepath.Join(dir, name), disk.Real(path), nil)
 		switch {

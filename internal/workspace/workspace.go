@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"gitops-build/internal/cache"
+	"gitops-build/internal/disk"
 	"gitops-build/internal/git"
 	"gitops-build/internal/memo"
 )
@@ -85,7 +86,7 @@ func (w *Workspace) resolve(path string, depth int) (place, error) {
 	if parent.kind != Dir {
 		return p, nil
 	}
-	info, err := os.Lstat(p.resolved)
+	info, err := disk.Lstat(p.resolved)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return place{}, err

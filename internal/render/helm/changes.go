@@ -18,19 +18,21 @@ type change struct {
 	// path has [] for each list item without a name, since an index moves when an item is added. items holds those indexes.
 	path  string
 	items []int
-	// text is the whole field, and changed from start to end.
-	text       string
-	start, end int
+	// index is that of the object in its template.
+	template string
+	index    int
+	// text is the whole field, and changed from start to end. other is what it became.
+	text, other string
+	start, end  int
 	// isInsertion is true if one text is the other with a part left out. Where that part starts is then not certain.
 	isInsertion bool
 }
 
 // changesIn compares two outputs of a template.
-func (j *job) changesIn(function, template, first, other string) []change {
+func changesIn(template string, ours, theirs []manifest.Draft) []change {
 	var changes []change
-	ours, theirs := j.keptObjects(template, first), j.keptObjects(template, other)
 	for i, draft := range ours {
-		whole := change{function: function, object: draft.ID()}
+		whole := change{object: draft.ID(), template: template, index: i}
 		if len(ours) != len(theirs) {
 			changes = append(changes, whole)
 			continue
@@ -38,7 +40,7 @@ func (j *job) changesIn(function, template, first, other string) []change {
 		compareFields(nil, draft.Fields, theirs[i].Fields, func(path manifest.Path, a, b string) { changes = append(changes, whole.at(path, a, b)) })
 	}
 	if len(ours) == 0 && len(theirs) > 0 {
-		changes = append(changes, change{function: function, object: manifest.ID{Kind: "Template", Name: template}})
+		changes = append(changes, change{object: manifest.ID{Kind: "Template", Name: template}})
 	}
 	return changes
 }
@@ -102,7 +104,10 @@ func (c change) at(path manifest.Path, a, b string) change {
 			path[i].Key, c.items = "", append(c.items, step.Index)
 		}
 	}
-	c.path, c.text, c.end = path.String(), a, len(a)
+	c.path = path.String()
+	c.text = a
+	c.other = b
+	c.end = len(a)
 	for c.start < min(len(a), len(b)) && a[c.start] == b[c.start] {
 		c.start++
 	}
@@ -113,19 +118,23 @@ func (c change) at(path manifest.Path, a, b string) change {
 	return c
 }
 
-// inSameField returns the changes to the field of c, and c among them.
-func (c change) inSameField(all []change) []change {
-	var found []change
-	for _, other := range all {
-		if other.object == c.object && other.path == c.path {
-			found = append(found, other)
-		}
-	}
-	return found
+// changeIndex holds the changes of a release by their fields.
+type changeIndex map[fieldKey][]change
+
+type fieldKey struct {
+	object manifest.ID
+	path   string
 }
 
+func (x changeIndex) add(c change) {
+	x[fieldKey{c.object, c.path}] = append(x[fieldKey{c.object, c.path}], c)
+}
+
+// inSameField returns the changes to the field of c, and c among them.
+func (c change) inSameField(all changeIndex) []change { return all[fieldKey{c.object, c.path}] }
+
 // isWhollyRandom reports whether the field holds random text, and nothing that the user or a hash of passwords decides.
-func (c change) isWhollyRandom(all []change) bool {
+func (c change) isWhollyRandom(all changeIndex) bool {
 	rest := []byte(c.text)
 	for _, other := range c.inSameField(all) {
 		if !isRandom(other.function) {
@@ -148,18 +157,17 @@ const (
 )
 
 // field describes the change in a way that holds for every run. all holds the release's other changes too.
-func (c change) field(all []change, namespace string) generated.Field {
+func (c change) field(all changeIndex, namespace string) generated.Field {
 	name, labelStart, position := c.object.Name, 0, 0
-	for _, other := range all {
-		if other.object != c.object {
-			continue
-		}
-		if other.path == "metadata.name" && other.start < len(name) {
+	for _, other := range all[fieldKey{c.object, "metadata.name"}] {
+		if other.start < len(name) {
 			name = other.text[:strings.LastIndexAny(other.text[:other.start], "-.")+1] + "*"
 		}
+	}
+	for _, other := range c.inSameField(all) {
 		// Two changes that overlap, as a certificate and its CA do, have no order.
 		order := slices.Compare(other.items, c.items)
-		if other.path != c.path || order > 0 || order == 0 && (other.end > c.start || other.start == c.start) {
+		if order > 0 || order == 0 && (other.end > c.start || other.start == c.start) {
 			continue
 		}
 		if other.function == c.function {

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
+	"gitops-build/internal/manifest"
+	"gitops-build/internal/memo"
 	"gitops-build/internal/render/generated"
 )
 
@@ -27,15 +30,27 @@ type trials struct {
 	digests map[callID]string
 	// calls holds the calls of the first run, and first its output.
 	calls map[callID]call
-	first rendered
+	first trial
+	// objects holds the objects of each template of the first run, once they have been needed.
+	objects memo.Map[string, []manifest.Draft]
+	mu      sync.Mutex
+}
+
+// trial is what one run has given.
+type trial struct {
+	files  rendered
+	calls  []callID
+	hashes []hashing
 }
 
 // run gives some calls other answers than in the first run, and with them the calls that take those as arguments.
-func (t *trials) run(ctx context.Context, changed map[callID]generated.Answer) (rendered, []callID, error) {
+func (t *trials) run(ctx context.Context, changed map[callID]generated.Answer) (trial, error) {
 	r := newRecorder(func(c call) (generated.Answer, error) {
 		if answer, isChanged := changed[c.callID]; isChanged {
 			return answer, nil
 		}
+		t.mu.Lock()
+		defer t.mu.Unlock()
 		first, isKnown := t.answers[c.callID]
 		if isKnown && t.digests[c.callID] == c.digest() {
 			return first, nil
@@ -49,22 +64,31 @@ func (t *trials) run(ctx context.Context, changed map[callID]generated.Answer) (
 		return answer, err
 	})
 	files, err := t.execute(ctx, r)
-	return files, r.calls, err
+	return trial{files: files, calls: r.calls, hashes: r.hashes}, err
 }
 
 // try returns what changes when one call gets another answer.
 func (t *trials) try(ctx context.Context, id callID, answer generated.Answer) ([]change, error) {
-	other, _, err := t.run(ctx, map[callID]generated.Answer{id: answer})
+	other, err := t.run(ctx, map[callID]generated.Answer{id: answer})
 	if err != nil {
 		return nil, err
 	}
+	return t.changesIn(other), nil
+}
+
+// changesIn returns what differs between the first run and another.
+func (t *trials) changesIn(other trial) []change {
 	var changes []change
-	for _, name := range slices.Sorted(maps.Keys(t.first)) {
-		if t.first[name] != other[name] {
-			changes = append(changes, t.changesIn(id.function, name, t.first[name], other[name])...)
+	for _, name := range slices.Sorted(maps.Keys(t.first.files)) {
+		if t.first.files[name] == other.files[name] {
+			continue
 		}
+		ours, _ := t.objects.Do(name, func() ([]manifest.Draft, error) {
+			return t.keptObjects(name, t.first.files[name]), nil
+		})
+		changes = append(changes, changesIn(name, ours, t.keptObjects(name, other.files[name]))...)
 	}
-	return changes, nil
+	return changes
 }
 
 // retries is how often a call with few answers is tried. A template may reduce an answer to one digit,
@@ -102,11 +126,11 @@ func (t *trials) retry(ctx context.Context, calls []callID, changes map[callID][
 		if len(answers) == 0 {
 			return nil
 		}
-		other, _, err := t.run(ctx, answers)
+		other, err := t.run(ctx, answers)
 		if err != nil {
 			return err
 		}
-		if maps.Equal(t.first, other) {
+		if maps.Equal(t.first.files, other.files) {
 			continue
 		}
 		for id, answer := range answers {
@@ -118,11 +142,14 @@ func (t *trials) retry(ctx context.Context, calls []callID, changes map[callID][
 	return nil
 }
 
-// changesByCall changes one answer at a time and sees which fields follow, so it does not matter
-// how a template hashes, cuts or encodes the answer.
+// changesByCall changes answers and sees which fields follow, so it does not matter how a template hashes, cuts or
+// encodes them. It changes one at a time, except for those that can be told apart in groups.
 func (t *trials) changesByCall(ctx context.Context, calls []callID) (map[callID][]change, error) {
-	changes := map[callID][]change{}
+	changes := t.changesInGroups(ctx, calls)
 	for _, id := range calls {
+		if _, isSettled := changes[id]; isSettled {
+			continue
+		}
 		answer, err := t.calls[id].unlike(t.answers[id])
 		if err == nil {
 			changes[id], err = t.probe(ctx, id, answer)
@@ -139,18 +166,22 @@ func (j *job) locate(ctx context.Context) ([]located, error) {
 	t := &trials{
 		job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}, calls: map[callID]call{},
 	}
-	first, calls, err := t.run(ctx, nil)
+	first, err := t.run(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	t.first = first
+	calls := first.calls
 	changes, err := t.changesByCall(ctx, calls)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell where its generated values land: %w", err)
 	}
-	var all []change
+	all := changeIndex{}
 	for _, id := range calls {
-		all = append(all, changes[id]...)
+		for i := range changes[id] {
+			changes[id][i].function = id.function
+			all.add(changes[id][i])
+		}
 	}
 	var found []located
 	for _, id := range calls {

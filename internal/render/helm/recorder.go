@@ -24,7 +24,8 @@ type recorder struct {
 	budget   budget
 	ordinals map[callID]int
 
-	calls []callID
+	calls  []callID
+	hashes []hashing
 	// unsorted holds the first item of each list that has a map's order, until the template sorts it.
 	unsorted     map[*string]bool
 	listedValues bool
@@ -34,6 +35,9 @@ type recorder struct {
 	missingAPIs []string
 	lookups     lookups
 }
+
+// hashing is one call of a hash function.
+type hashing struct{ input, sum string }
 
 func newRecorder(answer func(call) (generated.Answer, error)) *recorder {
 	return &recorder{answer: answer, ordinals: map[callID]int{}, unsorted: map[*string]bool{}}
@@ -54,7 +58,11 @@ func (r *recorder) functions() template.FuncMap {
 	for _, name := range append([]string{"b64enc", "b32enc"}, hashFunctions...) {
 		functions[name] = func(text string) string {
 			r.findAddress(text)
-			return sprigFunctions[name].(func(string) string)(text)
+			result := sprigFunctions[name].(func(string) string)(text)
+			if len(r.calls) > 0 && slices.Contains(hashFunctions, name) {
+				r.hashes = append(r.hashes, hashing{input: text, sum: result})
+			}
+			return result
 		}
 	}
 	return functions
