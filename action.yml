@@ -96,14 +96,25 @@ runs:
     # Only one job can save a key, so each job of a matrix has its own scope.
     # The path comes from the environment, since a nested action's post step has no step outputs.
     - name: Keep charts and renders
-      if: inputs.cache == 'true'
+      if: steps.release.outputs.cache == 'write'
       uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ env.GITOPS_BUILD_CACHE }}
-        key: gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-${{ strategy.job-index }}-${{ github.sha }}
+        key: gitops-build-merged-${{ runner.os }}-${{ steps.release.outputs.scope }}-${{ strategy.job-index }}-${{ github.sha }}
         restore-keys: |
-          gitops-build-${{ runner.os }}-${{ steps.release.outputs.scope }}-
-          gitops-build-${{ runner.os }}-
+          gitops-build-merged-${{ runner.os }}-${{ steps.release.outputs.scope }}-
+          gitops-build-merged-${{ runner.os }}-
+
+    # A pull request saves nothing, so it gets the entries of its base branch's last run.
+    - name: Restore charts and renders
+      if: steps.release.outputs.cache == 'read'
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ env.GITOPS_BUILD_CACHE }}
+        key: gitops-build-merged-${{ runner.os }}-${{ steps.release.outputs.scope }}-${{ strategy.job-index }}-${{ github.sha }}
+        restore-keys: |
+          gitops-build-merged-${{ runner.os }}-${{ steps.release.outputs.scope }}-
+          gitops-build-merged-${{ runner.os }}-
 
     - name: Run
       id: run

@@ -70,6 +70,14 @@ source_digest() {
   (cd "$GITHUB_ACTION_PATH" && find go.mod go.sum cmd internal -type f -print0 | LC_ALL=C sort -z | xargs -0 cat) | sha256
 }
 
+# Some events run on the default branch with the files of a pull request, and a release would then read what they save.
+cache_access() {
+  case ${GITHUB_EVENT_NAME:-} in
+    push | release | schedule | workflow_dispatch) echo write ;;
+    *) echo read ;;
+  esac
+}
+
 case $1 in
   release)
     if [[ ! -e $bin/installed && -n $repository && -n $ref ]]; then
@@ -81,6 +89,7 @@ case $1 in
     echo "$RUNNER_TEMP/$name" >>"$GITHUB_PATH"
     echo "GITOPS_BUILD_CACHE=$cache" >>"$GITHUB_ENV"
     output "bin=$RUNNER_TEMP/$name" "scope=$(printf %s "${CACHE_SCOPE:-}" | sha256 | cut -c 1-16)"
+    [[ ${USE_CACHE:-} != true ]] || output "cache=$(cache_access)"
     if [[ -e $bin/installed ]]; then
       output installed=true
     else
@@ -102,7 +111,8 @@ case $1 in
         GOCACHE="${GOCACHE:-$RUNNER_TEMP/gitops-build-go/build}" GOMODCACHE="${GOMODCACHE:-$RUNNER_TEMP/gitops-build-go/modules}" \
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/$name/" ./cmd/gitops-build
       touch "$bin/installed"
-      [[ -z ${BINARY_KEY:-} ]] || output save=true
+      # GitHub keeps what pull_request saves from every other branch.
+      [[ -z ${BINARY_KEY:-} || ($(cache_access) == read && ${GITHUB_EVENT_NAME:-} != pull_request) ]] || output save=true
     fi
     # setup-go has put its Go before the job's own. That may be in /usr/bin, which must not move to the front.
     if [[ -n ${JOB_GO:-} ]]; then

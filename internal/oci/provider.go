@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 
-	fluxauth "github.com/fluxcd/pkg/auth"
-	"github.com/fluxcd/pkg/auth/aws"
-	"github.com/fluxcd/pkg/auth/azure"
-	"github.com/fluxcd/pkg/auth/gcp"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"gitops-build/internal/fault"
@@ -18,7 +14,13 @@ import (
 // Provider names a cloud, as the flag of flux push artifact does. It is a flag's value.
 type Provider string
 
-var providers = map[Provider]fluxauth.ArtifactRegistryCredentialsProvider{"aws": aws.Provider{}, "azure": azure.Provider{}, "gcp": gcp.Provider{}}
+// cloud gives credentials for its own registries.
+type cloud interface {
+	owns(host string) bool
+	login(ctx context.Context, host string) (auth.Credential, error)
+}
+
+var providers = map[Provider]cloud{"aws": amazon{}, "azure": azure{}, "gcp": google{}}
 
 func (p *Provider) String() string { return string(*p) }
 
@@ -35,10 +37,8 @@ func (p *Provider) Set(name string) error {
 
 // For returns the name of the cloud if a registry is one of its own, and else "". Flux refuses it for any other.
 func (p Provider) For(host string) string {
-	if cloud := providers[p]; cloud != nil {
-		if _, err := cloud.ParseArtifactRepository(host); err == nil {
-			return string(p)
-		}
+	if cloud := providers[p]; cloud != nil && cloud.owns(host) {
+		return string(p)
 	}
 	return ""
 }
@@ -52,16 +52,11 @@ func (p Provider) login(ctx context.Context, host string) (auth.Credential, erro
 	}
 	cloud := providers[p]
 	return cloudLogins.Do(host, func() (auth.Credential, error) {
-		// In CI, Azure's login is that of its command line program.
-		found, err := fluxauth.GetArtifactRegistryCredentials(ctx, cloud, host, fluxauth.WithAllowShellOut())
+		credential, err := cloud.login(ctx, host)
 		if err != nil {
 			return auth.EmptyCredential, fault.Errorf("cannot get credentials for %s from %s: %s", host, string(p), httpclient.Redact(err.Error())).
 				WithFix("log in to that cloud first, as its own command line program would, or drop --provider")
 		}
-		login, err := found.Authorization()
-		if err != nil {
-			return auth.EmptyCredential, err
-		}
-		return auth.Credential{Username: login.Username, Password: login.Password}, nil
+		return credential, nil
 	})
 }

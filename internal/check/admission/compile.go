@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	celgo "github.com/google/cel-go/cel"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
-	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
 
@@ -19,7 +19,9 @@ import (
 // policy is a ValidatingAdmissionPolicy, compiled as the API server compiles it.
 type policy struct {
 	reconcile.With[*admissionv1.ValidatingAdmissionPolicy]
-	validator validating.Validator
+	matcher matchconditions.Matcher
+	// validations has a condition for each of the policy's, and messages its messageExpression or nil.
+	validations, messages cel.ConditionEvaluator
 	// expressions joins the text of them all, and shared that of the variables and conditions.
 	expressions, shared string
 	// mistake says why an expression does not compile, or is "".
@@ -41,7 +43,8 @@ func compile(object reconcile.With[*admissionv1.ValidatingAdmissionPolicy]) (*po
 	declared := cel.OptionalVariableDeclarations{HasParams: spec.ParamKind != nil, HasAuthorizer: true}
 	for _, variable := range spec.Variables {
 		p.shared += variable.Expression + "\n"
-		compiled := compiler.CompileAndStoreVariable(new(validating.Variable(variable)), declared, mode)
+		named := expression{variable.Name, variable.Expression, []*celgo.Type{celgo.AnyType, celgo.DynType}}
+		compiled := compiler.CompileAndStoreVariable(named, declared, mode)
 		if compiled.Error != nil {
 			p.mistake = cmp.Or(p.mistake, firstLine(compiled.Error))
 		}
@@ -54,10 +57,10 @@ func compile(object reconcile.With[*admissionv1.ValidatingAdmissionPolicy]) (*po
 	p.expressions = p.shared
 	for _, v := range spec.Validations {
 		p.expressions += v.Expression + "\n"
-		validations = append(validations, &validating.ValidationCondition{Expression: v.Expression, Message: v.Message})
+		validations = append(validations, expression{text: v.Expression, types: []*celgo.Type{celgo.BoolType}})
 		messages = append(messages, nil)
 		if v.MessageExpression != "" {
-			messages[len(messages)-1] = &validating.MessageExpressionCondition{MessageExpression: v.MessageExpression}
+			messages[len(messages)-1] = expression{text: v.MessageExpression, types: []*celgo.Type{celgo.StringType}}
 		}
 	}
 	build := func(expressions []cel.ExpressionAccessor) cel.ConditionEvaluator {
@@ -67,11 +70,21 @@ func compile(object reconcile.With[*admissionv1.ValidatingAdmissionPolicy]) (*po
 		}
 		return compiled
 	}
-	matcher := matchconditions.NewMatcher(build(conditions), spec.FailurePolicy, "policy", "validate", p.Key.Name)
-	p.validator = validating.NewValidator(build(validations), matcher, build(nil), build(messages),
-		spec.FailurePolicy, nil)
+	p.matcher = matchconditions.NewMatcher(build(conditions), spec.FailurePolicy, "policy", "validate", p.Key.Name)
+	p.validations = build(validations)
+	p.messages = build(messages)
 	return p, nil
 }
+
+// expression is a piece of CEL, and the types that it may have. Only a variable has a name.
+type expression struct {
+	name, text string
+	types      []*celgo.Type
+}
+
+func (e expression) GetName() string            { return e.name }
+func (e expression) GetExpression() string      { return e.text }
+func (e expression) ReturnTypes() []*celgo.Type { return e.types }
 
 func firstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")

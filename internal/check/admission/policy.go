@@ -14,8 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
 	"k8s.io/utils/ptr"
 
 	"gitops-build/internal/finding"
@@ -117,13 +116,11 @@ func (c Cluster) judge(ctx context.Context, p *policy, b binding, r request) (f 
 	}
 	for _, parameter := range c.parametersOf(p, b, key.Namespace) {
 		decisions := c.evaluate(ctx, p, r, object, parameter)
-		i := slices.IndexFunc(decisions, func(d validating.PolicyDecision) bool {
-			return d.Action == validating.ActionDeny
-		})
+		i := slices.IndexFunc(decisions, func(d decision) bool { return d.denies })
 		if i < 0 {
 			continue
 		}
-		message, _, _ := strings.Cut(decisions[i].Message, "\n")
+		message, _, _ := strings.Cut(decisions[i].message, "\n")
 		// A message that is computed may quote what the policy has read.
 		if key.IsCore("Secret") || ptr.Deref(p.Value.Spec.ParamKind, admissionv1.ParamKind{}).Kind == "Secret" {
 			message = cmp.Or(p.Value.Spec.Validations[i].Message, fmt.Sprintf("validations[%d] fails", i))
@@ -168,7 +165,7 @@ func (c Cluster) restsOnUnknown(expressions string, r request, object *unstructu
 
 func (c Cluster) evaluate(
 	ctx context.Context, p *policy, r request, object *unstructured.Unstructured, parameter runtime.Object,
-) []validating.PolicyDecision {
+) []decision {
 	var now, old runtime.Object
 	if stored, _ := c.stored(r.old, false); stored != nil {
 		old = stored
@@ -181,8 +178,7 @@ func (c Cluster) evaluate(
 		Attributes: attributes, VersionedKind: attributes.GetKind(),
 		VersionedObject: admission.NewLazyObject(now), VersionedOldObject: admission.NewLazyObject(old),
 	}
-	return p.validator.Validate(ctx, attributes.GetResource(), versioned, parameter,
-		c.namespaceObject(r.about.Key.Namespace), celconfig.RuntimeCELCostBudget, nil).Decisions
+	return p.decide(ctx, versioned, parameter, c.namespaceObject(r.about.Key.Namespace))
 }
 
 func (c Cluster) namespaceObject(name string) *corev1.Namespace {

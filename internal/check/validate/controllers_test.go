@@ -24,7 +24,7 @@ func invalidFields(t *testing.T, settings Settings, object string) string {
 
 func TestWhatOnlyAControllerRefuses(t *testing.T) {
 	const source = "source.toolkit.fluxcd.io/v1"
-	settings := Settings{IsPlaceholder: func(text string) bool { return strings.Contains(text, "${") }}
+	settings := Settings{LeavesVariables: true}
 	for _, test := range []struct{ apiVersion, kind, spec, field, good, bad string }{
 		{
 			"kustomize.toolkit.fluxcd.io/v1", "Kustomization",

@@ -55,7 +55,7 @@ spec:
 `
 
 func TestCustomResourcesMeetTheirSchema(t *testing.T) {
-	settings := Settings{IsPlaceholder: func(text string) bool { return text == "${X}" }}
+	settings := Settings{UnknownVariables: []string{"X"}}
 	validator := New(Cluster{Index: outside(parse(t, queueCRD)), Settings: settings}, &Schemas{})
 	for _, test := range []struct {
 		version, spec, want string

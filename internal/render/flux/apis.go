@@ -33,7 +33,7 @@ func (r *round) offerAPIs(ctx context.Context, releases, skipped []*release) {
 		given = append(given, helm.APIsOf(outline.Drafts)...)
 	}
 	for range maxRounds {
-		served := servedAPIs(given, releases)
+		served := slices.Sorted(maps.Keys(servedAPIs(given, releases)))
 		var again []*release
 		for _, release := range releases {
 			if release.takeAPIs(served) {
@@ -66,13 +66,17 @@ func (r *release) mayNeedAPIs() bool {
 	return !r.isRemote && (r.hasFailedInChart || r.ListsAPIs || len(r.MissingAPIs) > 0)
 }
 
-// takeAPIs gives the release the cluster's APIs, and reports whether it must be rendered again.
-func (r *release) takeAPIs(served map[string]bool) bool {
-	if !r.mayNeedAPIs() {
+// takeAPIs gives the release the cluster's APIs, which are sorted, and reports whether it must be rendered again.
+func (r *release) takeAPIs(served []string) bool {
+	isServed := func(api string) bool {
+		_, isFound := slices.BinarySearch(served, api)
+		return isFound
+	}
+	if !r.mayNeedAPIs() || !r.hasFailedInChart && !r.ListsAPIs && !slices.ContainsFunc(r.MissingAPIs, isServed) {
 		return false
 	}
 	// A chart that makes a CRD only if the cluster lacks it would otherwise lose that CRD.
-	offered := slices.DeleteFunc(slices.Sorted(maps.Keys(served)), func(api string) bool {
+	offered := slices.DeleteFunc(slices.Clone(served), func(api string) bool {
 		return slices.Contains(r.TemplatedAPIs, api)
 	})
 	wanted := slices.DeleteFunc(slices.Clone(r.MissingAPIs), func(api string) bool {

@@ -112,7 +112,9 @@ func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion,
 	r := p.round
 	for range maxRounds {
 		releases, skipped := r.releases(skip)
-		installEach(ctx, releases)
+		if err := r.installWithinLimits(ctx, releases); err != nil {
+			return p.AsIs(), err
+		}
 		if r.isCluster() && !r.Raw {
 			r.offerAPIs(ctx, releases, skipped)
 		}
@@ -129,6 +131,19 @@ func (p Plan) Expand(ctx context.Context, skip map[manifest.ID]bool) (Expansion,
 		}
 	}
 	return p.AsIs(), errEndless()
+}
+
+// installWithinLimits stops once the cluster has too many objects.
+func (r *round) installWithinLimits(ctx context.Context, releases []*release) error {
+	var total size
+	total.objects.Store(r.size.objects.Load())
+	memo.Each(len(releases), func(i int) {
+		if release := releases[i]; !total.isExceeded() {
+			release.err = release.reconcile(ctx)
+			total.objects.Add(int64(release.objectCount()))
+		}
+	})
+	return total.check()
 }
 
 func installEach(ctx context.Context, releases []*release) {

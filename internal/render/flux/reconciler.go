@@ -9,7 +9,6 @@ import (
 	"context"
 	"slices"
 
-	"gitops-build/internal/fault"
 	"gitops-build/internal/fetch"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -69,9 +68,6 @@ func (f *Reconciler) Apply(drafts []manifest.Draft) Plan {
 	return Plan{r}
 }
 
-// maxRounds is far more than a chain of variables and sources needs.
-const maxRounds = 12
-
 // Follow builds the directory that Flux is bootstrapped on, each Kustomization in the result, and so on.
 //
 // A Kustomization may take its source or its variables from any other, and the root its own settings from itself.
@@ -123,11 +119,6 @@ func (f *Reconciler) runRounds(
 		last = r
 	}
 	return nil, errEndless()
-}
-
-func errEndless() error {
-	return fault.Errorf("its Kustomizations change each other's settings endlessly").
-		WithFix("look for a Kustomization whose patches add to its own spec")
 }
 
 // Builds returns each distinct Build of the Plan.

@@ -31,6 +31,7 @@ type round struct {
 	holders   map[place]*unit
 	findings  finding.List
 	sync      cluster.Sync
+	size      size
 	// objects holds what this round has applied so far, and earlier what the last one has.
 	objects, earlier objectIndex
 	earlierVersion   fluxinstall.Version
@@ -59,12 +60,6 @@ func newRound(f *Reconciler, rootDir string, from start) *round {
 
 func (r *round) isCluster() bool { return r.root != nil }
 
-// The limits on a cluster's units. They stop a Kustomization that makes itself again under ever new names.
-const (
-	maxDepth = 64
-	maxUnits = 20_000
-)
-
 func (r *round) run(ctx context.Context) error {
 	r.objects = objectIndex{}
 	if source := r.start.source; source != nil {
@@ -78,18 +73,18 @@ func (r *round) run(ctx context.Context) error {
 	level := []*unit{r.root.unit}
 	for depth := 0; len(level) > 0 && ctx.Err() == nil; depth++ {
 		r.units = append(r.units, level...)
-		if depth > maxDepth || len(r.units) > maxUnits {
-			return fault.Errorf("its Kustomizations are nested more than %d deep, or are more than %d",
-				maxDepth, maxUnits).
-				At(level[0].definition.Origin, level[0].definition.Line).
-				WithFix("look for one in %s that builds its own definition under a new name",
-					level[0].definition.Origin)
+		if err := checkDepth(level, depth); err != nil {
+			return err
 		}
 		memo.Each(len(level), func(i int) {
-			if u := level[i]; u.notFollowed == "" && u.err == nil {
+			if u := level[i]; u.notFollowed == "" && u.err == nil && !r.size.isExceeded() {
 				u.err = u.controller.reconcile(ctx)
+				r.size.add(u)
 			}
 		})
+		if err := r.size.check(); err != nil {
+			return err
+		}
 		var next []*unit
 		for _, u := range level {
 			next = append(next, r.adopt(u)...)
