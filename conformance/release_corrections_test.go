@@ -69,6 +69,9 @@ var corrections = []correction{
 	{presumedNamespace, "diff --base $LAYOUT --format json", []string{"exec-plugin"}},
 	{validatedRelease, strictVerify, pullRequests("drop-helm-namespace", "release-values-missing")},
 	{validatedRelease, expandedDiff, pullRequests("drop-helm-namespace", "release-values-missing")},
+	{"a diff that changes a CRD expands every release, since any chart may look for it", expandedDiff, pullRequests(
+		"crd-drops-unstored-version", "crd-stops-serving-version", "move-crd-later", "resource-after-crd",
+		"resource-before-crd")},
 	{suspendedPath, strictVerify, pullRequests("suspended-placeholder")},
 	{suspendedPath, strictDiff, pullRequests("suspended-placeholder")},
 	{

@@ -78,9 +78,16 @@ var randomHookName = regexp.MustCompile(`-test-[a-z0-9]{5}\b`)
 var additions = regexp.MustCompile(`,\n +"existing": true|,\n +"trailers": \[[^\]]*\]|` +
 	`\n +if it is intended, add this to a commit message:(\n +Gitops-Allow: .*)+`)
 
+// rewordings takes the flags that are new since the last release out of the fixes that name them.
+var rewordings = strings.NewReplacer(
+	", or name a catalog with --schema-location", "",
+	"pass --fetch-sources, or name a copy with --local-sources", "if you have a copy of the source, pass --local-sources",
+)
+
 // withoutAdditions returns the part of a command's output that both programs must agree on.
 func withoutAdditions(output string) string {
-	return additions.ReplaceAllString(randomHookName.ReplaceAllString(output, "-test-RANDOM"), "")
+	output = randomHookName.ReplaceAllString(rewordings.Replace(output), "-test-RANDOM")
+	return additions.ReplaceAllString(output, "")
 }
 
 // play runs the steps in a fresh copy of the repository, with the gitops-build that is in bin.

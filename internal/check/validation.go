@@ -171,6 +171,7 @@ func problemFinding(object, version manifest.Object, problem validate.Problem) f
 	f := finding.New(problem.Code, "%s %s", cmp.Or(problem.Field, "the object"), problem.Text).
 		About(object.ID).In(withNames(version, problem.Field)).WithFix("%s", problem.Fix)
 	f.IsUncertain = problem.IsUncertain
+	f.IsGuess = problem.IsGuess
 	f.Missing = problem.Need.ID
 	if problem.Need.Key != "" {
 		f.Field += " " + problem.Need.Key

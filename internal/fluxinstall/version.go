@@ -12,6 +12,7 @@ type Release struct{ minor, patch uint64 }
 
 // The releases that differ in what they do with a repository.
 var (
+	Flux28  = Release{8, 0}
 	Flux286 = Release{8, 6}
 	Flux29  = Release{9, 0}
 	Flux210 = Release{10, 0}

@@ -74,3 +74,24 @@ func FuzzBlocks(f *testing.F) {
 	f.Add(" a:\n - b: |\n    c\n")
 	f.Fuzz(func(t *testing.T, text string) { checkAgainstLibrary(t, text) })
 }
+
+func TestScalarsEqualTheLibrary(t *testing.T) {
+	pieces := []string{
+		"0", "1", "9", "e", "x", "o", "b", ".", "./", "/", "-", "--", "_", ":", " ", "#", "m", "Gi", "s", "T", "Z", `"`, "'",
+		`\`, "true", "null", "{}", "[]", "2020-01-01", "10:20:30", "99999999999999999999", "\n  ",
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	read := 0
+	for range 30_000 {
+		value := ""
+		for range 1 + random.IntN(5) {
+			value += pieces[random.IntN(len(pieces))]
+		}
+		if checkAgainstLibrary(t, "key: "+value+"\nlist:\n- "+value+"\n") {
+			read++
+		}
+	}
+	if read < 10_000 {
+		t.Errorf("only %d texts were compared", read)
+	}
+}

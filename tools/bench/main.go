@@ -11,6 +11,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -55,6 +56,7 @@ func (b *bench) run() (err error) {
 	if err != nil {
 		return err
 	}
+	cases = slices.Concat(cases, b.fleetRows(temp), b.generatedRows(temp))
 	fmt.Println("| Work | Ours | Other | Ratio | Target | Our memory | Other's |\n| --- | --- | --- | --- | --- | --- | --- |")
 	for _, c := range cases {
 		if !strings.Contains(c.name, b.only) {
@@ -115,10 +117,10 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 	}
 	release := filepath.Join(temp, "release", "gitops-build")
 	return []comparison{
-		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 7},
+		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 8},
 		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
 		{name: "kubeflow, no cache", ours: cold(b.corpus, "kubeflow/example"), other: peer(b.corpus, "kubeflow/example"), ratio: 8, memory: 1},
-		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 45},
+		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 60},
 		{name: "200 small targets, no cache", ours: cold(small), other: peer(small, many...), ratio: 18},
 		{name: "diff of 1 among 200, against our full build", ours: ours(small, 1, "diff", "--no-cache", "--base", "HEAD"), other: cold(small), ratio: 4},
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},
@@ -130,7 +132,7 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		},
 		{
 			name: "20 starts, against the first release", ratio: 1 / 1.2, ours: starts(b.program), other: starts(release),
-			prepare: func() error { return buildFirstRelease(release) },
+			prepare: func() error { return buildRelease(firstRelease, release) },
 		},
 		{name: "cluster of 200 Kustomizations", ours: cold(cluster), other: work{dir: cluster, commands: fluxBuilds}, ratio: 10},
 		{name: "cluster of 2,000, against our 200", ours: cold(largeCluster), other: cold(cluster), ratio: 1.0 / 12},

@@ -22,7 +22,7 @@ import (
 
 	"gitops-build/internal/fault"
 	"gitops-build/internal/finding"
-	"gitops-build/internal/manifest"
+	"gitops-build/internal/fluxinstall"
 )
 
 // fluxScheme has the current version of each of Flux's kinds.
@@ -41,7 +41,8 @@ func isFlux(apiVersionOrGroup string) bool {
 }
 
 // fluxProblem says what is wrong with an object of one of Flux's groups for which there is no Go type.
-func fluxProblem(id manifest.ID, apiVersion string) Problem {
+func (in *inspection) fluxProblem(apiVersion string) Problem {
+	id := in.id
 	current := map[string]string{}
 	for known, t := range fluxScheme().AllKnownTypes() {
 		if _, isObject := t.FieldByName("Spec"); known.Group == id.Group && isObject {
@@ -59,6 +60,9 @@ func fluxProblem(id manifest.ID, apiVersion string) Problem {
 		problem.IsUncertain = version.CompareKubeAwareVersionStrings(path.Base(apiVersion), path.Base(replacement)) > 0
 		if strings.Contains(apiVersion, "beta") {
 			problem.Code, problem.Text = finding.APIRemoved, fmt.Sprintf("is %s, which Flux has retired", apiVersion)
+			// Flux 2.7 still serves some of them.
+			isRecent := in.settings.FluxVersion != nil && in.settings.FluxVersion().IsAtLeast(fluxinstall.Flux28)
+			problem.IsGuess = !isRecent
 		}
 		return problem
 	}

@@ -26,8 +26,8 @@ type Problem struct {
 	NeedsBase, IsOftenOutside bool
 	// MayBeProvided is true if that may come from a HelmRelease whose objects are not known.
 	MayBeProvided bool
-	// IsUncertain is true if the problem depends on a guess about the cluster.
-	IsUncertain bool
+	// IsUncertain is true if the problem depends on a guess about the cluster. IsGuess is as in finding.Finding.
+	IsUncertain, IsGuess bool
 }
 
 // inspection is the work on one object.

@@ -127,7 +127,7 @@ func (v *Validator) checkWithoutCRD(ctx context.Context, in *inspection, apiVers
 	case kubeapi.IsBuiltIn(in.id.Group) || in.settings.lists(apiVersion, in.id.Kind):
 	case isOperatorKind(apiVersion, in.id.Kind):
 	case isFlux(in.id.Group):
-		in.add(fluxProblem(in.id, apiVersion))
+		in.add(in.fluxProblem(apiVersion))
 	case isValidated:
 		// A schema does not show that the cluster has the CRD, so a change that removes that is still an error.
 		in.add(Problem{

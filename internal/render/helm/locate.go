@@ -161,17 +161,22 @@ func (t *trials) changesByCall(ctx context.Context, calls []callID) (map[callID]
 	return changes, t.retry(ctx, calls, changes)
 }
 
-// locate finds where each volatile call lands.
-func (j *job) locate(ctx context.Context) ([]located, error) {
-	t := &trials{
+// startTrials does the first run.
+func (j *job) startTrials(ctx context.Context) (t *trials, err error) {
+	t = &trials{
 		job: j, answers: map[callID]generated.Answer{}, digests: map[callID]string{}, calls: map[callID]call{},
 	}
-	first, err := t.run(ctx, nil)
+	t.first, err = t.run(ctx, nil)
+	return t, err
+}
+
+// locate finds where each volatile call lands.
+func (j *job) locate(ctx context.Context) ([]located, error) {
+	t, err := j.startTrials(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t.first = first
-	calls := first.calls
+	calls := t.first.calls
 	changes, err := t.changesByCall(ctx, calls)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell where its generated values land: %w", err)
