@@ -55,18 +55,13 @@ func (u *unpacking) fromArchive(name string, archive []byte) (*Chart, error) {
 	return c, nil
 }
 
-func fromFiles(name string, files []*loader.BufferedFile) (*Chart, error) {
+func digestOf(files []*loader.BufferedFile) string {
 	hash := sha256.New()
 	for _, file := range files {
 		fmt.Fprintf(hash, "%s\x00%d\x00", file.Name, len(file.Data))
 		hash.Write(file.Data)
 	}
-	c, err := new(unpacking).load(name, files)
-	if err != nil {
-		return nil, err
-	}
-	c.Digest = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	return c, nil
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }
 
 // load gives Helm's loader one chart at a time. Given them all, it would take

@@ -40,7 +40,7 @@ func (s *Source) local(ctx context.Context, r *workspace.Reader, at string, pare
 	}
 	read, err := s.locals.Do(r.ScopeKey(at)+"\x00"+at, func() (onDisk, error) {
 		record := r.Fork()
-		c, err := readChart(record, at, kind)
+		c, err := s.readChart(record, at, kind)
 		return onDisk{chart: c, record: record}, err
 	})
 	r.MergeInputs(read.record)
@@ -52,7 +52,7 @@ func (s *Source) local(ctx context.Context, r *workspace.Reader, at string, pare
 	return &c, err
 }
 
-func readChart(r *workspace.Reader, at string, kind workspace.Kind) (*Chart, error) {
+func (s *Source) readChart(r *workspace.Reader, at string, kind workspace.Kind) (*Chart, error) {
 	if kind != workspace.Dir {
 		archive, err := r.ReadFile(at)
 		if err != nil {
@@ -68,12 +68,19 @@ func readChart(r *workspace.Reader, at string, kind workspace.Kind) (*Chart, err
 	if err := w.walk(at, "", nil); err != nil {
 		return nil, err
 	}
-	c, err := fromFiles(r.Name(at), w.files)
+	digest := digestOf(w.files)
+	// The base most often has the same chart.
+	loaded, err := s.directories.Do(digest+r.Name(at), func() (*Chart, error) {
+		return new(unpacking).load(r.Name(at), w.files)
+	})
 	if err != nil {
 		return nil, err
 	}
-	c.Folder, c.absent = r.Name(at), w.absent
-	return c, nil
+	c := *loaded
+	c.Digest = digest
+	c.Folder = r.Name(at)
+	c.absent = w.absent
+	return &c, nil
 }
 
 func ignoreRules(r *workspace.Reader, dir string) (*ignore.Rules, error) {

@@ -58,11 +58,12 @@ type Options struct {
 // Source gets charts for one run, each of them once.
 type Source struct {
 	Options
-	locals   memo.Map[string, onDisk]
-	indexes  memo.Map[string, *index]
-	listings memo.Map[string, listing]
-	archives memo.Map[string, *Chart]
-	schemas  memo.Map[string, []byte]
+	locals      memo.Map[string, onDisk]
+	directories memo.Map[string, *Chart]
+	indexes     memo.Map[string, *index]
+	listings    memo.Map[string, listing]
+	archives    memo.Map[string, *Chart]
+	schemas     memo.Map[string, []byte]
 }
 
 // NewSource returns a Source that has fetched nothing yet.

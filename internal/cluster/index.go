@@ -127,8 +127,7 @@ func (x *Index) IsInstalledByHelm(object manifest.Object) bool {
 	if x.Owner(object).Kind != Kustomization && !x.Settings.InspectsReleases {
 		return false
 	}
-	_, hasRelease := object.HelmRelease()
-	return hasRelease
+	return object.HasHelmRelease()
 }
 
 // NotFollowed returns the gap that keeps a unit's objects from being known. ok is false if they are known.

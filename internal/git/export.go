@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"gitops-build/internal/disk"
 	"gitops-build/internal/fault"
 	"gitops-build/internal/memo"
@@ -58,12 +60,14 @@ func (c *Checkouts) Export(ctx context.Context, r Repo, to Export) error {
 	if err != nil {
 		return err
 	}
-	missing, err := r.missingBlobs(ctx, to.Commit)
-	if err != nil {
+	var missing map[string]bool
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		missing, err = r.missingBlobs(ctx, to.Commit)
 		return err
-	}
+	})
 	isConverted, err := r.converted(ctx, to, entries)
-	if err != nil {
+	if err = cmp.Or(asking.Wait(), err); err != nil {
 		return err
 	}
 	var written, unwritten, sparse, deferred []entry

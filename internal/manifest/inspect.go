@@ -15,7 +15,8 @@ func (o Object) MayHold(text string) bool {
 
 // entryIn returns the lines of a printed mapping that hold one of its keys, or nil. The key must need no quotes.
 func entryIn(mapping []byte, indent int, key string) []byte {
-	start := []byte("\n" + strings.Repeat(" ", indent) + key + ":")
+	const margin = "\n    "
+	start := []byte(margin[:1+indent] + key + ":")
 	at := 0
 	if !bytes.HasPrefix(mapping, start[1:]) {
 		at = bytes.Index(mapping, start) + 1
@@ -153,4 +154,15 @@ func (s Set) Heads() []Draft {
 		}
 	}
 	return heads
+}
+
+// HasHelmRelease reports whether the object's labels name a HelmRelease.
+func (o Object) HasHelmRelease() bool {
+	labels := entryIn(entryIn(o.YAML, 0, "metadata"), indentStep, "labels")
+	entry := entryIn(labels, 2*indentStep, ReleaseNameLabel)
+	if _, name, _ := bytes.Cut(entry, []byte(": ")); entry == nil || isPlainString(string(bytes.TrimSpace(name))) {
+		return entry != nil
+	}
+	_, hasRelease := o.HelmRelease()
+	return hasRelease
 }

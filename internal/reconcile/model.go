@@ -43,7 +43,8 @@ var (
 func New(x *cluster.Index) *Model {
 	m := &Model{
 		Index: x, scopes: manifest.ScopesIn(x.Kinds.ClusterScoped, x.Objects),
-		byID: map[manifest.ID][]*Object{}, byKind: map[manifest.ID][]*Object{}, defined: map[manifest.ID]*Applier{},
+		byID: make(map[manifest.ID][]*Object, len(x.Objects)+len(x.Replaced)), byKind: map[manifest.ID][]*Object{},
+		defined:     make(map[manifest.ID]*Applier, len(x.Units)),
 		definitions: map[manifest.ID][]*Object{}, byNamespace: map[string][]*Object{},
 		workloads: map[string][]Workload{}, labelled: map[podLabel][]Workload{},
 	}

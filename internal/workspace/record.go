@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -56,10 +57,14 @@ type log struct {
 	unrepeatable bool
 	// isDigested is true if the content of files counts even under SkipDigests.
 	isDigested bool
+	// merged holds the records that have been added to this one.
+	merged map[*log]bool
 }
 
 func newLog() *log {
-	return &log{digests: map[Input]string{}, contents: map[string][]byte{}, touched: map[string]bool{}}
+	return &log{
+		digests: map[Input]string{}, contents: map[string][]byte{}, touched: map[string]bool{}, merged: map[*log]bool{},
+	}
 }
 
 func (l *log) record(in Input, digest, resolved string) {
@@ -96,7 +101,7 @@ func (l *log) content(path string) ([]byte, bool) {
 // describe returns a digest of what a look found, the same in any checkout.
 func (r *Reader) describe(p place, content []byte) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%d %q ", p.kind, disk.Rel(r.scope.Root, p.resolved))
+	hash.Write([]byte(strconv.Itoa(int(p.kind)) + disk.Rel(r.scope.Root, p.resolved) + "\x00"))
 	if !r.workspace.SkipDigests || r.log.isDigested {
 		hash.Write(content)
 	}
@@ -110,6 +115,10 @@ func (r *Reader) recordFailure(in Input, p place) { r.log.record(in, "unreadable
 func (r *Reader) MergeInputs(fork *Reader) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
+	if r.log.merged[fork.log] {
+		return
+	}
+	r.log.merged[fork.log] = true
 	maps.Copy(r.log.digests, fork.log.digests)
 	r.log.unrepeatable = r.log.unrepeatable || fork.log.unrepeatable
 	for path, below := range fork.log.touched {

@@ -20,8 +20,14 @@ type SourceIgnore struct {
 	files *Reader
 	top   string
 	// extra holds the patterns of the source's spec.ignore, which come last.
-	extra    []gitignore.Pattern
-	patterns memo.Map[string, []gitignore.Pattern]
+	extra     []gitignore.Pattern
+	patterns  memo.Map[string, []gitignore.Pattern]
+	byDefault memo.Map[namedEntry, bool]
+}
+
+type namedEntry struct {
+	name  string
+	isDir bool
 }
 
 // NewSourceIgnore reads each .sourceignore beneath top when it is first needed. extra is the source's spec.ignore.
@@ -36,8 +42,8 @@ func (s *SourceIgnore) Lists(path string, isDir bool) (bool, error) {
 }
 
 var (
-	gitPatterns     = sourceignore.VCSPatterns(nil)
-	defaultPatterns = sourceignore.DefaultPatterns(nil)
+	gitPatterns    = sourceignore.VCSPatterns(nil)
+	defaultMatcher = sourceignore.NewMatcher(slices.Concat(gitPatterns, sourceignore.DefaultPatterns(nil)))
 )
 
 // Hides is a Filter. A directory is never hidden by a pattern, since a later one may bring back a file in it.
@@ -53,14 +59,28 @@ func (s *SourceIgnore) Hides(path, resolved string, kind Kind) (string, error) {
 		return "", nil
 	}
 	patterns, err := s.patternsFor(path)
-	reason := "a .sourceignore or the source's spec.ignore lists it"
-	if len(patterns) == 0 {
-		patterns, reason = defaultPatterns, "Flux leaves such files out unless the source has ignore rules of its own"
+	switch {
+	case len(patterns) == 0 && s.isLeftOutByDefault(path):
+		return "Flux leaves such files out unless the source has ignore rules of its own", err
+	case len(patterns) > 0 && sourceignore.NewMatcher(slices.Concat(gitPatterns, patterns)).Match(s.steps(path), false):
+		return "a .sourceignore or the source's spec.ignore lists it", err
 	}
-	if !sourceignore.NewMatcher(slices.Concat(gitPatterns, patterns)).Match(s.steps(path), false) {
-		reason = ""
+	return "", err
+}
+
+// isLeftOutByDefault asks about each name on a file's path once, since the default patterns go by one name each.
+func (s *SourceIgnore) isLeftOutByDefault(path string) bool {
+	steps := s.steps(path)
+	for i, name := range steps {
+		entry := namedEntry{name: name, isDir: i < len(steps)-1}
+		isListed, _ := s.byDefault.Do(entry, func() (bool, error) {
+			return defaultMatcher.Match([]string{name}, entry.isDir), nil
+		})
+		if isListed {
+			return true
+		}
 	}
-	return reason, err
+	return false
 }
 
 func (s *SourceIgnore) steps(path string) []string {

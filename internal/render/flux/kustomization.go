@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
@@ -64,7 +65,14 @@ func (k *fluxKustomization) decode(fields manifest.Map) error {
 		return fault.Errorf("Flux has removed patchesStrategicMerge and patchesJson6902").
 			WithFix("move them to spec.patches")
 	}
-	return decodeFields(written, &k.spec, specFields)
+	// Each round asks again. It shares the spec with the last one, unless a variable or a key has changed that.
+	identity := reflect.ValueOf(written).UnsafePointer()
+	spec, err := k.round.specs.Do(identity, func() (spec kustomizev1.KustomizationSpec, err error) {
+		err = decodeFields(written, &spec, specFields)
+		return spec, err
+	})
+	k.spec = spec
+	return err
 }
 
 func (k *fluxKustomization) reconcile(ctx context.Context) error {

@@ -8,6 +8,9 @@ package flux
 import (
 	"context"
 	"slices"
+	"unsafe"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"gitops-build/internal/fetch"
 	"gitops-build/internal/manifest"
@@ -51,6 +54,8 @@ type Reconciler struct {
 
 	builds  memo.Map[string, *Build]
 	folders memo.Map[string, sourceFolder]
+	isDir   memo.Map[string, bool]
+	specs   memo.Map[unsafe.Pointer, kustomizev1.KustomizationSpec]
 }
 
 func (f *Reconciler) isPublished() bool { return f.PublishedTo != "" }

@@ -232,8 +232,7 @@ func (r *round) findTop(paths []string) string {
 	for top := r.rootDir; disk.Within(r.WorkTree, top); top = filepath.Dir(top) {
 		count := 0
 		for _, path := range paths {
-			dir := sourceFolder{dir: top}.join(path)
-			if kind, _, _ := r.Files.Stat(dir); kind == workspace.Dir && (dir != top || top == r.rootDir) {
+			if dir := (sourceFolder{dir: top}).join(path); (dir != top || top == r.rootDir) && r.isDirBeneath(top, dir) {
 				count++
 			}
 		}
@@ -245,6 +244,18 @@ func (r *round) findTop(paths []string) string {
 		}
 	}
 	return best
+}
+
+// isDirBeneath looks at each directory on the way once, so that the many paths which start alike cost one look.
+func (f *Reconciler) isDirBeneath(top, dir string) bool {
+	if dir != top && !f.isDirBeneath(top, filepath.Dir(dir)) {
+		return false
+	}
+	isDir, _ := f.isDir.Do(dir, func() (bool, error) {
+		kind, _, err := f.Files.Stat(dir)
+		return kind == workspace.Dir, err
+	})
+	return isDir
 }
 
 // copiedFolders returns the directories that an ArtifactGenerator copies from.

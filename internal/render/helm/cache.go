@@ -70,7 +70,7 @@ func (s *Summary) Blobs() []*[]byte {
 
 // Summary is for a release that MayBeStored.
 func (r Rendered) Summary() Summary {
-	summary := Summary{OmittedCRDs: manifest.Finish(r.OmittedCRDs)}
+	summary := Summary{OmittedCRDs: manifest.Finish(r.OmittedCRDs).CRDs()}
 	for kind, text := range r.OmittedCRDTexts {
 		summary.OmittedTexts = append(summary.OmittedTexts, omittedText{Blob: cache.Blob{Data: text}, Kind: kind})
 	}
@@ -80,7 +80,7 @@ func (r Rendered) Summary() Summary {
 // Recall is Render for a release whose objects and findings come from a cache.
 func (r Renderer) Recall(request Request, summary Summary) Rendered {
 	rendered := r.describe(r.complete(request))
-	rendered.OmittedCRDs = summary.OmittedCRDs.Drafts()
+	rendered.OmittedCRDs = summary.OmittedCRDs.Heads()
 	rendered.OmittedCRDTexts = map[manifest.ID][]byte{}
 	for _, text := range summary.OmittedTexts {
 		rendered.OmittedCRDTexts[text.Kind] = text.Data
