@@ -23,7 +23,7 @@ test:
 
 # The race detector alone needs a C compiler. It makes everything several times slower, so it runs the
 # packages that hold locks, and the scripts in which targets, clusters or the two sides of a diff share work.
-RACE_PACKAGES := baseline cache catalog chart check fetch git httpclient memo oci pipeline plugin publish render \
+RACE_PACKAGES := baseline cache catalog chart check disk fetch git httpclient memo oci pipeline plugin publish render \
 	render/flux render/helm secret workspace
 RACE_TESTS ?= TestConcurrent|TestInterrupt|TestScripts/^(check_|strict_|sources_|trailers_|cluster_(diff|is_)|diff_|config_names_t|changed_since|remote_base|openapi_|lfs_|generate_keeps|promote_keeps|validation_finds_crds)
 race:

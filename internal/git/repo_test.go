@@ -3,6 +3,7 @@ package git_test
 import (
 	"context"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -170,6 +171,29 @@ func TestExportLeavesTheWorkTreeAndTheIndexAlone(t *testing.T) {
 	}
 	if !disk.IsMissing(filepath.Join(dir, "apps/new.yaml")) || c.git("status --porcelain") != status {
 		t.Errorf("the base has an untracked file, or the status is now %s", c.git("status --porcelain"))
+	}
+}
+
+func TestExportWritesOnlyWhatGitConverts(t *testing.T) {
+	c := newClone(t)
+	c.write(".gitattributes", "*.txt text eol=crlf\n")
+	c.write("apps/lines.txt", "one\ntwo\n")
+	c.git("add .")
+	c.git("commit -m attributes")
+	dir := c.export(git.NewCheckouts(c.ctx))
+	for name, want := range map[string]struct {
+		content   string
+		isWritten bool
+	}{
+		"apps/a.yaml":    {content: "a"},
+		"apps/lines.txt": {content: "one\r\ntwo\r\n", isWritten: true},
+	} {
+		if data, err := disk.ReadFile(filepath.Join(dir, name)); string(data) != want.content {
+			t.Errorf("%s has %q, %v", name, data, err)
+		}
+		if _, err := os.Lstat(filepath.Join(dir, name)); (err == nil) != want.isWritten {
+			t.Errorf("%s: a look at the disk itself gives %v", name, err)
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package kubeapi
 
 import (
 	_ "embed"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,6 +54,13 @@ func (a API) Group() string {
 
 // IsBuiltIn reports whether a group is Kubernetes' own. A custom one must have a dot.
 func IsBuiltIn(group string) bool {
-	return !strings.Contains(group, ".") ||
-		strings.HasSuffix(group, ".k8s.io") && slices.ContainsFunc(All(), func(api API) bool { return api.Group() == group })
+	return !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && groups()[group]
 }
+
+var groups = sync.OnceValue(func() map[string]bool {
+	isKnown := map[string]bool{}
+	for _, api := range All() {
+		isKnown[api.Group()] = true
+	}
+	return isKnown
+})

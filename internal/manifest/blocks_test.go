@@ -95,3 +95,17 @@ func TestScalarsEqualTheLibrary(t *testing.T) {
 		t.Errorf("only %d texts were compared", read)
 	}
 }
+
+func TestParseEditedEqualsParse(t *testing.T) {
+	const start = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
+	for _, rest := range []string{
+		"", "data:\n  a: 1\n", "data:\n  a: b: c\n", "data:\n  a: b # c\n", "data:\n  a: [b, {c: no}]\n",
+		"data:\n  a:\n", "data:\n  a: *b\n", "kind: Secret\n", "---\n" + start,
+	} {
+		got, gotErr := ParseEdited(start + rest)
+		want, wantErr := Parse("", []byte(start+rest))
+		if !reflect.DeepEqual(got, want) || (gotErr == nil) != (wantErr == nil) {
+			t.Errorf("%q gives %v, %v; want %v, %v", rest, got, gotErr, want, wantErr)
+		}
+	}
+}

@@ -20,6 +20,15 @@ func Parse(file string, data []byte) ([]Draft, error) {
 	return drafts, nil
 }
 
+// ParseEdited is Parse for a printed object whose text has been edited since. It is faster for such text.
+func ParseEdited(text string) ([]Draft, error) {
+	doc := Document{Text: []byte(text), Line: 1}
+	if fields, ok := readBlocks(text); ok && !doc.repeatsKind() {
+		return doc.appendDrafts(nil, []any{fields})
+	}
+	return Parse("", doc.Text)
+}
+
 // Drafts reads the objects in a document. Lists are unwrapped.
 func (d Document) Drafts() ([]Draft, error) {
 	values, err := d.Decode()

@@ -42,7 +42,10 @@ func (a *Applier) Spec() manifest.Map {
 }
 
 // IsRemote reports whether its objects go to another cluster.
-func (a *Applier) IsRemote() bool { return a.Spec()["kubeConfig"] != nil }
+func (a *Applier) IsRemote() bool {
+	const field = "kubeConfig"
+	return a.Definition != nil && a.Definition.MayHold(field) && a.Spec()[field] != nil
+}
 
 // IsSuspended reports whether Flux leaves it alone at present.
 func (a *Applier) IsSuspended() bool {

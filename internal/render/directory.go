@@ -13,9 +13,9 @@ import (
 // buildUnit returns the build of a Kustomization's directory, from the cache of units if it can.
 func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.Build, error) {
 	key := checkoutKey{
-		workspace: p.renderer.Files,
+		checkout:  checkout{workspace: p.renderer.Files, scope: fmt.Sprint(p.Root, p.AllowedPaths, p.Mirrors)},
 		request:   fmt.Sprint(unitKey(request, p.Root), p.Unrestricted(), p.Raw, p.keepsPatchesEncrypted),
-		scope:     fmt.Sprint(p.Root, p.AllowedPaths, p.Mirrors, p.listsOnly),
+		isOffline: p.listsOnly,
 	}
 	unit := p.units.do(key, request.Files, p.renderer.Equivalence, func() builtUnit { return p.buildAnew(ctx, request) })
 	p.files.Merge(unit.record)

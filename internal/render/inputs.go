@@ -91,8 +91,7 @@ func (j *job) listClusterInputs(ctx context.Context, inputs *Inputs) (complete b
 		return false
 	}
 	if j.ExpandHelmReleases {
-		// This reads the charts that are in the work tree.
-		p.planned.Inputs(ctx, "")
+		p.planned.ReadLocalCharts(ctx)
 	}
 	inputs.FollowsAny = p.planned.FollowsAny()
 	inputs.DefinesRoot = p.planned.DefinesRoot()

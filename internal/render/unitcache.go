@@ -41,16 +41,24 @@ func NewUnitCache(store *cache.Cache) *UnitCache {
 
 // checkoutKey is equal for requests that see the same files, and the same downloads.
 type checkoutKey struct {
-	workspace      *workspace.Workspace
-	request, scope string
+	checkout  checkout
+	request   string
+	isOffline bool
+}
+
+// checkout is equal for requests that see the same files.
+type checkout struct {
+	workspace *workspace.Workspace
+	scope     string
 }
 
 // builtUnit is a build, and a record of its inputs in one checkout.
 type builtUnit struct {
-	build  *flux.Build
-	record *workspace.Reader
-	err    error
-	reuse  reuse
+	build    *flux.Build
+	record   *workspace.Reader
+	checkout checkout
+	err      error
+	reuse    reuse
 }
 
 // reuse says who else may take a build.
@@ -83,9 +91,10 @@ func (c *UnitCache) do(
 	isOwn := false
 	unit, _ := c.known.Do(key, func() (builtUnit, error) {
 		isOwn = true
-		unit, isFound := c.find(key.request, files, isEquivalent)
+		unit, isFound := c.find(key, files, isEquivalent)
 		if !isFound {
 			unit = build()
+			unit.checkout = key.checkout
 			c.put(key.request, unit)
 		}
 		return unit, nil
@@ -97,16 +106,21 @@ func (c *UnitCache) do(
 }
 
 // find looks for a build whose inputs are as they are in files.
-func (c *UnitCache) find(request string, files *workspace.Reader, isEquivalent Equivalence) (builtUnit, bool) {
+func (c *UnitCache) find(key checkoutKey, files *workspace.Reader, isEquivalent Equivalence) (builtUnit, bool) {
+	request := key.request
 	c.mu.Lock()
 	latest, wasBuilt := c.latest[request]
 	c.mu.Unlock()
+	if wasBuilt && latest.checkout == key.checkout {
+		return latest, true
+	}
 	if wasBuilt && isEquivalent != nil && isEquivalent(latest.record, files.Root()) {
 		latest.record = latest.record.MovedTo(files)
+		latest.checkout = key.checkout
 		return latest, true
 	}
 	for _, inputs := range c.inputsOf(request).Lists {
-		unit := builtUnit{record: files.ForkWithDigests(), reuse: reuseAlways}
+		unit := builtUnit{record: files.ForkWithDigests(), checkout: key.checkout, reuse: reuseAlways}
 		digest := request + unit.record.Retrace(inputs)
 		if unit.build = c.buildOf(digest); unit.build != nil {
 			c.remember(request, digest, unit)

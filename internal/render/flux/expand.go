@@ -11,6 +11,7 @@ import (
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
+	"gitops-build/internal/chart"
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/memo"
@@ -83,9 +84,10 @@ func (p Plan) Inputs(ctx context.Context, shared string) map[manifest.ID]Inputs 
 	releases, _ := p.round.releases(nil)
 	all := make([]Inputs, len(releases))
 	memo.Each(len(releases), func(i int) {
-		if text, sources, err := releases[i].inputs(ctx); err == nil {
+		if local, err := releases[i].localChart(ctx); err == nil {
+			text := releases[i].inputs(local)
 			all[i].Digest = fmt.Sprintf("%x", sha256.Sum256(append(text, shared...)))
-			all[i].MayMakeUnits = slices.ContainsFunc(append(sources, text), hasUnitMark)
+			all[i].MayMakeUnits = hasUnitMark(text) || p.round.mayMakeUnits(local.Chart)
 		}
 	})
 	byID := map[manifest.ID]Inputs{}
@@ -99,6 +101,24 @@ func (p Plan) Inputs(ctx context.Context, shared string) map[manifest.ID]Inputs 
 		}
 	}
 	return byID
+}
+
+// ReadLocalCharts puts the files of each chart that is in the work tree on record. An error is left for the render to
+// report: the record then has the files that cause it.
+func (p Plan) ReadLocalCharts(ctx context.Context) {
+	releases, _ := p.round.releases(nil)
+	memo.Each(len(releases), func(i int) { _, _ = releases[i].localChart(ctx) })
+}
+
+// mayMakeUnits reads the templates of each chart once. c may be nil.
+func (f *Reconciler) mayMakeUnits(c *chart.Chart) bool {
+	if c == nil {
+		return false
+	}
+	isMarked, _ := f.markedCharts.Do(c.DigestWithSubcharts(), func() (bool, error) {
+		return slices.ContainsFunc(c.Templates(), hasUnitMark), nil
+	})
+	return isMarked
 }
 
 func hasUnitMark(text []byte) bool {

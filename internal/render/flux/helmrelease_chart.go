@@ -99,35 +99,48 @@ func (c chartRequest) setBuild(build string) {
 }
 
 // inputs prints the HelmRelease, the objects that it names, and what identifies its chart if that is in the work tree.
-// It also returns the templates of such a chart.
-func (r *release) inputs(ctx context.Context) (inputs []byte, templates [][]byte, err error) {
-	if err := r.decode(); err != nil {
-		return nil, nil, err
-	}
-	inputs = r.printOpened(r.applied())
-	source := r.chartSource()
-	if chart := r.round.find(source); chart != nil && source.Kind == sourcev1.HelmChartKind {
-		inputs = append(inputs, r.printOpened(chart)...)
-		ref := manifest.GetMap(chart.Fields, "spec", "sourceRef")
-		source = sourceID(manifest.GetString(ref, "kind"), source.Namespace, manifest.GetString(ref, "name"))
-	}
+func (r *release) inputs(local helm.Release) []byte {
+	inputs := r.printOpened(r.applied())
+	source, helmChart := r.chartOrigin()
+	inputs = append(inputs, r.printOpened(helmChart)...)
 	for _, ref := range r.Spec.ValuesFrom {
 		values := r.round.find(manifest.ID{Kind: ref.Kind, Namespace: r.Namespace, Name: ref.Name})
 		inputs = append(inputs, r.printOpened(withData(values, r.round.find))...)
 	}
 	inputs = append(inputs, r.printOpened(r.round.find(source))...)
+	if source.Kind == sourcev1.GitRepositoryKind {
+		inputs = append(inputs, r.round.requestOf(source, 0)...)
+	}
+	if local.Chart == nil {
+		return inputs
+	}
+	return fmt.Append(inputs, local.Chart.DigestWithSubcharts(), local.Defaults)
+}
+
+// chartOrigin returns the source that has the chart, and the HelmChart that leads there, if there is one.
+func (r *release) chartOrigin() (source manifest.ID, helmChart *appliedObject) {
+	source = r.chartSource()
+	if helmChart = r.round.find(source); helmChart == nil || source.Kind != sourcev1.HelmChartKind {
+		return source, nil
+	}
+	ref := manifest.GetMap(helmChart.Fields, "spec", "sourceRef")
+	return sourceID(manifest.GetString(ref, "kind"), source.Namespace, manifest.GetString(ref, "name")), helmChart
+}
+
+// localChart decodes the HelmRelease, and loads its chart if that is in the work tree.
+func (r *release) localChart(ctx context.Context) (local helm.Release, err error) {
+	if err := r.decode(); err != nil {
+		return local, err
+	}
+	source, _ := r.chartOrigin()
 	if source.Kind != sourcev1.GitRepositoryKind {
-		return inputs, nil, nil
+		return local, nil
 	}
-	inputs = append(inputs, r.round.requestOf(source, 0)...)
 	if files, err := r.round.localFiles(source); err != nil || files.dir == "" {
-		return inputs, nil, err
+		return local, err
 	}
-	var local helm.Release
-	if err := r.loadChart(ctx, &local); err != nil {
-		return nil, nil, err
-	}
-	return fmt.Append(inputs, local.Chart.DigestWithSubcharts(), local.Defaults), local.Chart.Templates(), nil
+	err = r.loadChart(ctx, &local)
+	return local, err
 }
 
 // printOpened prints an object as it is if no key opens it. Otherwise its plaintext counts, which may hold variables.

@@ -52,10 +52,11 @@ type Reconciler struct {
 	// InspectsReleases is true if HelmReleases are expanded only to be looked at, and helm-controller installs them.
 	InspectsReleases bool
 
-	builds  memo.Map[string, *Build]
-	folders memo.Map[string, sourceFolder]
-	isDir   memo.Map[string, bool]
-	specs   memo.Map[unsafe.Pointer, kustomizev1.KustomizationSpec]
+	builds       memo.Map[string, *Build]
+	folders      memo.Map[string, sourceFolder]
+	isDir        memo.Map[string, bool]
+	markedCharts memo.Map[string, bool]
+	specs        memo.Map[unsafe.Pointer, kustomizev1.KustomizationSpec]
 }
 
 func (f *Reconciler) isPublished() bool { return f.PublishedTo != "" }

@@ -66,7 +66,7 @@ func errSubstitution(draft manifest.Draft, err error) error {
 }
 
 func parseSubstituted(draft manifest.Draft, text string) (manifest.Map, error) {
-	parsed, err := manifest.Parse("", []byte(text))
+	parsed, err := manifest.ParseEdited(text)
 	if err != nil || len(parsed) != 1 {
 		return nil, fault.Errorf("%s (%s): after substitution it is no longer one valid object", draft.ID(), draft.Origin).At(draft.Origin, draft.Line).
 			WithFix("check the values of its variables; they are put in as text, without quotes")
