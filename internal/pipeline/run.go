@@ -58,6 +58,7 @@ func each[T any](ctx context.Context, r *run, stage func(context.Context, *targe
 				values[i], err = stage(ctx, t)
 				return err
 			})
+			t.dropSmallModels()
 			// Runaway templates cannot be stopped, and use more memory with each moment.
 			if errors.Is(t.outcome.Err, helm.ErrRunaway) {
 				abort(fmt.Errorf("%s: %w", t.Label, t.outcome.Err))

@@ -69,6 +69,13 @@ func newTargetRun(index int, s situation) *targetRun {
 	}
 }
 
+// dropSmallModels frees what is quick to build again. A run may have thousands of targets that are not clusters.
+func (t *targetRun) dropSmallModels() {
+	if !t.Recursive {
+		t.models = &reconcile.Models{}
+	}
+}
+
 // honour lets the trailers of some commits acknowledge the target's errors.
 func (t *targetRun) honour(trailers *baseline.Trailers) {
 	t.trailers = trailers
