@@ -81,7 +81,8 @@ var additions = regexp.MustCompile(`,\n +"existing": true|,\n +"trailers": \[[^\
 // rewordings takes the flags that are new since the last release out of the fixes that name them.
 var rewordings = strings.NewReplacer(
 	", or name a catalog with --schema-location", "",
-	"pass --fetch-sources, or name a copy with --local-sources", "if you have a copy of the source, pass --local-sources",
+	"pass --fetch-sources, or name a copy with --local-sources",
+	"if you have a copy of the source, pass --local-sources",
 )
 
 // withoutAdditions returns the part of a command's output that both programs must agree on.

@@ -1,7 +1,12 @@
 # Before a merge: comment with what the change does, and fail on the errors that it introduces.
 name: Check
 
-on: [pull_request, merge_group]
+on:
+  pull_request:
+  merge_group:
+  # The run on main fills the cache that pull requests start from.
+  push:
+    branches: [main]
 
 permissions:
   contents: read

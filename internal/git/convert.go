@@ -48,7 +48,7 @@ var keepsLineEndings = regexp.MustCompile(`autocrlf (false|no|off|0|input)`)
 // converted returns a test of whether a checkout of an entry may differ from its blob. The commit's own attributes
 // count, and not those of the work tree.
 func (r Repo) converted(ctx context.Context, to Export, entries []entry) (func(entry) bool, error) {
-	x, err := r.newIndex(ctx, to, slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !isAttributes(e) }))
+	x, err := r.newIndex(ctx, to, attributesAmong(entries))
 	defer os.Remove(x.file)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func withAttributes(written, others []entry) []entry {
 	if len(written) == 0 {
 		return nil
 	}
-	return slices.Concat(written, slices.DeleteFunc(slices.Clone(others), func(e entry) bool { return !isAttributes(e) }))
+	return slices.Concat(written, attributesAmong(others))
 }
 
 // write checks entries out.
@@ -106,4 +106,8 @@ func (r Repo) write(ctx context.Context, to Export, entries []entry) error {
 	}
 	_, err = x.run(ctx, "", "read-tree", "--no-recurse-submodules", "--reset", "-u", tree)
 	return err
+}
+
+func attributesAmong(entries []entry) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !isAttributes(e) })
 }

@@ -52,7 +52,8 @@ func DecodeMap(text []byte) (Map, error) {
 // Outline parses d. A schema that cannot be set aside with certainty is left in.
 func (d Document) Outline() (Outline, error) {
 	if short, blocks := d.CutSchemas(); len(blocks) > 0 {
-		if drafts, err := short.Drafts(); err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, readSchema) {
+		drafts, err := short.Drafts()
+		if err == nil && len(drafts) == 1 && attachSchemas(drafts[0].Fields, blocks, readSchema) {
 			return newOutline(d, short, drafts), nil
 		}
 	}

@@ -102,13 +102,15 @@ func widgetCRD(sizeType, scope string) string {
 
 func randomTemplate(random *rand.Rand) string {
 	const name, namespace = "{{ .Release.Name }}", "{{ .Release.Namespace }}"
-	pod := "spec: {containers: [{name: a, image: a, envFrom: [{configMapRef: {name: " + pick(random, "x", "values") + "}}]}]}"
+	configMap := pick(random, "x", "values")
+	pod := "spec: {containers: [{name: a, image: a, envFrom: [{configMapRef: {name: " + configMap + "}}]}]}"
 	return strings.Join([]string{
 		object("v1", "ConfigMap", name, namespace,
 			`data: {b: "{{ .Values.b }}", kube: "{{ .Capabilities.KubeVersion }}"}`),
 		object("v1", "Pod", name, namespace, pod),
 		`{{ if .Capabilities.APIVersions.Has "one.example.com/v1" }}` +
-			object("one.example.com/v1", "Widget", name, namespace, "spec: {size: {{ .Values.size }} }") + "{{ end }}\n",
+			object("one.example.com/v1", "Widget", name, namespace, "spec: {size: {{ .Values.size }} }") +
+			"{{ end }}\n",
 		pick(random, "", "", "", object("policy/v1beta1", "PodDisruptionBudget", name, namespace, "spec: {}"),
 			object("v1", "Secret", name, namespace, `stringData: {a: "{{ randAlphaNum 9 }}"}`)),
 	}, "---\n")
@@ -118,6 +120,7 @@ func randomRelease(random *rand.Rand, name string) string {
 	return object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, "default", "spec: {interval: 5m, "+
 		"chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}, "+
 		"values: {"+pick(random, "b: c", `b: "${B}"`, "b: c, typo: 1")+"}, "+pick(random,
-		"", "install: {crds: Skip}", "valuesFrom: [{kind: ConfigMap, name: values}]", "commonMetadata: {labels: {a: b}}",
+		"", "install: {crds: Skip}", "valuesFrom: [{kind: ConfigMap, name: values}]",
+		"commonMetadata: {labels: {a: b}}",
 		`postRenderers: [{kustomize: {images: [{name: a, newTag: "`+pick(random, "1", "2")+`"}]}}]`)+"}")
 }

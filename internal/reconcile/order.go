@@ -76,7 +76,8 @@ func (m *Model) HasDeadlock() bool {
 		awaited = append(awaited, o.readyBefore(Step{Applier: a})...)
 	}
 	isDone := map[*Applier]bool{}
-	for i := 0; i < len(awaited); i++ { //nolint:intrange // Each applier may add more to the list.
+	// Each applier may add more to the list.
+	for i := 0; i < len(awaited); i++ {
 		if a := awaited[i]; !isDone[a] {
 			isDone[a] = true
 			o.addWaitsToBeReady(a, true)

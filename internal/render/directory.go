@@ -17,7 +17,8 @@ func (p *pass) buildUnit(ctx context.Context, request flux.BuildRequest) (*flux.
 		request:   fmt.Sprint(unitKey(request, p.Root), p.Unrestricted(), p.Raw, p.keepsPatchesEncrypted),
 		isOffline: p.listsOnly,
 	}
-	unit := p.units.do(key, request.Files, p.renderer.Equivalence, func() builtUnit { return p.buildAnew(ctx, request) })
+	build := func() builtUnit { return p.buildAnew(ctx, request) }
+	unit := p.units.do(key, request.Files, p.renderer.Equivalence, build)
 	p.files.Merge(unit.record)
 	if unit.err != nil {
 		return &flux.Build{Inputs: unit.record.Touched()}, unit.err

@@ -120,7 +120,10 @@ func (b *bench) cases(apps []string, temp string) ([]comparison, error) {
 		{name: "12 apps, no cache", ours: cold(b.corpus, apps...), other: peer(b.corpus, apps...), ratio: 8},
 		{name: "clusters/production, no cache", ours: cold(b.corpus, "clusters/production"), other: peer(b.corpus, "clusters/production"), ratio: 7, memory: 1},
 		{name: "kubeflow, no cache", ours: cold(b.corpus, "kubeflow/example"), other: peer(b.corpus, "kubeflow/example"), ratio: 8, memory: 1},
-		{name: "8 stable apps, warm cache", ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...), ratio: 60},
+		{
+			name: "8 stable apps, warm cache", ratio: 60,
+			ours: ours(b.corpus, 0, append([]string{"build"}, stable...)...), other: peer(b.corpus, stable...),
+		},
 		{name: "200 small targets, no cache", ours: cold(small), other: peer(small, many...), ratio: 18},
 		{name: "diff of 1 among 200, against our full build", ours: ours(small, 1, "diff", "--no-cache", "--base", "HEAD"), other: cold(small), ratio: 4},
 		{name: "2,000 targets, against our 200", ours: cold(large), other: cold(small), ratio: 1.0 / 12, memory: 2},

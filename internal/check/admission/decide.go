@@ -25,7 +25,8 @@ type decision struct {
 // decide returns a decision for each validation, none if the policy's conditions leave the request alone, and one if
 // the policy fails as a whole. parameter and namespace may be nil.
 func (p *policy) decide(
-	ctx context.Context, attributes *admission.VersionedAttributes, parameter runtime.Object, namespace *corev1.Namespace,
+	ctx context.Context, attributes *admission.VersionedAttributes, parameter runtime.Object,
+	namespace *corev1.Namespace,
 ) []decision {
 	match := p.matcher.Match(ctx, attributes, parameter, nil)
 	if match.Error != nil {

@@ -52,7 +52,8 @@ func (s *Sources) candidatesWith(steps []string) candidates {
 }
 
 func (s *Sources) mayPatch(name, key string) bool {
-	if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) || strings.Contains("/"+name, "/templates/") {
+	isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
+	if !isManifest || strings.Contains("/"+name, "/templates/") {
 		return false
 	}
 	data, _ := s.Read(name)

@@ -42,7 +42,8 @@ func (s *Sources) Locate(object manifest.Object, steps []string) (file string, l
 	byLine := func(d document, line int) int { return d.line() - line }
 	if i, exists := slices.BinarySearchFunc(documents, object.Line, byLine); exists {
 		found, isExact := follow(documents[i].root, fields, steps)
-		if line = documents[i].offset + found; isExact {
+		line = documents[i].offset + found
+		if isExact {
 			return object.Origin, line
 		}
 	}

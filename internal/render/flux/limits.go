@@ -55,6 +55,7 @@ func (s *size) check() error {
 }
 
 func errEndless() error {
-	return fault.Errorf("its Kustomizations still change each other's settings after the limit of %d rounds", maxRounds).
+	return fault.Errorf("its Kustomizations still change each other's settings after the limit of %d rounds",
+		maxRounds).
 		WithFix("look for a Kustomization whose patches add to its own spec, or hide its own directory from it")
 }

@@ -232,7 +232,8 @@ func (r *round) findTop(paths []string) string {
 	for top := r.rootDir; disk.Within(r.WorkTree, top); top = filepath.Dir(top) {
 		count := 0
 		for _, path := range paths {
-			if dir := (sourceFolder{dir: top}).join(path); (dir != top || top == r.rootDir) && r.isDirBeneath(top, dir) {
+			dir := sourceFolder{dir: top}.join(path)
+			if (dir != top || top == r.rootDir) && r.isDirBeneath(top, dir) {
 				count++
 			}
 		}
