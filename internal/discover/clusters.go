@@ -31,7 +31,7 @@ func (s *search) findClusters(ctx context.Context) clusters {
 		case s.isBootstrapped[folder]:
 			s.addCluster(&found, folder, s.clusterInputs(ctx, folder))
 		case found.isReached[folder]:
-		case s.mayDefineRoot(folder) && s.clusterInputs(ctx, folder).DefinesRoot:
+		case s.mayDefineRoot(folder) && isRoot(s.clusterInputs(ctx, folder)):
 			s.addCluster(&found, folder, s.clusterInputs(ctx, folder))
 		default:
 			doubtful = append(doubtful, folder)
@@ -44,12 +44,18 @@ func (s *search) findClusters(ctx context.Context) clusters {
 		// An app's own Kustomization, which no cluster lists at present, reads little but its own directory.
 		isSibling := func(other string) bool { return filepath.Dir(other) == filepath.Dir(folder) }
 		isApp := len(found.folders) > 0 && !slices.ContainsFunc(found.folders, isSibling) && !isNamedCluster(folder)
-		if !isApp && s.clusterInputs(ctx, folder).FollowsAny {
-			s.addCluster(&found, folder, s.clusterInputs(ctx, folder))
+		if isApp {
+			continue
+		}
+		if inputs := s.clusterInputs(ctx, folder); inputs.FollowsAny || inputs.IsPastLimit {
+			s.addCluster(&found, folder, inputs)
 		}
 	}
 	return found
 }
+
+// isRoot takes a directory that is too large to follow for a cluster, so that it is refused and not overlooked.
+func isRoot(inputs render.Inputs) bool { return inputs.DefinesRoot || inputs.IsPastLimit }
 
 func (s *search) clusterInputs(ctx context.Context, folder string) render.Inputs {
 	if _, isKnown := s.asCluster[folder]; !isKnown {

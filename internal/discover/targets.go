@@ -41,7 +41,7 @@ func IsCluster(ctx context.Context, t config.Target, repository Repository) bool
 		return false
 	}
 	inputs := s.inputs(ctx, t.Path, true)
-	return inputs.DefinesRoot || inputs.FollowsAny && isNamedCluster(t.Path)
+	return isRoot(inputs) || inputs.FollowsAny && isNamedCluster(t.Path)
 }
 
 // isFluxSystem reports whether flux bootstrap has written to a directory.

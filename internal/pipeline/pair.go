@@ -16,6 +16,7 @@ import (
 	"gitops-build/internal/finding"
 	"gitops-build/internal/manifest"
 	"gitops-build/internal/render"
+	"gitops-build/internal/render/flux"
 )
 
 // renderedPair is both sides of a target. A side that does not render has a State whose root has failed.
@@ -86,8 +87,8 @@ func (s *Session) renderPair(ctx context.Context, pair baseline.Pair) (renderedP
 
 // withBaseError settles what the base is if it has not rendered. err may be nil.
 func (p renderedPair) withBaseError(err error) (renderedPair, error) {
-	// The work tree's settings have not failed, so they are not at fault.
-	endsTarget := render.EndsTarget(err) && !errors.Is(err, fault.ErrUsage)
+	// The work tree has not failed, so the change may be the one that corrects the settings, or shrinks the cluster.
+	endsTarget := render.EndsTarget(err) && !errors.Is(err, fault.ErrUsage) && !errors.Is(err, flux.ErrPastLimit)
 	switch {
 	case err == nil:
 	case endsTarget:

@@ -47,6 +47,7 @@ func (p *pass) buildAnew(ctx context.Context, request flux.BuildRequest) builtUn
 		unit.build.IsPrivate = true
 		unit.reuse = reuseNever
 	case !request.Files.Repeatable():
+		// What it has downloaded may differ for another checkout, which has another lock.
 	case request.IsPrivate || p.vault.Used() && p.vault.Holds(request.Key()):
 		unit.reuse = reuseInRun
 	default:

@@ -21,6 +21,7 @@ import (
 func EndsTarget(err error) bool {
 	kinds := []error{
 		context.Canceled, fault.ErrUsage, helm.ErrRunaway, secret.ErrNoDataKey, fs.ErrPermission, syscall.ENOSPC,
+		flux.ErrPastLimit,
 	}
 	return git.IsGap(err) || slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -30,6 +31,8 @@ type Inputs struct {
 	FollowsAny bool
 	// DefinesRoot is true if a Kustomization or a FluxInstance of a recursive target has the target as its path.
 	DefinesRoot bool
+	// IsPastLimit is true if a recursive target is too large to follow. The two fields above are then false.
+	IsPastLimit bool
 	// UnavailablePaths lists the paths of a recursive target's Kustomizations whose sources are not available.
 	UnavailablePaths []string
 	// NeedsMoreThanFlux is true if a kustomization has charts or plugins.
@@ -87,6 +90,7 @@ func (j *job) listClusterInputs(ctx context.Context, inputs *Inputs) (complete b
 	p := j.newPass(j.renderer.Keys.Vault(secret.Placeholder))
 	p.helm.Cluster = func() (helm.Cluster, error) { return nil, nil }
 	err := p.planCluster(ctx)
+	inputs.IsPastLimit = errors.Is(err, flux.ErrPastLimit)
 	if p.planned == (flux.Plan{}) {
 		return false
 	}

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -79,9 +78,10 @@ type Equivalence func(record *workspace.Reader, root string) bool
 
 // unitKey is equal for requests that build alike from equal files, in whichever directory their roots lie.
 func unitKey(request flux.BuildRequest, root string) string {
-	quoted, _ := json.Marshal(root) // A string always marshals.
-	// JSON never holds the NUL that takes the place of the root, so no two requests get one key.
-	return strings.ReplaceAll(request.Key(), strings.Trim(string(quoted), `"`), "\x00")
+	// No path holds the NUL that takes the place of the root, so no two requests get one key.
+	request.Source = strings.ReplaceAll(request.Source, root, "\x00")
+	request.Dir = strings.ReplaceAll(request.Dir, root, "\x00")
+	return request.Key()
 }
 
 // do returns the build for a request, and calls build if there is none. isEquivalent may be nil.

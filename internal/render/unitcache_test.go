@@ -81,3 +81,17 @@ func TestABuildGoesNoFurtherThanItsReuseAllows(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyThePathsOfARequestAreRelativeToItsRoot(t *testing.T) {
+	keyIn := func(root, namePrefix string) string {
+		request := flux.BuildRequest{Source: root, Dir: filepath.Join(root, "app")}
+		request.Settings.NamePrefix = namePrefix
+		return unitKey(request, root)
+	}
+	if keyIn("/one", "a") != keyIn("/two", "a") {
+		t.Error("one request has two keys")
+	}
+	if keyIn("/one", "/one") == keyIn("/two", "/two") {
+		t.Error("settings that name their roots have one key")
+	}
+}

@@ -29,7 +29,7 @@ func (v *Validator) ValidateUnit(ctx context.Context, subjects []Subject) []Resu
 	remaining := v.schemas.verdicts.Do(v.keyOf(kept), func() (*verdicts, bool) {
 		found := &verdicts{All: make([]verdict, len(kept))}
 		memo.Each(len(kept), func(i int) { found.All[i] = v.inspect(ctx, kept[i].Object, kept[i].Options) })
-		return found, ctx.Err() == nil
+		return found, ctx.Err() == nil && !v.mayQuoteCRD(kept, found.All)
 	}).All
 	results := make([]Result, len(subjects))
 	for i, subject := range subjects {
@@ -41,6 +41,16 @@ func (v *Validator) ValidateUnit(ctx context.Context, subjects []Subject) []Resu
 		remaining = remaining[1:]
 	}
 	return results
+}
+
+// mayQuoteCRD reports whether a CRD refuses one of the subjects. It may come from a unit that holds a secret.
+func (v *Validator) mayQuoteCRD(subjects []Subject, all []verdict) bool {
+	for i, subject := range subjects {
+		if len(all[i].Problems) > 0 && len(v.definitionsOf(subject.ID)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // isVolatile reports whether a verdict may depend on a placeholder, or on a catalog, which may change at any time.

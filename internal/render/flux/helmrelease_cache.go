@@ -60,7 +60,7 @@ func (r *release) inspect(ctx context.Context, request helm.Request) (err error)
 
 // cacheKey returns "" if a decrypted or a generated value may go into the release.
 func (r *release) cacheKey(request helm.Request) string {
-	if r.round.Releases == nil || r.hasPrivateInput || r.vault.Used() {
+	if r.round.Releases == nil || r.hasPrivateInput || r.hasPrivateSource() || r.vault.Used() {
 		return ""
 	}
 	ofRender := r.helm.CacheKey(request)
@@ -74,6 +74,13 @@ func (r *release) cacheKey(request helm.Request) string {
 		return ""
 	}
 	return "release " + cache.Digest(append(settings, ofRender...))
+}
+
+// hasPrivateSource reports whether the address or the name of the chart may hold a decrypted value. Findings quote them.
+func (r *release) hasPrivateSource() bool {
+	source, helmChart := r.chartOrigin()
+	isPrivate := func(object *appliedObject) bool { return object != nil && object.isPrivate() }
+	return isPrivate(helmChart) || isPrivate(r.round.find(source))
 }
 
 // recall gives the release what install would.

@@ -88,7 +88,6 @@ func (r *release) reportOutsideSchema(chartName, url string) {
 // storedSize returns about how many bytes Helm's record of a release has: JSON, compressed and then in base64.
 // Of a record that fits in a Secret, it returns only some number that does too.
 func storedSize(c *chart.Chart, output [][]byte) int {
-
 	objects := bytes.Join(output, nil)
 	// Two parts compress at least as well together as apart, and the chart's is the same for each release.
 	if size := base64.StdEncoding.EncodedLen(c.CompressedSize() + len(objects)); size <= corev1.MaxSecretSize {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
@@ -65,14 +64,7 @@ func (k *fluxKustomization) decode(fields manifest.Map) error {
 		return fault.Errorf("Flux has removed patchesStrategicMerge and patchesJson6902").
 			WithFix("move them to spec.patches")
 	}
-	// Each round asks again. It shares the spec with the last one, unless a variable or a key has changed that.
-	identity := reflect.ValueOf(written).UnsafePointer()
-	spec, err := k.round.specs.Do(identity, func() (spec kustomizev1.KustomizationSpec, err error) {
-		err = decodeFields(written, &spec, specFields)
-		return spec, err
-	})
-	k.spec = spec
-	return err
+	return decodeFields(written, &k.spec, specFields)
 }
 
 func (k *fluxKustomization) reconcile(ctx context.Context) error {

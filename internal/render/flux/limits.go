@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"errors"
 	"sync/atomic"
 
 	"gitops-build/internal/fault"
@@ -16,13 +17,16 @@ const (
 	maxRounds = 12
 )
 
+// ErrPastLimit is the kind of each error about those. Flux has no such limits, so nothing is known about the cluster.
+var ErrPastLimit = errors.New("past a limit")
+
 // checkDepth refuses the units of one depth before they are built.
 func checkDepth(level []*unit, depth int) error {
 	if depth <= maxDepth {
 		return nil
 	}
 	first := level[0].definition
-	return fault.Errorf("its Kustomizations are nested more than %d deep", maxDepth).
+	return fault.Errorf("its Kustomizations are nested more than %d deep", maxDepth).OfKind(ErrPastLimit).
 		At(first.Origin, first.Line).
 		WithFix("look for one in %s that builds its own definition under a new name", first.Origin)
 }
@@ -43,19 +47,21 @@ func (s *size) add(u *unit) {
 func (s *size) isExceeded() bool { return s.objects.Load() > maxObjects || s.units.Load() > maxUnits }
 
 func (s *size) check() error {
-	const fix = "split the cluster into several targets, or look for a template that repeats itself"
+	var err *fault.Error
 	switch {
 	case s.objects.Load() > maxObjects:
-		return fault.Errorf("it has more than the limit of %d objects", maxObjects).WithFix(fix)
+		err = fault.Errorf("it has more than the limit of %d objects", maxObjects)
 	case s.units.Load() > maxUnits:
-		return fault.Errorf("it has more than the limit of %d Kustomizations, HelmReleases and ResourceSets", maxUnits).
-			WithFix("look for a Kustomization that builds its own definition under a new name, or split the cluster")
+		err = fault.Errorf("it has more than the limit of %d Kustomizations, HelmReleases and ResourceSets", maxUnits)
+	default:
+		return nil
 	}
-	return nil
+	return err.OfKind(ErrPastLimit).
+		WithFix("split the cluster into several targets, or look for a template or a Kustomization that repeats itself")
 }
 
 func errEndless() error {
 	return fault.Errorf("its Kustomizations still change each other's settings after the limit of %d rounds",
-		maxRounds).
+		maxRounds).OfKind(ErrPastLimit).
 		WithFix("look for a Kustomization whose patches add to its own spec, or hide its own directory from it")
 }

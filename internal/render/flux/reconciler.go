@@ -8,9 +8,6 @@ package flux
 import (
 	"context"
 	"slices"
-	"unsafe"
-
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 
 	"gitops-build/internal/fetch"
 	"gitops-build/internal/manifest"
@@ -56,7 +53,6 @@ type Reconciler struct {
 	folders      memo.Map[string, sourceFolder]
 	isDir        memo.Map[string, bool]
 	markedCharts memo.Map[string, bool]
-	specs        memo.Map[unsafe.Pointer, kustomizev1.KustomizationSpec]
 }
 
 func (f *Reconciler) isPublished() bool { return f.PublishedTo != "" }

@@ -14,7 +14,7 @@ import (
 // It is "" for a request that Render must see.
 func (r Renderer) CacheKey(request Request) string {
 	request = r.complete(request)
-	settings, err := json.Marshal(request)
+	settings, err := request.key()
 	_, hasCiphertext := secret.StrayCiphertext(request.Values)
 	if err != nil || hasCiphertext || request.Chart.CheckAbsentFiles(settings) != nil || r.mayUseSecrets(request) {
 		return ""
@@ -27,6 +27,7 @@ func (r Renderer) CacheKey(request Request) string {
 	}
 	c := request.Chart
 	around, _ := json.Marshal([]any{ // It holds only strings and numbers.
+		request.File, request.Line, request.IsTarget, request.AskedVersion, request.CRDsSetting,
 		c.DigestWithSubcharts(), c.Folder, r.chartFindings(request), r.Generated != nil, len(outside), APIsOf(outside),
 	})
 	return string(settings) + string(around)

@@ -3,7 +3,6 @@ package helm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"gitops-build/internal/cache"
@@ -158,7 +157,7 @@ func (r Renderer) output(ctx context.Context, request Request) (*Output, error) 
 	j := &job{
 		Release: request.Release, label: request.label(), charts: r.Charts, vault: r.Vault, generated: r.Generated,
 	}
-	settings, err := json.Marshal(j.Release)
+	settings, err := j.key()
 	if err != nil {
 		return nil, fmt.Errorf("the values cannot be used: %w", err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -18,7 +17,7 @@ import (
 
 // Fingerprint is equal for two releases that have the same chart and values.
 func (r Rendered) Fingerprint() string {
-	values, _ := json.Marshal(r.trial.Values) // They have been marshalled for the render.
+	values, _ := Release{Values: r.trial.Values}.key() // They have been marshalled for the render.
 	return fmt.Sprintf("%x", sha256.Sum256(append(values, r.Chart.DigestWithSubcharts()...)))
 }
 
