@@ -76,7 +76,7 @@ func (r *release) cacheKey(request helm.Request) string {
 	return "release " + cache.Digest(append(settings, ofRender...))
 }
 
-// hasPrivateSource reports whether the address or the name of the chart may hold a decrypted value. Findings quote them.
+// hasPrivateSource reports whether the chart's address or name, which findings quote, may hold a decrypted value.
 func (r *release) hasPrivateSource() bool {
 	source, helmChart := r.chartOrigin()
 	isPrivate := func(object *appliedObject) bool { return object != nil && object.isPrivate() }
