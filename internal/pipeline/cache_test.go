@@ -87,6 +87,9 @@ func randomFleet(random *rand.Rand) map[string]string {
 		`data: {values.yaml: "`+pick(random, "size: 3", "size: small", "unused: 1")+`"}`)
 	tree["releases/widget.yaml"] = object("one.example.com/v1", "Widget", "own", "default",
 		"spec: {size: "+pick(random, "1", "a", `"${B}"`)+"}")
+	tree["releases/provider.yaml"] = object(operatorAPI, "ResourceSetInputProvider", "sizes", "default",
+		"spec: {type: Static, defaultValues: {size: "+pick(random, "1", "2", "huge")+"}}")
+	tree["releases/set.yaml"] = randomResourceSet(random)
 	for _, name := range []string{"web", "api"} {
 		tree["releases/"+name+".yaml"] = randomRelease(random, name)
 	}
@@ -114,6 +117,15 @@ func randomTemplate(random *rand.Rand) string {
 		pick(random, "", "", "", object("policy/v1beta1", "PodDisruptionBudget", name, namespace, "spec: {}"),
 			object("v1", "Secret", name, namespace, `stringData: {a: "{{ randAlphaNum 9 }}"}`)),
 	}, "---\n")
+}
+
+const operatorAPI = "fluxcd.controlplane.io/v1"
+
+func randomResourceSet(random *rand.Rand) string {
+	widget := "{apiVersion: one.example.com/v1, kind: Widget, spec: {size: << inputs.size >>}, " +
+		"metadata: {name: made-" + pick(random, "a", "b", "${B}") + ", namespace: default}}"
+	return object(operatorAPI, "ResourceSet", "widgets", "default",
+		"spec: {inputsFrom: [{name: sizes}], resourcesTemplate: '"+widget+"'}")
 }
 
 func randomRelease(random *rand.Rand, name string) string {

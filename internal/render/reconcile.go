@@ -22,7 +22,8 @@ func (p *pass) reconciler() (*flux.Reconciler, error) {
 	}
 	return &flux.Reconciler{
 		Files: p.files, Helm: p.helm, Build: p.buildUnit, Releases: &p.units.releases,
-		Namespace: p.FluxNamespace, TargetNamespace: p.TargetNamespace,
+		ResourceSets: &p.units.resourceSets,
+		Namespace:    p.FluxNamespace, TargetNamespace: p.TargetNamespace,
 		WorkTree: p.workTree(), Remotes: p.remotes, LocalSources: p.LocalSources.Map(),
 		Outside: outside, Variables: p.variables(), Raw: p.Raw, PublishedTo: p.To,
 		Fetcher: p.renderer.Sources, FetchesSources: p.FetchSources && !p.listsOnly, FluxVersion: p.FluxVersion,

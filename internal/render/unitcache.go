@@ -11,13 +11,14 @@ import (
 	"gitops-build/internal/workspace"
 )
 
-// UnitCache keeps the build of each Kustomization's directory, and the objects of each HelmRelease, under a digest of
-// their inputs. A digest is the same in any checkout, so one entry serves the selection of targets, each cluster that
-// has the unit, both sides of a diff, and later runs.
+// UnitCache keeps the build of each Kustomization's directory, and the objects of each HelmRelease and ResourceSet,
+// under a digest of their inputs. A digest is the same in any checkout, so one entry serves the selection of targets,
+// each cluster that has the unit, both sides of a diff, and later runs.
 type UnitCache struct {
-	store    *cache.Cache
-	releases flux.ReleaseCache
-	unused   cache.Table[storedFindings, *storedFindings]
+	store        *cache.Cache
+	releases     flux.ReleaseCache
+	resourceSets flux.ResourceSetCache
+	unused       cache.Table[storedFindings, *storedFindings]
 	// known spares a checkout from reading the same inputs again.
 	known memo.Map[checkoutKey, builtUnit]
 
@@ -32,7 +33,7 @@ type UnitCache struct {
 // NewUnitCache returns a cache that keeps its entries in store between runs. That may be nil.
 func NewUnitCache(store *cache.Cache) *UnitCache {
 	return &UnitCache{
-		store: store, releases: flux.ReleaseCache{Store: store},
+		store: store, releases: flux.ReleaseCache{Store: store}, resourceSets: flux.ResourceSetCache{Store: store},
 		unused: cache.Table[storedFindings, *storedFindings]{Store: store},
 		builds: map[string]*flux.Build{}, latest: map[string]builtUnit{}, inputs: map[string]*cachedInputs{},
 	}

@@ -29,6 +29,8 @@ type Reconciler struct {
 
 	// Releases keeps the objects of the HelmReleases that are only inspected. It may be nil.
 	Releases *ReleaseCache
+	// ResourceSets keeps those of the ResourceSets. It may be nil.
+	ResourceSets *ResourceSetCache
 	// Namespace is the one that Flux runs in. TargetNamespace is the one that it gives a HelmRelease that has none.
 	Namespace, TargetNamespace string
 	// FluxVersion, if not empty, replaces the version that the cluster states.

@@ -44,7 +44,7 @@ func (s *resourceSet) reconcile(ctx context.Context) error {
 	if s.notFollowed != "" {
 		return resourceset.Parse(ctx, fields)
 	}
-	objects, err := s.render(ctx, fields, providers)
+	objects, err := s.recall(ctx, fields, providers)
 	name := s.inherited.firstIn([]any{fields["spec"], providers})
 	if err != nil && name != "" && !errors.Is(err, resourceset.ErrTemplate) && !errors.Is(err, helm.ErrRunaway) {
 		s.block("it does not render without ${%s}, which is not known here: %v", name, err)
@@ -52,7 +52,7 @@ func (s *resourceSet) reconcile(ctx context.Context) error {
 	}
 	for _, object := range objects {
 		draft := manifest.Draft{Fields: object, Origin: s.definition.Origin, Line: s.definition.Line, Owner: s.name()}
-		draft.IsPrivate = s.hasPrivateInputs || isPrivate(s.definition)
+		draft.IsPrivate = s.isPrivate()
 		s.fillCopy(&draft)
 		vault.RedactInErrors(object)
 		s.objects = append(s.objects, draft)
@@ -69,11 +69,7 @@ func (s *resourceSet) render(
 	if err != nil || !vault.Used() {
 		return objects, err
 	}
-	input := []any{fields}
-	for _, provider := range providers {
-		input = append(input, asList(provider.Inputs))
-	}
-	vault.Follow(input, asList(objects), func(altered any) any {
+	vault.Follow(templateInput(fields, providers), asList(objects), func(altered any) any {
 		parts := altered.([]any)
 		others := slices.Clone(providers)
 		for i := range others {
@@ -84,6 +80,15 @@ func (s *resourceSet) render(
 		return asList(again)
 	})
 	return objects, nil
+}
+
+// templateInput returns the ResourceSet, and then the inputs of each provider.
+func templateInput(fields manifest.Map, providers []resourceset.Provider) []any {
+	input := []any{fields}
+	for _, provider := range providers {
+		input = append(input, asList(provider.Inputs))
+	}
+	return input
 }
 
 func asList(mappings []manifest.Map) []any {
