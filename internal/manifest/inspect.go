@@ -148,10 +148,8 @@ func (o Object) Head() Draft {
 // Heads returns the Head of each CRD of the set.
 func (s Set) Heads() []Draft {
 	var heads []Draft
-	for _, object := range s {
-		if object.ID.IsCRD() {
-			heads = append(heads, object.Head())
-		}
+	for _, crd := range s.CRDs() {
+		heads = append(heads, crd.Head())
 	}
 	return heads
 }

@@ -1,11 +1,9 @@
 package pipeline_test
 
 import (
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +24,7 @@ func TestAWarmCacheChangesNoReport(t *testing.T) {
 		warm := pipeline.Options{CacheDir: t.TempDir()}
 		before := randomFleet(random)
 		for step := range 8 {
-			after := editFleet(random, before)
+			after := changeSome(random, before, randomFleet(random), 5)
 			dir := fixture.WriteFiles(t, before)
 			fixture.Commit(t, dir)
 			fixture.WriteIn(t, dir, after)
@@ -55,18 +53,6 @@ func reportOf(t *testing.T, dir string, options pipeline.Options) string {
 	defer session.Close()
 	run := session.Check(ctx, baseline.Base{Ref: "HEAD"})
 	return report.JSON(run) + report.Log(run, report.Style{Verbose: true})
-}
-
-// editFleet gives a few files another content.
-func editFleet(random *rand.Rand, tree map[string]string) map[string]string {
-	edited := maps.Clone(tree)
-	other := randomFleet(random)
-	for _, name := range slices.Sorted(maps.Keys(tree)) {
-		if random.IntN(5) == 0 {
-			edited[name] = other[name]
-		}
-	}
-	return edited
 }
 
 // randomFleet is randomTree with a second cluster, and with a choice for each kind of input that a unit has.

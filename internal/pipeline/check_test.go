@@ -43,7 +43,7 @@ func TestAnUnrelatedUnknownSourceRemovesNoError(t *testing.T) {
 	for seed := range uint64(seeds) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		before := randomTree(random)
-		after := changeSome(random, before)
+		after := changeSome(random, before, randomTree(random), 3)
 		want := errorsOf(checkChange(t, before, after))
 		// The source comes with the change, or has been there before.
 		for _, base := range []map[string]string{before, withUnknownSource(before)} {
@@ -99,11 +99,11 @@ func randomTree(random *rand.Rand) map[string]string {
 	return tree
 }
 
-func changeSome(random *rand.Rand, tree map[string]string) map[string]string {
+// changeSome gives about one file in n the content that it has in another tree.
+func changeSome(random *rand.Rand, tree, other map[string]string, n int) map[string]string {
 	changed := maps.Clone(tree)
-	other := randomTree(random)
 	for _, name := range slices.Sorted(maps.Keys(tree)) {
-		if random.IntN(3) == 0 {
+		if random.IntN(n) == 0 {
 			changed[name] = other[name]
 		}
 	}

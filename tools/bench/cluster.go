@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-const fluxKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+// appKustomization applies the directory of one app. fluxKustomization also patches it, and replaces its variables.
+const appKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
   name: NAME
@@ -17,7 +18,9 @@ spec:
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./apps/NAME
-  targetNamespace: NAME
+`
+
+const fluxKustomization = appKustomization + `  targetNamespace: NAME
   components: [../../components/disk]
   patches:
   - {target: {kind: Deployment}, patch: '- {op: add, path: /spec/replicas, value: 3}'}

@@ -18,18 +18,6 @@ var fleetCharts = []struct{ name, values string }{
 	{"cert-manager", "{podAnnotations: {revision: first}}"},
 }
 
-const fleetKustomization = `apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata:
-  name: NAME
-  namespace: flux-system
-spec:
-  interval: 10m
-  prune: true
-  sourceRef: {kind: GitRepository, name: flux-system}
-  path: ./apps/NAME
-`
-
 const fleetRelease = `apiVersion: v1
 kind: Namespace
 metadata:
@@ -70,7 +58,7 @@ func (f fleet) generate(dir, corpus string) error {
 		files["apps/"+name+"/kustomization.yaml"] = "namespace: " + name + "\nresources: [release.yaml]\n"
 		for cluster := range f.clusters {
 			path := fmt.Sprintf("clusters/c%02d/%s.yaml", cluster, name)
-			files[path] = strings.ReplaceAll(fleetKustomization, "NAME", name)
+			files[path] = strings.ReplaceAll(appKustomization, "NAME", name)
 		}
 	}
 	if err := commit(dir, files); err != nil {
